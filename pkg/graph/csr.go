@@ -1,0 +1,27 @@
+package graph
+
+// CSR is a run of consecutive rows in compressed sparse row form, the shape in
+// which builders hand rows over. Columns ascend within a row and do not repeat.
+type CSR struct {
+	First   int       // vertex number of the first row
+	Offsets []int     // row i has entries Offsets[i] to Offsets[i+1]
+	Cols    []uint32  // vertex numbers
+	Weights []float64 // nil when every weight is 1; never holds a zero
+}
+
+// Len returns the number of rows.
+func (c CSR) Len() int { return len(c.Offsets) - 1 }
+
+// Slice returns rows from to to, counted from c.First, sharing c's storage.
+func (c CSR) Slice(from, to int) CSR {
+	return CSR{First: c.First + from, Offsets: c.Offsets[from : to+1], Cols: c.Cols, Weights: c.Weights}
+}
+
+// Row returns the columns and weights of row i, counted from c.First.
+func (c CSR) Row(i int) (cols []uint32, weights []float64) {
+	from, to := c.Offsets[i], c.Offsets[i+1]
+	if c.Weights != nil {
+		weights = c.Weights[from:to]
+	}
+	return c.Cols[from:to], weights
+}

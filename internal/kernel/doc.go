@@ -1,0 +1,12 @@
+// Package kernel holds the inner loops of the sparse product, the tall-skinny
+// dense products and the threshold join.
+//
+// Dense operands are row-major and contiguous, with 1 to [Width] columns. The
+// destination comes first. Operands do not overlap unless a function allows it.
+// Nothing here allocates, and everything is safe for concurrent use.
+//
+// Each function defines the order of its roundings, and every [Tier] follows
+// it, so the tier never changes a bit of a result, NaN payloads aside. A
+// multiply-add is fused only where the definition says FMA. The noasm build tag
+// leaves only the plain Go tier.
+package kernel

@@ -1,0 +1,51 @@
+package random
+
+import "math"
+
+// The bits of math.Exp and math.Log vary with the CPU and the compiler's
+// choice of fused operations. These versions are within a few ulps, and fixed.
+
+// ln 2 in two parts. The high part has 32 bits, so its product with an exponent
+// is exact.
+const (
+	ln2High = 0x1.62e42feep-1
+	ln2Low  = math.Ln2 - ln2High
+)
+
+// exp returns eˣ for |x| < 700.
+func exp(x float64) float64 {
+	// x = k ln 2 + r with |r| ≤ ½ ln 2.
+	k := math.Floor(math.FMA(x, math.Log2E, 0.5))
+	r := math.FMA(-k, ln2Low, math.FMA(-k, ln2High, x))
+
+	// eʳ = Σ rʲ/j!; the first term left out is below 2⁻⁵⁷.
+	sum := 0.0
+	for _, c := range &inverseFactorials {
+		sum = math.FMA(sum, r, c)
+	}
+	return float64(sum * math.Float64frombits(uint64(1023+int64(k))<<52))
+}
+
+// inverseFactorials holds 1/j! from j = 13 down to 0.
+var inverseFactorials = [...]float64{
+	1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880,
+	1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1,
+}
+
+// log returns ln x for finite x > 0.
+func log(x float64) float64 {
+	// x = 2ᵏm with 1/√2 ≤ m < √2.
+	m, k := math.Frexp(x)
+	if m < math.Sqrt2/2 {
+		m, k = float64(2*m), k-1
+	}
+
+	// ln m = 2 artanh z = z Σ 2z²ʲ/(2j+1) with |z| < 0.172; the first term left
+	// out is below 2⁻⁶⁰.
+	z := (m - 1) / (m + 1)
+	sum := 0.0
+	for j := 10; j >= 0; j-- {
+		sum = math.FMA(sum, float64(z*z), 2/float64(2*j+1))
+	}
+	return math.FMA(float64(k), ln2High, math.FMA(z, sum, float64(float64(k)*ln2Low)))
+}

@@ -1,0 +1,62 @@
+package models
+
+import (
+	"fmt"
+	"math"
+)
+
+// Kind names a model.
+type Kind string
+
+// The models, as the package documentation defines them.
+const (
+	Sphere   Kind = "sphere"
+	Gaussian Kind = "gaussian"
+	Mixture  Kind = "mixture"
+)
+
+// The largest sizes of a model.
+const (
+	MaxVertices = 1 << 30
+	MaxDim      = 1 << 16
+)
+
+// Model determines one graph. Apart from Validate and Thresholds, its methods
+// assume that it is valid.
+type Model struct {
+	Kind Kind
+	N    int     // number of vertices
+	D    int     // dimension of the latent rows
+	P    float64 // probability that a pair is an edge
+	Mu   float64 // distance of the mixture's centres from the origin; 0 for the other kinds
+	Seed uint64
+}
+
+// Validate reports the first parameter that is outside the model's domain.
+func (m Model) Validate() error {
+	minDim, maxP := 1, 0.5
+	switch m.Kind {
+	case Sphere:
+		minDim = 3
+	case Gaussian:
+	case Mixture:
+		maxP = 1
+	default:
+		return fmt.Errorf("model is %q: it must be %s, %s or %s", m.Kind, Sphere, Gaussian, Mixture)
+	}
+
+	switch {
+	case m.N < 2 || m.N > MaxVertices:
+		return fmt.Errorf("n is %d: it must be from 2 to %d", m.N, MaxVertices)
+	case m.D < minDim || m.D > MaxDim:
+		return fmt.Errorf("d is %d: the %s model needs d from %d to %d", m.D, m.Kind, minDim, MaxDim)
+	case math.IsNaN(m.P) || m.P <= 0 || m.P >= maxP:
+		return fmt.Errorf("p is %g: the %s model needs 0 < p < %g (a mean degree above 0 and below %.10g)",
+			m.P, m.Kind, maxP, maxP*float64(m.N-1))
+	case m.Kind != Mixture && m.Mu != 0:
+		return fmt.Errorf("mu is %g: only the %s model takes mu, not the %s model", m.Mu, Mixture, m.Kind)
+	case math.IsNaN(m.Mu) || math.IsInf(m.Mu, 0) || m.Mu < 0:
+		return fmt.Errorf("mu is %g: it must be finite and at least 0", m.Mu)
+	}
+	return nil
+}

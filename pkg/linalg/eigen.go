@@ -1,0 +1,192 @@
+package linalg
+
+import (
+	"fmt"
+	"math"
+)
+
+// Which says where in the spectrum to look.
+type Which string
+
+// The choices. Largest and Smallest are by signed value, and Both takes K from
+// each end.
+const (
+	Largest   Which = "largest"
+	Smallest  Which = "smallest"
+	Magnitude Which = "magnitude"
+	Both      Which = "both"
+)
+
+// Stop says why a solver stopped.
+type Stop string
+
+// The reasons. Only Converged is a success.
+const (
+	Converged      Stop = "converged"
+	IterationLimit Stop = "iteration-limit"
+	TimeLimit      Stop = "time-limit"
+	Rounding       Stop = "rounding" // rounding error keeps the residuals above the tolerance
+)
+
+// Limits and defaults of [Eigen].
+const (
+	MaxPairs             = 2048
+	MinTolerance         = 1e-15
+	DefaultTolerance     = 1e-8
+	DefaultMaxIterations = 100_000
+)
+
+// Control says how long a solver runs, and watches it.
+type Control struct {
+	// Tolerance bounds each residual ‖Bv − λv‖ as a share of ‖B‖.
+	Tolerance float64
+
+	// MaxIterations bounds the Lanczos steps. The solver always takes enough
+	// steps to have as many vectors as were asked for.
+	MaxIterations int
+
+	// Expired, if not nil, is asked after each step whether time is up.
+	Expired func() bool
+
+	// Progress, if not nil, is called after each step.
+	Progress func(Progress)
+}
+
+// Validate refuses limits that no run can meet.
+func (c Control) Validate() error {
+	switch {
+	case !(c.Tolerance > 0 && c.Tolerance < 1):
+		return fmt.Errorf("the tolerance must lie between 0 and 1, not %g", c.Tolerance)
+	case c.Tolerance < MinTolerance:
+		return fmt.Errorf("a tolerance of %g is below the rounding error of float64: use %g or more",
+			c.Tolerance, MinTolerance)
+	case c.MaxIterations < 1:
+		return fmt.Errorf("the iteration limit must be at least 1, not %d", c.MaxIterations)
+	}
+	return nil
+}
+
+// Progress is the state of a running eigensolve.
+type Progress struct {
+	Iteration int
+	Residual  float64 // the latest estimate of the worst residual over ‖B‖, or 1
+}
+
+// EigenOptions describe an eigenproblem.
+type EigenOptions struct {
+	Control
+	K     int
+	Which Which
+
+	// Terms is the size of the terms that the operator adds up, or 0. Where
+	// they cancel to rounding error, as in the centred complete graph, the
+	// operator counts as zero instead of as noise that never converges.
+	Terms float64
+}
+
+// Pairs returns the number of eigenpairs that the options give on n rows.
+func (o EigenOptions) Pairs(n int) int {
+	if o.Which == Both {
+		return min(2*o.K, n)
+	}
+	return o.K
+}
+
+// Validate refuses options that are impossible on n rows.
+func (o EigenOptions) Validate(n int) error {
+	switch o.Which {
+	case Largest, Smallest, Magnitude, Both:
+	default:
+		return fmt.Errorf("which must be largest, smallest, magnitude or both, not %q", o.Which)
+	}
+	if o.K < 1 || o.K > n {
+		return fmt.Errorf("k must be between 1 and the number of vertices, %d, not %d", n, o.K)
+	}
+	if o.Pairs(n) > MaxPairs {
+		return fmt.Errorf("%d eigenpairs are more than the limit of %d", o.Pairs(n), MaxPairs)
+	}
+	return o.Control.Validate()
+}
+
+// Eigenpairs is the outcome of [Eigen].
+type Eigenpairs struct {
+	Values     []float64 // descending, with multiplicity
+	Vectors    Tall      // orthonormal, with signs as [FixSigns] leaves them
+	Residuals  []float64 // ‖Bv − λv‖, from real products
+	Norm       float64   // the lower bound on ‖B‖ that the tolerance was applied to
+	Iterations int
+	Stop       Stop
+}
+
+// EigenColumns returns the most columns that [Eigen] holds at once, operator
+// scratch included, to find so many pairs on n rows.
+func EigenColumns(n, pairs int) int {
+	_, size := basisSize(n, pairs)
+	return size + 3*BlockWidth
+}
+
+// basisSize returns how many Ritz vectors survive a restart and how large the
+// basis grows. A basis that would nearly fill the space is the whole space.
+func basisSize(n, pairs int) (keep, size int) {
+	blocks := func(columns int) int { return (columns + BlockWidth - 1) / BlockWidth * BlockWidth }
+	keep = blocks(pairs + max(2*BlockWidth, pairs/4))
+	size = keep + blocks(max(8*BlockWidth, pairs+BlockWidth))
+	if size+2*BlockWidth > n {
+		return n, n
+	}
+	return keep, size
+}
+
+// Eigen finds eigenpairs at the ends of op's spectrum by thick-restart block
+// Lanczos. A run that stops short returns what it has, without an error: check
+// [Eigenpairs.Stop].
+func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
+	if err := opts.Validate(s.Rows()); err != nil {
+		return nil, err
+	}
+	unit, err := operatorUnit(s, op)
+	if err != nil {
+		return nil, err
+	}
+	if unit != 1 {
+		op = Multiple{Inner: op, Factor: 1 / unit}
+		opts.Terms /= unit
+	}
+	result, err := newLanczos(s, op, opts).solve()
+	if err != nil {
+		return nil, err
+	}
+	for i := range result.Values {
+		result.Values[i] *= unit
+		result.Residuals[i] *= unit
+	}
+	if result.Norm *= unit; math.IsInf(result.Norm, 0) {
+		return nil, ErrNotFinite
+	}
+	if err := FixSigns(s, result.Vectors); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// operatorUnit returns 1, or a power of two near the size of an operator so large
+// or small that squares of its products would overflow or vanish.
+func operatorUnit(s *Space, op Operator) (float64, error) {
+	x, y := s.New(1), s.New(1)
+	defer s.Free(x, y)
+	s.Random(x)
+	if err := op.Apply(s, y, x); err != nil {
+		return 0, err
+	}
+	peak, err := s.ColumnPeak(y)
+	if err != nil {
+		return 0, err
+	}
+	if math.IsNaN(peak[0]) || math.IsInf(peak[0], 0) {
+		return 0, ErrNotFinite
+	}
+	if _, exponent := math.Frexp(peak[0]); exponent < -100 || exponent > 100 {
+		return math.Ldexp(1, min(max(exponent, -1000), 1000)), nil
+	}
+	return 1, nil
+}

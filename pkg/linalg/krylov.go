@@ -1,0 +1,144 @@
+package linalg
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// krylov is a block Lanczos decomposition of an operator B:
+//
+//	B·basis = basis·T + next·coupling·Eᵀ
+//
+// where basis and next are orthonormal, T = basisᵀ·B·basis, and E picks the last
+// block of the basis. A restart leaves the last term undefined until the
+// following step.
+type krylov struct {
+	space *Space
+	op    Operator
+
+	basis     Tall
+	next      Block
+	projected *mat.Dense // T in its upper triangle
+	coupling  *mat.Dense
+	coupled   int // B·next has large parts along basis[coupled:] only
+
+	norm float64 // the best lower bound on ‖B‖ so far
+}
+
+// reseed makes next a fresh random block.
+func (k *krylov) reseed() error {
+	k.space.Random(k.next)
+	_, _, err := orthonormalize(k.space, k.next, k.basis, 0)
+	return err
+}
+
+// step adds next to the basis.
+func (k *krylov) step() error {
+	s, w := k.space, k.space.New(BlockWidth)
+	if err := k.op.Apply(s, w, k.next); err != nil {
+		return err
+	}
+	k.basis = append(k.basis, k.next)
+	m := k.basis.Columns()
+
+	// The three-term recurrence goes first. What is left for the pass over the
+	// whole basis is rounding error, so one such pass is enough.
+	near := k.basis[k.coupled:]
+	large, err := s.Gram(near, Tall{w})
+	if err != nil {
+		return err
+	}
+	s.MulAdd(Tall{w}, -1, near, large)
+	for j := range BlockWidth {
+		k.norm = max(k.norm, mat.Norm(large.ColView(j), 2))
+	}
+	column, coupling, err := orthonormalize(s, w, k.basis, k.norm)
+	if err != nil {
+		return err
+	}
+	tail := view(column, m-near.Columns(), m, 0, BlockWidth)
+	tail.Add(tail, large)
+
+	view(k.projected, 0, m, m-BlockWidth, m).Copy(column)
+	k.next, k.coupling, k.coupled = w, coupling, len(k.basis)-1
+	return nil
+}
+
+// span makes the basis the whole space, so that its Ritz pairs are exact.
+func (k *krylov) span() error {
+	s := k.space
+	k.basis = s.NewTall(s.Rows())
+	s.Unit(k.basis)
+	left := 0
+	for _, b := range k.basis {
+		w := s.New(b.Width)
+		if err := k.op.Apply(s, w, b); err != nil {
+			return err
+		}
+		column, err := s.Gram(k.basis, Tall{w})
+		if err != nil {
+			return err
+		}
+		view(k.projected, 0, s.Rows(), left, left+b.Width).Copy(column)
+		left += b.Width
+		s.Free(w)
+	}
+	return nil
+}
+
+// ritz solves the projected problem.
+func (k *krylov) ritz() (*ritzPairs, error) {
+	m := k.basis.Columns()
+	values, vectors, err := eigenSym(k.space.ctx, view(k.projected, 0, m, 0, m))
+	if err != nil {
+		return nil, err
+	}
+	k.norm = max(k.norm, -values[0], values[m-1])
+	pairs := &ritzPairs{values: values, vectors: vectors, estimates: make([]float64, m)}
+	if k.coupling != nil {
+		// ‖Bv − θv‖ = ‖coupling·Eᵀs‖ for v = basis·s.
+		tails := times(k.coupling, view(vectors, m-BlockWidth, m, 0, m))
+		for j := range m {
+			pairs.estimates[j] = mat.Norm(tails.ColView(j), 2)
+		}
+	}
+	return pairs, nil
+}
+
+// restart shrinks the basis to the listed Ritz vectors, in that order.
+func (k *krylov) restart(pairs *ritzPairs, keep []int) {
+	k.basis = k.space.replace(k.basis, pickColumns(pairs.vectors, keep))
+	k.projected.Zero()
+	for j, i := range keep {
+		k.projected.Set(j, j, pairs.values[i])
+	}
+	k.coupled = 0
+}
+
+// residuals returns ‖Bv − θv‖, from real products, for the first count vectors
+// of a basis that has just been restarted.
+func (k *krylov) residuals(count int) ([]float64, error) {
+	s := k.space
+	var norms []float64
+	for _, b := range k.basis {
+		at := len(norms)
+		if at >= count {
+			break
+		}
+		w := s.New(b.Width)
+		if err := k.op.Apply(s, w, b); err != nil {
+			return nil, err
+		}
+		s.MulAdd(Tall{w}, -1, Tall{b}, view(k.projected, at, at+b.Width, at, at+b.Width))
+		gram, err := s.Gram(Tall{w}, Tall{w})
+		if err != nil {
+			return nil, err
+		}
+		s.Free(w)
+		for j := range b.Width {
+			norms = append(norms, math.Sqrt(gram.At(j, j)))
+		}
+	}
+	return norms[:count], nil
+}

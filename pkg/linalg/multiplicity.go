@@ -1,0 +1,59 @@
+package linalg
+
+import "math"
+
+// A Krylov space grown from b vectors holds at most b copies of an eigenvalue.
+// When b converged values coincide, the solver locks the converged vectors and
+// searches their complement from a fresh random block, until a search changes
+// nothing.
+
+const (
+	// Values within this many tolerances may be copies of one eigenvalue.
+	clusterWidth = 100
+
+	// Locking drops the residuals from the Lanczos relation, and later Ritz
+	// vectors inherit their sum, so they must be this far below the tolerance.
+	lockShare = 1e-3
+
+	// A guard with residual ρ at distance γ from a hidden copy has a part of at
+	// most ρ/γ along it. The iteration favours the copy, which lies further
+	// out, so each of the b random starts must have had as small a part.
+	searchShare = 1e-3
+)
+
+// crowded returns the selected values that appear a block's width of times and
+// of which one more copy would displace another value.
+func (sel selection) crowded(tolerance float64) []float64 {
+	values := sel.wantedValues()
+	var found []float64
+	for i := 0; i+BlockWidth <= len(values); i++ {
+		high, low := values[i], values[i+BlockWidth-1]
+		if high-low > clusterWidth*tolerance {
+			continue
+		}
+		var displaces bool
+		if sel.which == Magnitude {
+			displaces = max(high, -low) > sel.cutoff()+tolerance
+		} else {
+			displaces = i < sel.top && high > values[sel.top-1]+tolerance ||
+				i+BlockWidth > sel.top && low < values[sel.top]-tolerance
+		}
+		if displaces {
+			found = append(found, high)
+		}
+	}
+	return found
+}
+
+// searched reports whether the guards have converged far enough to show that the
+// current search holds no further copy of a crowded value.
+func (sel selection) searched(crowded []float64, tolerance float64) bool {
+	for _, i := range sel.guards() {
+		for _, value := range crowded {
+			if sel.estimates[i] > max(tolerance, searchShare*math.Abs(value-sel.values[i])) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,114 @@
+package linalg
+
+import "gonum.org/v1/gonum/floats"
+
+// Operator is a symmetric matrix, known by its action.
+type Operator interface {
+	// Apply sets dst to the matrix times x. The blocks are distinct and
+	// equally wide.
+	Apply(s *Space, dst, x Block) error
+}
+
+// Adjacency is the graph's matrix A.
+type Adjacency struct{}
+
+// Apply implements [Operator].
+func (Adjacency) Apply(s *Space, dst, x Block) error {
+	s.Product(dst, x)
+	return nil
+}
+
+// Centered is A − P(J − I), where J is the matrix of ones.
+type Centered struct{ P float64 }
+
+// Apply implements [Operator].
+func (c Centered) Apply(s *Space, dst, x Block) error {
+	sums, err := s.ColumnSums(x)
+	if err != nil {
+		return err
+	}
+	floats.Scale(-c.P, sums)
+	s.Product(dst, x)
+	s.Axpby(dst, c.P, x, 1, dst)
+	s.AddToRows(dst, sums)
+	return nil
+}
+
+// DoubleCentered is Π(A + PI)Π, where Π = I − J/n removes the mean.
+type DoubleCentered struct{ P float64 }
+
+// Apply implements [Operator].
+func (c DoubleCentered) Apply(s *Space, dst, x Block) error {
+	centered := s.New(x.Width)
+	defer s.Free(centered)
+	s.Scale(centered, 1, x)
+	if err := removeMeans(s, centered); err != nil {
+		return err
+	}
+	s.Product(dst, centered)
+	s.Axpby(dst, c.P, centered, 1, dst)
+	return removeMeans(s, dst)
+}
+
+func removeMeans(s *Space, x Block) error {
+	sums, err := s.ColumnSums(x)
+	if err != nil {
+		return err
+	}
+	floats.Scale(-1/float64(s.Rows()), sums)
+	s.AddToRows(x, sums)
+	return nil
+}
+
+// Laplacian is Diag(Degrees) − A.
+type Laplacian struct{ Degrees Block }
+
+// Apply implements [Operator].
+func (l Laplacian) Apply(s *Space, dst, x Block) error {
+	s.Product(dst, x)
+	s.Scale(dst, -1, dst)
+	s.AddScaledRows(dst, l.Degrees, x)
+	return nil
+}
+
+// Congruent is Diag(D)·Inner·Diag(D) for a single column D.
+type Congruent struct {
+	Inner Operator
+	D     Block
+}
+
+// Apply implements [Operator].
+func (c Congruent) Apply(s *Space, dst, x Block) error {
+	scaled := s.New(x.Width)
+	defer s.Free(scaled)
+	s.ScaleRows(scaled, c.D, x)
+	if err := c.Inner.Apply(s, dst, scaled); err != nil {
+		return err
+	}
+	s.ScaleRows(dst, c.D, dst)
+	return nil
+}
+
+// Multiple is Factor·Inner.
+type Multiple struct {
+	Inner  Operator
+	Factor float64
+}
+
+// Apply implements [Operator].
+func (m Multiple) Apply(s *Space, dst, x Block) error {
+	if err := m.Inner.Apply(s, dst, x); err != nil {
+		return err
+	}
+	s.Scale(dst, m.Factor, dst)
+	return nil
+}
+
+// Degrees returns a new single column holding A·1.
+func Degrees(s *Space) Block {
+	ones, degrees := s.New(1), s.New(1)
+	s.AddToRows(ones, []float64{1})
+	s.Product(degrees, ones)
+	s.Free(ones)
+	return degrees
+}

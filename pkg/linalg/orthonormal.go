@@ -1,0 +1,105 @@
+package linalg
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+const (
+	// A pass that keeps this share of every direction's squared length leaves
+	// an error of about epsilon/safeShare, and is the last.
+	safeShare = 1.0 / 64
+
+	// Eigenvalues of a Gram matrix below this share of its size are noise.
+	resolvedShare = 1e-14
+
+	// A direction this much shorter than the operator's norm is a breakdown.
+	negligible = 16 * epsilon
+
+	maxPasses = 16
+)
+
+// orthonormalize makes w orthonormal and orthogonal to basis, and returns c and
+// r such that the old w is basis·c + w·r. Directions of w that are negligible
+// beside norm are replaced by random ones, with zero rows in r. c is nil for an
+// empty basis.
+//
+// Each pass reads the basis twice: once for h = basisᵀw and wᵀw together, and
+// once to subtract. The Gram matrix of the remainder is wᵀw − hᵀh, and its
+// eigenvectors give the orthonormal columns. Unlike a Cholesky factor they
+// reveal the rank, so a breakdown needs no other method, only more passes.
+func orthonormalize(s *Space, w Block, basis Tall, norm float64) (c, r *mat.Dense, err error) {
+	m, b := basis.Columns(), w.Width
+	all := append(slices.Clone(basis), w)
+	r = identity(b)
+	if m > 0 {
+		c = mat.NewDense(m, b, nil)
+	}
+	refilled := false
+	for range maxPasses {
+		products, err := s.Gram(all, Tall{w})
+		if err != nil {
+			return nil, nil, err
+		}
+		gram := view(products, m, m+b, 0, b)
+		size := 0.0
+		for j := range b {
+			size = max(size, gram.At(j, j))
+		}
+		if m > 0 {
+			h := view(products, 0, m, 0, b)
+			s.MulAdd(Tall{w}, -1, basis, h)
+			c.Add(c, times(h, r))
+			gram.Sub(gram, times(h.T(), h))
+		}
+		squares, directions, err := eigenSym(s.ctx, gram)
+		if err != nil {
+			return nil, nil, err
+		}
+
+		r = times(directions.T(), r)
+		var lost []int
+		for j, square := range squares {
+			unresolved := square <= resolvedShare*size
+			length := math.Sqrt(max(square, resolvedShare*size))
+			row := r.RawRowView(j)
+			floats.Scale(length, row)
+			// A random column has a zero row too, and stays unless it
+			// proves to be dependent.
+			stretch := 1 / length
+			if floats.Norm(row, 2) <= negligible*norm && (unresolved || !refilled) {
+				lost = append(lost, j)
+				clear(row)
+				stretch = 0
+			}
+			for i := range b {
+				directions.Set(i, j, directions.At(i, j)*stretch)
+			}
+		}
+		s.Mul(Tall{w}, Tall{w}, directions)
+
+		if len(lost) > 0 {
+			refill(s, w, lost)
+			refilled = true
+		} else if squares[0] >= safeShare*size {
+			return c, r, nil
+		}
+	}
+	return nil, nil, errors.New("no direction is orthogonal to the basis")
+}
+
+// refill puts random vectors of about unit length in the listed zero columns.
+func refill(s *Space, w Block, columns []int) {
+	lengths := make([]float64, w.Width)
+	for _, j := range columns {
+		lengths[j] = 1 / math.Sqrt(float64(s.Rows()))
+	}
+	fresh := s.New(w.Width)
+	s.Random(fresh)
+	s.MulAdd(Tall{w}, 1, Tall{fresh}, mat.NewDiagDense(w.Width, lengths))
+	s.Free(fresh)
+}

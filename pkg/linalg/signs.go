@@ -1,0 +1,45 @@
+package linalg
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// signSlack lets entries that differ only by solver error count as equally
+// large, so that the sign of a symmetric vector does not hang on its last bits.
+const signSlack = 1e-5
+
+// FirstAboveKey encodes an entry for OpFirstAbove, so that the largest key
+// belongs to the first row and its parity gives the sign. No entry has key 0.
+func FirstAboveKey(rows, row int, value float64) float64 {
+	key := 2 * float64(rows-row)
+	if value < 0 {
+		key++
+	}
+	return key
+}
+
+// FixSigns negates columns of x so that in each, the first entry of largest
+// magnitude is positive.
+func FixSigns(s *Space, x Tall) error {
+	for _, b := range x {
+		levels, err := s.ColumnPeak(b)
+		if err != nil {
+			return err
+		}
+		for j := range levels {
+			levels[j] *= 1 - signSlack
+		}
+		keys, err := s.reduce(Op{Kind: OpFirstAbove, Left: Tall{b}, Floats: levels})
+		if err != nil {
+			return err
+		}
+		signs := make([]float64, b.Width)
+		for j, key := range keys {
+			signs[j] = 1 - 2*math.Mod(key, 2)
+		}
+		s.Mul(Tall{b}, Tall{b}, mat.NewDiagDense(b.Width, signs))
+	}
+	return nil
+}

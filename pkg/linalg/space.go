@@ -1,0 +1,229 @@
+package linalg
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Space queues operations for a backend and numbers them. It serves one
+// computation on one goroutine. After an error every reduction fails with it.
+type Space struct {
+	ctx     context.Context
+	backend Backend
+	queue   []Op
+	sent    uint64
+	blocks  uint32
+	draws   uint64
+	seed    uint64
+	err     error
+}
+
+// NewSpace returns a space whose work ends with ctx and whose random blocks
+// follow from seed.
+func NewSpace(ctx context.Context, backend Backend, seed uint64) *Space {
+	return &Space{ctx: ctx, backend: backend, seed: seed}
+}
+
+// Rows returns the number of rows in every block.
+func (s *Space) Rows() int { return s.backend.Rows() }
+
+// Flush performs the queued operations.
+func (s *Space) Flush() error {
+	_, err := s.flush()
+	return err
+}
+
+// flush returns the result of the last queued operation.
+func (s *Space) flush() ([]float64, error) {
+	ops := s.queue
+	s.queue = nil
+	if s.err != nil || len(ops) == 0 {
+		return nil, s.err
+	}
+	results, err := s.backend.Run(s.ctx, s.sent, ops)
+	if err != nil {
+		s.err = err
+		return nil, err
+	}
+	s.sent += uint64(len(ops))
+	return results[len(ops)-1], nil
+}
+
+// push copies the lists of blocks, which callers go on to change.
+func (s *Space) push(op Op) {
+	op.Left, op.Right = slices.Clone(op.Left), slices.Clone(op.Right)
+	s.queue = append(s.queue, op)
+}
+
+func (s *Space) reduce(op Op) ([]float64, error) {
+	s.push(op)
+	return s.flush()
+}
+
+// New returns a block of zeros.
+func (s *Space) New(width int) Block {
+	s.blocks++
+	b := Block{ID: s.blocks, Width: width}
+	s.push(Op{Kind: OpNew, Left: Tall{b}})
+	return b
+}
+
+// NewTall returns a matrix of zeros, in full blocks and at most one narrow one.
+func (s *Space) NewTall(columns int) Tall {
+	var t Tall
+	for ; columns > 0; columns -= BlockWidth {
+		t = append(t, s.New(min(columns, BlockWidth)))
+	}
+	return t
+}
+
+// Free releases blocks.
+func (s *Space) Free(blocks ...Block) {
+	s.push(Op{Kind: OpFree, Left: blocks})
+}
+
+// Random fills dst with standard normal values, fresh at each call.
+func (s *Space) Random(dst Block) {
+	s.push(Op{Kind: OpRandom, Left: Tall{dst}, Ints: []uint64{s.seed, s.draws}})
+	s.draws++
+}
+
+// Unit sets dst to the leading columns of the identity.
+func (s *Space) Unit(dst Tall) { s.push(Op{Kind: OpUnit, Left: dst}) }
+
+// Latent sets dst, which has a column for each dimension, to the vectors that
+// the graph was built from.
+func (s *Space) Latent(dst Tall) { s.push(Op{Kind: OpLatent, Left: dst}) }
+
+// Diagonal sets the single column dst to the diagonal of the graph's matrix.
+func (s *Space) Diagonal(dst Block) { s.push(Op{Kind: OpDiagonal, Left: Tall{dst}}) }
+
+// AddToRows adds row to every row of dst.
+func (s *Space) AddToRows(dst Block, row []float64) {
+	s.push(Op{Kind: OpAddToRows, Left: Tall{dst}, Floats: slices.Clone(row)})
+}
+
+// Axpby sets dst = a·x + b·y. dst may be x or y.
+func (s *Space) Axpby(dst Block, a float64, x Block, b float64, y Block) {
+	s.push(Op{Kind: OpAxpby, Left: Tall{dst}, Right: Tall{x, y}, Floats: []float64{a, b}})
+}
+
+// Scale sets dst = a·x. dst may be x.
+func (s *Space) Scale(dst Block, a float64, x Block) { s.Axpby(dst, a, x, 0, x) }
+
+// ScaleRows sets dst = Diag(d)·x for a single column d. dst may be x.
+func (s *Space) ScaleRows(dst, d, x Block) {
+	s.push(Op{Kind: OpScaleRows, Left: Tall{dst}, Right: Tall{d, x}})
+}
+
+// AddScaledRows adds Diag(d)·x to dst for a single column d.
+func (s *Space) AddScaledRows(dst, d, x Block) {
+	s.push(Op{Kind: OpAddScaledRows, Left: Tall{dst}, Right: Tall{d, x}})
+}
+
+// AddRowDots adds the dot product of row i of x and row i of y to entry i of the
+// single column dst.
+func (s *Space) AddRowDots(dst, x, y Block) {
+	s.push(Op{Kind: OpAddRowDots, Left: Tall{dst}, Right: Tall{x, y}})
+}
+
+// InverseSqrt sets each entry of dst to 1/√(x + shift), or to 0 where x + shift
+// is not positive. dst may be x.
+func (s *Space) InverseSqrt(dst, x Block, shift float64) {
+	s.push(Op{Kind: OpInverseSqrt, Left: Tall{dst}, Right: Tall{x}, Floats: []float64{shift}})
+}
+
+// Mul sets dst = x·m. dst may share blocks with x.
+func (s *Space) Mul(dst, x Tall, m mat.Matrix) {
+	s.push(Op{Kind: OpMul, Left: dst, Right: x, Floats: tile(x, dst, 1, m)})
+}
+
+// MulAdd adds a·x·m to dst.
+func (s *Space) MulAdd(dst Tall, a float64, x Tall, m mat.Matrix) {
+	s.push(Op{Kind: OpMulAdd, Left: dst, Right: x, Floats: tile(x, dst, a, m)})
+}
+
+// Product sets dst = A·x, where A is the graph's matrix.
+func (s *Space) Product(dst, x Block) {
+	s.push(Op{Kind: OpProduct, Left: Tall{dst}, Right: Tall{x}})
+}
+
+// Gram returns xᵀy.
+func (s *Space) Gram(x, y Tall) (*mat.Dense, error) {
+	tiles, err := s.reduce(Op{Kind: OpGram, Left: x, Right: y})
+	if err != nil {
+		return nil, err
+	}
+	m := mat.NewDense(x.Columns(), y.Columns(), nil)
+	eachTiled(x, y, func(at, i, j int) { m.Set(i, j, tiles[at]) })
+	return m, nil
+}
+
+// ColumnSums returns the sum of each column.
+func (s *Space) ColumnSums(x Block) ([]float64, error) {
+	return s.reduce(Op{Kind: OpColumnSums, Left: Tall{x}})
+}
+
+// ColumnPeak returns the largest magnitude in each column.
+func (s *Space) ColumnPeak(x Block) ([]float64, error) {
+	return s.reduce(Op{Kind: OpColumnPeak, Left: Tall{x}})
+}
+
+// Select moves the listed columns of x into a new matrix, which may reuse x's
+// blocks. x must not be used afterwards.
+func (s *Space) Select(x Tall, columns []int) Tall {
+	pick := mat.NewDense(x.Columns(), len(columns), nil)
+	for j, column := range columns {
+		pick.Set(column, j, 1)
+	}
+	return s.replace(x, pick)
+}
+
+// replace returns x·m in as many of x's own blocks as fit, and frees the rest.
+func (s *Space) replace(x Tall, m mat.Matrix) Tall {
+	_, columns := m.Dims()
+	var dst, unused Tall
+	for _, b := range x {
+		if b.Width == BlockWidth && columns >= BlockWidth {
+			dst = append(dst, b)
+			columns -= BlockWidth
+		} else {
+			unused = append(unused, b)
+		}
+	}
+	dst = append(dst, s.NewTall(columns)...)
+	s.Mul(dst, x, m)
+	s.Free(unused...)
+	return dst
+}
+
+// tile lays out a·m as an Op expects it.
+func tile(rows, columns Tall, a float64, m mat.Matrix) []float64 {
+	r, c := m.Dims()
+	if r != rows.Columns() || c != columns.Columns() {
+		panic(mat.ErrShape)
+	}
+	tiles := make([]float64, r*c)
+	eachTiled(rows, columns, func(at, i, j int) { tiles[at] = a * m.At(i, j) })
+	return tiles
+}
+
+// eachTiled visits the entries (i, j) of a small matrix in tile order.
+func eachTiled(rows, columns Tall, visit func(at, i, j int)) {
+	at, top := 0, 0
+	for _, r := range rows {
+		left := 0
+		for _, c := range columns {
+			for i := range r.Width {
+				for j := range c.Width {
+					visit(at, top+i, left+j)
+					at++
+				}
+			}
+			left += c.Width
+		}
+		top += r.Width
+	}
+}

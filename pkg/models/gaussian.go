@@ -41,9 +41,6 @@ func level(d, shift, p float64) (float64, error) {
 
 	// S is sub-exponential with variance d + 2dμ²: its tail at limit is below minP.
 	limit := shift + 64*math.Sqrt(d+2*shift) + 2048
-	if math.IsInf(limit, 0) {
-		return 0, errQuadrature
-	}
 
 	var err error
 	t := bisect(0, limit, func(t float64) bool {

@@ -6,7 +6,7 @@ import (
 	"math/cmplx"
 )
 
-var errQuadrature = errors.New("the quadrature did not converge: use a smaller mu")
+var errQuadrature = errors.New("the quadrature did not converge")
 
 // product is the law of S = ⟨G + m e₁, G′ + εm e₁⟩, for independent standard
 // normal vectors G and G′ and a sign ε. With m = μ√d it is d⟨Zᵢ,Zⱼ⟩.

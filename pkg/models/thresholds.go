@@ -25,18 +25,26 @@ type Thresholds struct {
 	PSame, POther float64
 }
 
-// minP keeps the probabilities that decide a threshold clear of underflow.
-const minP = 1e-280
+const (
+	// minP keeps the probabilities that decide a threshold clear of underflow.
+	minP = 1e-280
+	// maxSeparation bounds μ√d, the mixture's centre in standard deviations.
+	// Beyond it float32 rows would be too coarse to have edge probability p.
+	maxSeparation = 1e6
+)
 
 // Thresholds validates the model and computes its thresholds, to about ten
 // digits, in milliseconds. It fails where it cannot reach that accuracy: for p
-// below 10⁻²⁸⁰, and for a mixture with μ√d above about a million.
+// below 10⁻²⁸⁰, and for a mixture with μ√d above 10⁶.
 func (m Model) Thresholds() (Thresholds, error) {
 	if err := m.Validate(); err != nil {
 		return Thresholds{}, err
 	}
 	if m.P < minP {
 		return Thresholds{}, fmt.Errorf("p is %g: a threshold can be computed only for p of at least %g", m.P, minP)
+	}
+	if maxMu := maxSeparation / math.Sqrt(float64(m.D)); m.Mu > maxMu {
+		return Thresholds{}, fmt.Errorf("mu is %g: at d = %d a threshold can be computed only for mu up to %g", m.Mu, m.D, maxMu)
 	}
 
 	var (

@@ -54,7 +54,12 @@ func (r reference) run(t *testing.T) {
 		checkRelative(t, "Signal", got.Signal, r.want.Signal, 1e-6)
 		checkRelative(t, "Second", got.Second, r.want.Second, 1e-6)
 		checkRelative(t, "PSame", got.PSame, r.want.PSame, 1e-6)
-		checkWithin(t, "POther", got.POther, r.want.POther, 1e-6*r.p)
+		// The table rounds p₋ to six digits, which alone can exceed 10⁻⁶p. Its p₊
+		// has nine, and fixes p₋ = 2p − p₊ closely enough.
+		checkWithin(t, "POther", got.POther, r.want.POther, max(1e-6*r.p, 5e-6*r.want.POther))
+		if r.kind == Mixture {
+			checkWithin(t, "POther", got.POther, 2*r.p-r.want.PSame, 1e-6*r.p)
+		}
 	})
 }
 
@@ -86,6 +91,18 @@ func TestThresholdsMatchReferenceTable(t *testing.T) {
 			Threshold: value["threshold"], Signal: value["signal"], Second: value["second"],
 			PSame: value["p_same"], POther: value["p_other"],
 		}}.run(t)
+	}
+}
+
+func TestKnownThresholds(t *testing.T) {
+	for _, r := range []reference{
+		{Sphere, 64, 0.002, 0, Thresholds{Threshold: 0.352305331983, Signal: 0.000770081276, Second: 0.00027130374}},
+		{Sphere, 20000, 0.3, 0, Thresholds{Threshold: 0.00370819789811, Signal: 0.00245858033, Second: 9.11690242e-06}},
+		{Gaussian, 64, 0.002, 0, Thresholds{Threshold: 2.93536924259, Signal: 0.000813886666}},
+		{Mixture, 256, 0.002, 0.17, Thresholds{Threshold: 3.22685384931, PSame: 0.0038235351, POther: 0.000176465}},
+		{Mixture, 1024, 1e-5, 1, Thresholds{Threshold: 39.2852545343, PSame: 2e-5}},
+	} {
+		r.run(t)
 	}
 }
 
@@ -149,7 +166,7 @@ func TestMixtureInOneDimension(t *testing.T) {
 
 func TestThresholdsOverTheDomain(t *testing.T) {
 	belowHalf := []float64{minP, 1e-12, 0.002, 0.25, 0.26, 0.499999}
-	mixture := append([]float64{minP, 1e-12, 0.002, 0.3, 0.499999}, 0.5, 0.7, 0.999)
+	mixture := []float64{minP, 1e-12, 0.002, 0.3, 0.499999, 0.5, 0.7, 0.999}
 
 	for _, d := range []int{1, 3, 17, MaxDim} {
 		for _, kind := range []Kind{Sphere, Gaussian} {
@@ -185,7 +202,6 @@ func TestThresholdsRefuseWhatTheyCannotCompute(t *testing.T) {
 		{Kind: Sphere, N: 2, D: 2, P: 0.1},
 		{Kind: Sphere, N: 2, D: 64, P: 5e-324},
 		{Kind: Mixture, N: 2, D: 64, P: 0.1, Mu: 1e15},
-		{Kind: Mixture, N: 2, D: 64, P: 0.1, Mu: 1e100},
 		{Kind: Mixture, N: 2, D: 64, P: 0.5, Mu: 1e300},
 	} {
 		if got, err := m.Thresholds(); err == nil {

@@ -1,0 +1,16 @@
+// Package formats reads graphs and vectors from the files people have, and
+// writes results in forms that NumPy, SciPy and spreadsheets load.
+//
+// [ReadGraph] and [ReadVectors] stream. They hand bounded chunks to a callback,
+// one at a time and in file order, and may reuse a chunk once the callback has
+// returned. Some faults show only at the end of a file, so a caller must discard
+// what it received if the reader returns an error. No allocation is sized by a
+// count that a file declares; memory grows only with the table of vertex names.
+//
+// A fault in the input is an *[Error]. Errors from the callback, the context or
+// the underlying reader are returned as they are.
+//
+// Detection never drops an edge or invents one on a guess. Where the file does
+// not settle a question, the error names the flag that does, and each field of
+// [Options] is one such flag. docs/formats.md has the rules and the limits.
+package formats

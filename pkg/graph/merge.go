@@ -1,0 +1,182 @@
+package graph
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// A staged entry is a little-endian key of 6 bytes, then its weight if the
+// graph has weights. From the lowest bit up, the key holds 1 bit that marks a
+// mirrored entry, 31 for the column and 16 for the row's place in the shard.
+const (
+	keyBytes    = 6
+	weightBytes = 8
+	keyMask     = 1<<(8*keyBytes) - 1
+	keyRowShift = 32
+
+	// A new page is a quarter of what is staged, within these numbers of
+	// entries. That bounds the slack, and nothing is ever copied to grow.
+	minPage = 32
+	maxPage = 4096
+)
+
+// Merger collects the entries of one shard and merges them into rows. It is
+// not safe for concurrent use.
+type Merger struct {
+	page   []byte // the page being filled
+	used   int
+	stride int
+	first  uint32
+
+	full  [][]byte
+	total int // entries in full
+	count int
+	rules MergeRules
+}
+
+// NewMerger returns a merger for count rows from first on. Count is at most
+// [PanelSize].
+func NewMerger(first, count int, rules MergeRules) *Merger {
+	m := &Merger{first: uint32(first), count: count, rules: rules, stride: keyBytes}
+	if rules.Weighted {
+		m.stride += weightBytes
+	}
+	return m
+}
+
+// Add stages an entry of one of the merger's rows. A file's entry (r, c) is
+// added as (r, c, false) on r's shard and, unless r = c, as (c, r, true) on
+// c's. Entries must come in file order, which is the order their weights add
+// up in. The weight is ignored if the rules have none.
+func (m *Merger) Add(row, col uint32, weight float64, mirrored bool) {
+	key := uint64(row-m.first)<<keyRowShift | uint64(col)<<1
+	if mirrored {
+		key |= 1
+	}
+	if len(m.page)-m.used < m.stride+2 {
+		m.turnPage()
+	}
+	at := m.page[m.used:]
+	binary.LittleEndian.PutUint64(at, key)
+	if m.stride > keyBytes {
+		binary.LittleEndian.PutUint64(at[keyBytes:], math.Float64bits(weight))
+	}
+	m.used += m.stride
+}
+
+// turnPage starts a page. Its two spare bytes let a key move as one word.
+func (m *Merger) turnPage() {
+	m.closePage()
+	m.page = slices.Grow([]byte(nil), min(max(m.total/4, minPage), maxPage)*m.stride+2)
+	m.page = m.page[:cap(m.page)]
+}
+
+func (m *Merger) closePage() {
+	if m.used > 0 {
+		m.full = append(m.full, m.page[:m.used+2])
+		m.total += m.used / m.stride
+	}
+	m.page, m.used = nil, 0
+}
+
+// Finish returns the merged rows and frees the staged entries. Its time is
+// linear in their number. An error is a *[PairError].
+//
+// Without weights a pair is one edge however it was listed. With weights,
+// repeats add up, and the two directions must agree or be combined by the rules.
+func (m *Merger) Finish() (CSR, MergeCounts, error) {
+	s := sorters.Get().(*entrySorter)
+	defer s.release()
+	m.closePage()
+	s.load(m)
+	m.full, m.total = nil, 0
+	s.sort()
+
+	rows := CSR{First: int(m.first), Offsets: make([]int, m.count+1)}
+	var counts MergeCounts
+	keys, weights := s.keys, s.weights
+	kept, allOnes := 0, true
+	for i := 0; i < len(keys); {
+		pair := keys[i] >> 1
+		var listed int64 // in this row's own direction
+		from := i
+		for ; i < len(keys) && keys[i]>>1 == pair; i++ {
+			listed += int64(^keys[i] & 1)
+		}
+		place := keys[from] >> keyRowShift
+		row, col := m.first+uint32(place), uint32(keys[from])>>1
+		both := false
+		if i-from > 1 {
+			both = listed > 0 && listed < int64(i-from)
+			counts.Repeats += max(listed-1, 0)
+			if both && row < col {
+				counts.Mirrored++
+			}
+		}
+		if m.rules.Weighted {
+			weight, err := m.rules.pairWeight(row, col, keys[from:i], weights[from:i], both)
+			if err != nil {
+				return CSR{}, MergeCounts{}, err
+			}
+			if weight == 0 {
+				if row <= col {
+					counts.Zeros++
+				}
+				continue
+			}
+			weights[kept] = weight
+			allOnes = allOnes && weight == 1
+		}
+		keys[kept] = uint64(col)
+		kept++
+		rows.Offsets[place+1]++
+	}
+
+	for i := range m.count {
+		rows.Offsets[i+1] += rows.Offsets[i]
+	}
+	rows.Cols = make([]uint32, kept)
+	for i, col := range keys[:kept] {
+		rows.Cols[i] = uint32(col)
+	}
+	if !allOnes {
+		rows.Weights = slices.Clone(weights[:kept])
+	}
+	return rows, counts, nil
+}
+
+// pairWeight merges the entries of one pair. The other owner sees the same two
+// totals swapped, and every way of combining them commutes, so both get the
+// same bits.
+func (r MergeRules) pairWeight(row, col uint32, keys []uint64, weights []float64, both bool) (float64, error) {
+	var totals [2]float64
+	for i, key := range keys {
+		totals[key&1] += weights[i]
+	}
+	out, in := totals[0], totals[1]
+	weight, agreed := out+in, true
+	if both || r.FullMatrix && row != col {
+		switch {
+		case r.Symmetrize == SymmetrizeSum:
+		case out == in:
+			weight = out
+		case r.Symmetrize == SymmetrizeMean:
+			weight = float64(out/2) + float64(in/2)
+		case r.Symmetrize == SymmetrizeMax:
+			weight = max(out, in)
+		default:
+			agreed = false
+		}
+	}
+	finite := isFinite(out) && isFinite(in) && (!agreed || isFinite(weight))
+	if agreed && finite {
+		return weight, nil
+	}
+	if row > col {
+		row, col, out, in = col, row, in, out
+	}
+	return 0, &PairError{Row: row, Col: col, Forward: out, Backward: in, Overflow: !finite}
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -2,25 +2,72 @@ package kernel
 
 import "math"
 
-// Gram adds xᵀy to the xw×yw matrix c.
+// Gram adds xᵀy to the xw×yw matrix c, over the len(x)/xw rows of x.
+//
+// When both widths exceed 1, each entry is one FMA chain in row order, starting
+// from c. A one-column operand would leave too few chains to keep a core busy,
+// so then rows are dealt in turn to chains that start from zero: 16 of them when
+// both widths are 1, otherwise 2 an entry. The upper half of the chains is added
+// to the lower until one is left, and that is added to c.
 func Gram(c, x []float64, xw int, y []float64, yw int) {
-	for i := range len(x) / xw {
-		for k, a := range x[i*xw:][:xw] {
-			for l, b := range y[i*yw:][:yw] {
-				c[k*yw+l] = math.FMA(a, b, c[k*yw+l])
+	rows := len(x) / xw
+	c, x, y = c[:xw*yw], x[:rows*xw], y[:rows*yw]
+	switch {
+	case yw == 1:
+		gramColumn(c, x, y)
+	case xw == 1:
+		gramColumn(c, y, x)
+	default:
+		for i := gramVector(c, x, xw, y, yw); i < rows; i++ {
+			right := y[i*yw:][:yw]
+			for k, a := range x[i*xw:][:xw] {
+				axpy(c[k*yw:], a, right)
 			}
 		}
 	}
 }
 
-// Update adds x·m to y, where m is xw×yw.
-func Update(y []float64, yw int, x []float64, xw int, m []float64) {
-	for i := range len(x) / xw {
-		row := y[i*yw:][:yw]
-		for k, a := range x[i*xw:][:xw] {
-			for l, b := range m[k*yw:][:yw] {
-				row[l] = math.FMA(a, b, row[l])
-			}
+// gramColumn adds xᵀy to c, where y has one column and x has len(c).
+func gramColumn(c, x, y []float64) {
+	width, chains := len(c), 2
+	if width == 1 {
+		chains = 16
+	}
+	var sums [2 * Width]float64
+	for i := gramColumnVector(&sums, x, width, y); i < len(y); i++ {
+		axpy(sums[i&(chains-1)*width:], y[i], x[i*width:][:width])
+	}
+	for half := chains / 2 * width; half >= width; half /= 2 {
+		for k := range half {
+			sums[k] += sums[k+half]
 		}
+	}
+	for k := range c {
+		c[k] += sums[k]
+	}
+}
+
+// Update adds x·m to y, over the len(x)/xw rows of x, where m is xw×yw. Each
+// entry is one FMA chain along its row of x, starting from y.
+func Update(y []float64, yw int, x []float64, xw int, m []float64) {
+	rows := len(x) / xw
+	y, x, m = y[:rows*yw], x[:rows*xw], m[:xw*yw]
+	if xw == 1 && yw == 1 {
+		Axpby(y, m[0], x, 1, y)
+		return
+	}
+	for i := updateVector(y, yw, x, xw, m); i < rows; i++ {
+		sums := y[i*yw:][:yw]
+		for k, a := range x[i*xw:][:xw] {
+			axpy(sums, a, m[k*yw:][:yw])
+		}
+	}
+}
+
+// axpy adds a·x to the start of y.
+func axpy(y []float64, a float64, x []float64) {
+	y = y[:len(x)]
+	for k, v := range x {
+		y[k] = math.FMA(a, v, y[k])
 	}
 }

@@ -10,3 +10,5 @@
 // multiply-add is fused only where the definition says FMA. The noasm build tag
 // leaves only the plain Go tier.
 package kernel
+
+//go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel

@@ -5,19 +5,65 @@ import "math"
 // Run stands for Last+1 consecutive entries of row Row.
 type Run struct{ Row, Last uint16 }
 
-// Product adds a sparse matrix times x to y.
+// Product adds a sparse matrix times x to y. cols, and weights unless it is nil,
+// hold the entries of the runs back to back. Entries are added one at a time, in
+// order: y[Row] += x[col], or y[Row] = FMA(weight, x[col], y[Row]).
+//
+// The caller guarantees that rows and columns lie inside y and x, and that cols
+// covers the runs. The assembly does not check.
 func Product(y, x []float64, width int, runs []Run, cols []uint16, weights []float64) {
-	at := 0
+	if productVector(y, x, width, runs, cols, weights) {
+		return
+	}
 	for _, r := range runs {
-		sum := y[int(r.Row)*width:][:width]
-		for end := at + int(r.Last); at <= end; at++ {
-			for k, v := range x[int(cols[at])*width:][:width] {
-				if weights == nil {
-					sum[k] += v
-				} else {
-					sum[k] = math.FMA(weights[at], v, sum[k])
-				}
-			}
+		n := int(r.Last) + 1
+		sums := y[int(r.Row)*width:][:width]
+		if weights == nil {
+			addRows(sums, x, cols[:n])
+		} else {
+			addWeightedRows(sums, x, cols[:n], weights[:n])
+			weights = weights[n:]
 		}
+		cols = cols[n:]
+	}
+}
+
+// addRows takes four columns at a time, then one, to keep the sums in registers.
+func addRows(sums, x []float64, cols []uint16) {
+	width, k := len(sums), 0
+	for ; k+4 <= width; k += 4 {
+		s0, s1, s2, s3 := sums[k], sums[k+1], sums[k+2], sums[k+3]
+		for _, col := range cols {
+			v := (*[4]float64)(x[int(col)*width+k:])
+			s0, s1, s2, s3 = s0+v[0], s1+v[1], s2+v[2], s3+v[3]
+		}
+		sums[k], sums[k+1], sums[k+2], sums[k+3] = s0, s1, s2, s3
+	}
+	for ; k < width; k++ {
+		s := sums[k]
+		for _, col := range cols {
+			s += x[int(col)*width+k]
+		}
+		sums[k] = s
+	}
+}
+
+func addWeightedRows(sums, x []float64, cols []uint16, weights []float64) {
+	width, k := len(sums), 0
+	for ; k+4 <= width; k += 4 {
+		s0, s1, s2, s3 := sums[k], sums[k+1], sums[k+2], sums[k+3]
+		for e, col := range cols {
+			w, v := weights[e], (*[4]float64)(x[int(col)*width+k:])
+			s0, s1 = math.FMA(w, v[0], s0), math.FMA(w, v[1], s1)
+			s2, s3 = math.FMA(w, v[2], s2), math.FMA(w, v[3], s3)
+		}
+		sums[k], sums[k+1], sums[k+2], sums[k+3] = s0, s1, s2, s3
+	}
+	for ; k < width; k++ {
+		s := sums[k]
+		for e, col := range cols {
+			s = math.FMA(weights[e], x[int(col)*width+k], s)
+		}
+		sums[k] = s
 	}
 }

@@ -1,41 +1,44 @@
 package graph
 
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/geospec/geospec/internal/kernel"
+)
+
 // Pair names row A of one strip and row B of another.
 type Pair struct{ A, B uint16 }
 
-// Join finds the pairs of rows whose [Dot] reaches a threshold.
+// Join finds the pairs of rows whose [Dot] reaches a threshold. It is safe for
+// concurrent use, and each call runs on the calling goroutine alone.
 type Join struct {
 	dim       int
 	threshold float64
+	layout    kernel.Layout
+	sweeps    sync.Pool
 }
 
-// Strip is a run of rows prepared for a join.
-type Strip struct{ rows []float32 }
-
-// NewJoin returns a join of rows with dim coordinates.
-func NewJoin(dim int, threshold float64) *Join { return &Join{dim, threshold} }
-
-// Prepare makes a strip of 1 to 65,536 rows.
-func (j *Join) Prepare(rows []float32) *Strip { return &Strip{rows} }
-
-// Pairs returns the pairs that reach the threshold, sorted.
-func (j *Join) Pairs(a, b *Strip) []Pair {
-	var pairs []Pair
-	d := j.dim
-	for i := range len(a.rows) / d {
-		for k := range len(b.rows) / d {
-			if (a != b || i < k) && Dot(a.rows[i*d:][:d], b.rows[k*d:][:d]) >= j.threshold {
-				pairs = append(pairs, Pair{uint16(i), uint16(k)})
-			}
-		}
+// NewJoin returns a join of rows with dim coordinates. It panics if dim is not
+// positive.
+func NewJoin(dim int, threshold float64) *Join {
+	if dim < 1 {
+		panic(fmt.Sprintf("graph: a join needs at least one coordinate, not %d", dim))
 	}
-	return pairs
+	if math.IsNaN(threshold) {
+		threshold = math.Inf(1) // no dot product reaches either
+	}
+	j := &Join{dim: dim, threshold: threshold, layout: codeLayout(dim)}
+	j.sweeps.New = func() any { return &sweep{Join: j} }
+	return j
 }
 
-// StripBytes returns the memory that a prepared strip takes.
-func StripBytes(rows, dim int) int64 { return int64(rows) * int64(5*dim+32) }
-
-// Dot returns the float64 dot product of x and y, summed in coordinate order.
+// Dot returns the dot product that defines an edge: in float64, summed in
+// coordinate order. A product of two float32 values is exact in float64, so
+// fusing it with the sum changes nothing.
 func Dot(x, y []float32) float64 {
 	y = y[:len(x)]
 	var sum float64
@@ -43,4 +46,115 @@ func Dot(x, y []float32) float64 {
 		sum += float64(v) * float64(y[i])
 	}
 	return sum
+}
+
+// Pairs returns exactly the pairs of a row of a and a row of b whose [Dot] is at
+// least the threshold, sorted by A and then B. If a and b are the same strip, it
+// returns only those with A < B. The caller owns the result.
+func (j *Join) Pairs(a, b *Strip) []Pair {
+	if a.dim != j.dim || b.dim != j.dim {
+		panic(fmt.Sprintf("graph: strips of %d and %d coordinates in a join of %d", a.dim, b.dim, j.dim))
+	}
+	s := j.sweeps.Get().(*sweep)
+	s.a, s.b, s.found, s.rest = a, b, s.found[:0], 0
+	for g := range b.groups {
+		s.filter(g)
+		s.listCandidates(g)
+		s.recheck()
+	}
+	pairs := s.sorted()
+	s.a, s.b = nil, nil
+	j.sweeps.Put(s)
+	return pairs
+}
+
+// sweep is the state of one call to Pairs, which meets one group of b at a time
+// with all of a. Two groups make a block of 1,024 pairs.
+type sweep struct {
+	*Join
+	a, b *Strip
+	rest int // groups of b that are still to skip the 8-bit filter
+
+	cuts       []int16
+	masks      []kernel.Mask
+	floats     []float32  // the group of b, packed for the float32 filter
+	hits       []maskWord // the words of masks that are not zero
+	candidates []kernel.Pair
+	dots       []float32
+	found      []Pair
+	spare      []Pair
+	starts     []int
+}
+
+// maskWord is a word of a block's mask, which covers two rows of a.
+type maskWord struct {
+	bits  uint64
+	place int // of the first of the two in a.order
+}
+
+// listCandidates turns the bits in s.hits into pairs of row numbers. Most words
+// have one bit and a few have more, which no branch predictor can follow, so each
+// round takes one bit from every word and keeps the words that have more.
+func (s *sweep) listCandidates(g int) {
+	left, right := s.a.order, s.b.groupOrder(g)
+	s.candidates = s.candidates[:0]
+	for hits := s.hits; len(hits) > 0; {
+		from, kept := len(s.candidates), 0
+		s.candidates = slices.Grow(s.candidates, len(hits))[:from+len(hits)]
+		round := s.candidates[from:]
+		for i, h := range hits {
+			bit := uint(bits.TrailingZeros64(h.bits))
+			round[i] = kernel.Pair{A: left[h.place+int(bit/kernel.Group)], B: right[bit%kernel.Group]}
+			h.bits &= h.bits - 1
+			hits[kept] = h
+			kept += oneIf(h.bits != 0)
+		}
+		hits = hits[:kept]
+	}
+}
+
+// sorted returns a copy of s.found in order, by a counting sort on B and then A.
+func (s *sweep) sorted() []Pair {
+	pairs := make([]Pair, len(s.found))
+	if len(pairs) == 0 {
+		return pairs
+	}
+	if s.a == s.b {
+		for i, p := range s.found {
+			s.found[i] = Pair{min(p.A, p.B), max(p.A, p.B)}
+		}
+	}
+	rowsA := len(s.a.lengths)
+	s.starts = resized(s.starts, rowsA+len(s.b.lengths))
+	clear(s.starts)
+	startA, startB := s.starts[:rowsA], s.starts[rowsA:]
+	for _, p := range s.found {
+		startA[p.A]++
+		startB[p.B]++
+	}
+	for _, counts := range [][]int{startA, startB} {
+		total := 0
+		for i, n := range counts {
+			counts[i] = total
+			total += n
+		}
+	}
+	s.spare = resized(s.spare, len(pairs))
+	for _, p := range s.found {
+		s.spare[startB[p.B]] = p
+		startB[p.B]++
+	}
+	for _, p := range s.spare {
+		pairs[startA[p.A]] = p
+		startA[p.A]++
+	}
+	return pairs
+}
+
+// oneIf compiles to a flag move, not a branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// streamAhead is the distance in bytes at which a tall operand is prefetched.
+// A prefetch past the end is harmless, and usually fetches the caller's next piece.
+const streamAhead = 2048
+
+// gram8x8 would need all 16 registers for c, so it passes twice over each batch
+// of rows, with half of c each time. Both passes prefetch, at half a line a row,
+// so that memory is never idle.
+func gram8x8() {
+	const batch = 32
+	begin("gram8x8", "(c, x, y *float64, rows int)")
+	c, x, y, rows := arg("c"), arg("x"), arg("y"), arg("rows")
+	ahead := build.GP64()
+	build.LEAQ(at(x, streamAhead), ahead)
+
+	build.Label("batch")
+	size := build.GP64()
+	build.MOVQ(operand.U32(batch), size)
+	build.CMPQ(rows, size)
+	build.CMOVQLT(rows, size)
+	build.SUBQ(size, rows)
+	build.SHLQ(operand.U8(6), size)
+	for half := range 2 {
+		label := fmt.Sprintf("half%d", half)
+		sums := load(at(c, half*4*line), 8)
+		offset := zero()
+		build.Label(label)
+		build.PREFETCHT0(at(ahead, 0))
+		advance(ahead, line/2)
+		right := load(indexed(y, offset, 1, 0), 2)
+		for k := range 4 {
+			left := broadcast(indexed(x, offset, 1, 8*(4*half+k)))
+			build.VFMADD231PD(right[0], left, sums[2*k])
+			build.VFMADD231PD(right[1], left, sums[2*k+1])
+		}
+		advance(offset, line)
+		build.CMPQ(offset, size)
+		build.JB(operand.LabelRef(label))
+		store(sums, at(c, half*4*line))
+	}
+	build.ADDQ(size, x)
+	build.ADDQ(size, y)
+	build.TESTQ(rows, rows)
+	build.JNZ(operand.LabelRef("batch"))
+	end()
+}
+
+// gram8x1 takes two rows a round.
+func gram8x1() {
+	begin("gram8x1", "(sums, x, y *float64, rounds int)")
+	out, x, y := arg("sums"), arg("x"), arg("y")
+	sums := load(at(out, 0), 4)
+	repeat("round", arg("rounds"), func() {
+		for i := range 2 {
+			build.PREFETCHT0(at(x, streamAhead+i*line))
+			v := broadcast(at(y, 8*i))
+			build.VFMADD231PD(at(x, i*line), v, sums[2*i])
+			build.VFMADD231PD(at(x, i*line+vector), v, sums[2*i+1])
+		}
+		advance(x, 2*line)
+		advance(y, 2*8)
+	})
+	store(sums, at(out, 0))
+	end()
+}
+
+// gram1x1 takes 16 rows a round.
+func gram1x1() {
+	begin("gram1x1", "(sums, x, y *float64, rounds int)")
+	out, x, y := arg("sums"), arg("x"), arg("y")
+	sums := load(at(out, 0), 4)
+	repeat("round", arg("rounds"), func() {
+		for i, v := range load(at(y, 0), 4) {
+			build.VFMADD231PD(at(x, i*vector), v, sums[i])
+		}
+		advance(x, 4*vector)
+		advance(y, 4*vector)
+	})
+	store(sums, at(out, 0))
+	end()
+}
+
+// update8x8 takes four rows a round: eight chains, enough to fill two FMA units.
+func update8x8() {
+	begin("update8x8", "(y, x, m *float64, rounds int)")
+	y, x, m := arg("y"), arg("x"), arg("m")
+	repeat("round", arg("rounds"), func() {
+		sums := load(at(y, 0), 8)
+		for k := range 8 {
+			if k%2 == 0 {
+				build.PREFETCHT0(at(x, streamAhead+k/2*line))
+			}
+			right := load(at(m, k*line), 2)
+			for i := range 4 {
+				left := broadcast(at(x, i*line+8*k))
+				build.VFMADD231PD(right[0], left, sums[2*i])
+				build.VFMADD231PD(right[1], left, sums[2*i+1])
+			}
+		}
+		store(sums, at(y, 0))
+		advance(x, 4*line)
+		advance(y, 4*line)
+	})
+	end()
+}
+
+// update8x1 has a wide x and a one-column y. It transposes four rows a round, so
+// that each lane follows one row's chain.
+func update8x1() {
+	begin("update8x1", "(y, x, m *float64, rounds int)")
+	y, x, m := arg("y"), arg("x"), arg("m")
+	var factors [8]reg.VecVirtual
+	for k := range factors {
+		factors[k] = broadcast(at(m, 8*k))
+	}
+	repeat("round", arg("rounds"), func() {
+		sum := load(at(y, 0), 1)
+		for k := 0; k < 8; k += 2 {
+			build.PREFETCHT0(at(x, streamAhead+k/2*line))
+			even, odd, column := build.YMM(), build.YMM(), build.YMM()
+			for i, r := range []reg.VecVirtual{even, odd} {
+				build.VBROADCASTF128(at(x, i*line+8*k), r)
+				build.VINSERTF128(operand.U8(1), at(x, (i+2)*line+8*k), r, r)
+			}
+			build.VUNPCKLPD(odd, even, column)
+			build.VFMADD231PD(factors[k], column, sum[0])
+			build.VUNPCKHPD(odd, even, column)
+			build.VFMADD231PD(factors[k+1], column, sum[0])
+		}
+		store(sum, at(y, 0))
+		advance(x, 4*line)
+		advance(y, vector)
+	})
+	end()
+}
+
+// update1x8 has a one-column x and a wide y, and takes one row a round.
+func update1x8() {
+	begin("update1x8", "(y, x, m *float64, rounds int)")
+	y, x := arg("y"), arg("x")
+	right := load(at(arg("m"), 0), 2)
+	repeat("round", arg("rounds"), func() {
+		sums, left := load(at(y, 0), 2), broadcast(at(x, 0))
+		for h, sum := range sums {
+			build.VFMADD231PD(right[h], left, sum)
+		}
+		store(sums, at(y, 0))
+		advance(x, 8)
+		advance(y, line)
+	})
+	end()
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	// entriesPerCall is the count after which a product stops at the end of a run.
+	entriesPerCall = 1 << 14
+
+	// lookAhead is the distance in entries at which rows of x are prefetched. A
+	// panel of width 8 takes 4 MiB, so most of them come from the last-level cache.
+	lookAhead = 32
+)
+
+// product emits a routine that consumes runs until there are none or it has
+// added entriesPerCall entries, and reports how far it came.
+func product(width int, weighted bool) {
+	name := fmt.Sprintf("product%d", width)
+	if weighted {
+		name += "Weighted"
+	}
+	begin(name, "(y, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
+	y, x, runs := arg("y"), arg("x"), arg("runs")
+	cols := build.Load(build.Param("cols").Base(), build.GP64())
+	var weights reg.Register
+	if weighted {
+		weights = arg("weights")
+	}
+	run, entry := zero(), zero()
+
+	build.Label("run")
+	row, stop := build.GP64(), build.GP64()
+	build.MOVWQZX(indexed(runs, run, 4, 0), row)
+	build.MOVWQZX(indexed(runs, run, 4, 2), stop)
+	build.LEAQ(indexed(entry, stop, 1, 1), stop)
+	if width == 1 {
+		narrowRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
+	} else {
+		build.SHLQ(operand.U8(6), row)
+		wideRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
+	}
+	build.INCQ(run)
+	build.CMPQ(entry, operand.U32(entriesPerCall))
+	build.JAE(operand.LabelRef("done"))
+	build.CMPQ(run, address("runCount"))
+	build.JB(operand.LabelRef("run"))
+
+	build.Label("done")
+	build.Store(run, build.Return("runsDone"))
+	build.Store(entry, build.Return("entriesDone"))
+	end()
+}
+
+// eachEntry runs body with the column of every entry below stop.
+func eachEntry(cols, entry, stop reg.Register, body func(col reg.Register)) {
+	build.Label("entry")
+	col := build.GP64()
+	build.MOVWQZX(indexed(cols, entry, 2, 0), col)
+	body(col)
+	build.INCQ(entry)
+	build.CMPQ(entry, stop)
+	build.JB(operand.LabelRef("entry"))
+}
+
+func narrowRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+	sum := build.XMM()
+	build.VMOVSD(row, sum)
+	eachEntry(cols, entry, stop, func(col reg.Register) {
+		if weights == nil {
+			build.VADDSD(indexed(x, col, 8, 0), sum, sum)
+			return
+		}
+		w := build.XMM()
+		build.VMOVSD(indexed(weights, entry, 8, 0), w)
+		build.VFMADD231SD(indexed(x, col, 8, 0), w, sum)
+	})
+	build.VMOVSD(sum, row)
+}
+
+func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+	build.Comment("Look ahead only while that stays inside cols.")
+	ahead, reach := build.GP64(), build.GP64()
+	build.LEAQ(at(cols, 2*lookAhead), ahead)
+	build.LEAQ(at(stop, lookAhead), reach)
+	build.CMPQ(reach, build.Load(build.Param("cols").Len(), build.GP64()))
+	build.CMOVQHI(cols, ahead)
+
+	sums := load(row, 2)
+	eachEntry(cols, entry, stop, func(col reg.Register) {
+		later := build.GP64()
+		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
+		build.SHLQ(operand.U8(6), later)
+		build.PREFETCHT0(indexed(x, later, 1, 0))
+		build.SHLQ(operand.U8(6), col)
+		if weights == nil {
+			for h, sum := range sums {
+				build.VADDPD(indexed(x, col, 1, h*vector), sum, sum)
+			}
+			return
+		}
+		w := broadcast(indexed(weights, entry, 8, 0))
+		for h, sum := range sums {
+			build.VFMADD231PD(indexed(x, col, 1, h*vector), w, sum)
+		}
+	})
+	store(sums, row)
+}

@@ -1,3 +1,0 @@
-package kernel
-
-const hasAVX2 = false

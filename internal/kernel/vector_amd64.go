@@ -1,0 +1,151 @@
+//go:build !noasm
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+// The functions here hand the assembly whatever part of a call it can take. They
+// return the number of leading rows done, or whether the whole call was, and the
+// plain Go code does the rest.
+//
+// Assembly cannot be preempted, so long operands go in pieces of some tens of
+// microseconds.
+const (
+	roundsPerCall = 1 << 11 // rounds of a dense routine's loop
+	termsPerCall  = 1 << 22 // multiply-adds of a filter
+)
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+// inRounds covers as many rows as it can with rounds of the given size, passing
+// the first row and the number of rounds of each piece.
+func inRounds(rows, size int, piece func(row, rounds int)) int {
+	if !useAVX2() {
+		return 0
+	}
+	total := rows / size
+	for done := 0; done < total; done += roundsPerCall {
+		piece(done*size, min(total-done, roundsPerCall))
+	}
+	return total * size
+}
+
+func productVector(y, x []float64, width int, runs []Run, cols []uint16, weights []float64) bool {
+	if !useAVX2() || (width != 1 && width != Width) {
+		return false
+	}
+	for entry := 0; len(runs) > 0; {
+		var r, e int
+		switch {
+		case weights == nil && width == 1:
+			r, e = product1(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], nil)
+		case weights == nil:
+			r, e = product8(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], nil)
+		case width == 1:
+			r, e = product1Weighted(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], &weights[entry])
+		default:
+			r, e = product8Weighted(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], &weights[entry])
+		}
+		runs, entry = runs[r:], entry+e
+	}
+	return true
+}
+
+func gramVector(c, x []float64, xw int, y []float64, yw int) int {
+	if xw != Width || yw != Width {
+		return 0
+	}
+	return inRounds(len(x)/Width, 1, func(i, n int) { gram8x8(&c[0], &x[i*Width], &y[i*Width], n) })
+}
+
+func gramColumnVector(sums *[2 * Width]float64, x []float64, width int, y []float64) int {
+	switch width {
+	case 1:
+		return inRounds(len(y), 16, func(i, n int) { gram1x1(&sums[0], &x[i], &y[i], n) })
+	case Width:
+		return inRounds(len(y), 2, func(i, n int) { gram8x1(&sums[0], &x[i*Width], &y[i], n) })
+	}
+	return 0
+}
+
+func updateVector(y []float64, yw int, x []float64, xw int, m []float64) int {
+	switch {
+	case xw == Width && yw == Width:
+		return inRounds(len(x)/Width, 4, func(i, n int) { update8x8(&y[i*Width], &x[i*Width], &m[0], n) })
+	case xw == Width && yw == 1:
+		return inRounds(len(y), 4, func(i, n int) { update8x1(&y[i], &x[i*Width], &m[0], n) })
+	case xw == 1 && yw == Width:
+		return inRounds(len(x), 1, func(i, n int) { update1x8(&y[i*Width], &x[i], &m[0], n) })
+	}
+	return 0
+}
+
+func axpbyVector(dst []float64, a float64, x []float64, b float64, y []float64) int {
+	return inRounds(len(dst), 8, func(i, n int) { axpby8(&dst[i], &x[i], &y[i], a, b, n) })
+}
+
+func scaleRowsVector(dst, x []float64, width int, s []float64) int {
+	if width != Width {
+		return 0
+	}
+	return inRounds(len(s), 1, func(i, n int) { scaleRows8(&dst[i*Width], &x[i*Width], &s[i], n) })
+}
+
+func addScaledRowsVector(y, x []float64, width int, s []float64) int {
+	if width != Width {
+		return 0
+	}
+	return inRounds(len(s), 1, func(i, n int) { addScaledRows8(&y[i*Width], &x[i*Width], &s[i], n) })
+}
+
+func rowDotsVector(s, x, y []float64, width int) int {
+	if width != Width {
+		return 0
+	}
+	return inRounds(len(s), 4, func(i, n int) { rowDots8(&s[i], &x[i*Width], &y[i*Width], n) })
+}
+
+func (l Layout) filterVector(masks []Mask, left, right []byte, cuts []int16) bool {
+	if !useAVX2() {
+		return false
+	}
+	piece := max(1, termsPerCall/(Group*Group*l.Len()))
+	for g := 0; g < len(masks); g += piece {
+		n := min(piece, len(masks)-g)
+		if l.Chunks == 1 {
+			filterCodes(&masks[g][0], &left[g*l.LeftBytes()], &right[0], &cuts[g], n, l.ChunkLen/2, 1, 0)
+		} else {
+			filterChunkedCodes(&masks[g][0], &left[g*l.LeftBytes()], &right[0], &cuts[g], n, l.ChunkLen/2, l.Chunks, l.Shift())
+		}
+	}
+	return true
+}
+
+func filterFloatsVector(mask *Mask, left []float32, order *[Group]uint16, right []float32, dim int, cut float32) bool {
+	if !useAVX2() {
+		return false
+	}
+	rows := Group
+	if dim > termsPerCall/(Group*Group) {
+		rows = tileRows
+	}
+	for i := 0; i < Group; i += rows {
+		filterFloats(&mask[i/2], &left[0], &order[i], &right[0], dim, rows/tileRows, cut)
+	}
+	return true
+}
+
+// tailMask, read from place 8−n, selects the first n lanes.
+var tailMask = [16]int32{-1, -1, -1, -1, -1, -1, -1, -1}
+
+func pairDotsVector(dots, left, right []float32, dim int, pairs []Pair) bool {
+	if !useAVX2() {
+		return false
+	}
+	// A term costs about 16 times what it does in a filter, and a pair has a fixed cost too.
+	piece := max(1, termsPerCall/16/(dim+64))
+	for i := 0; i < len(pairs); i += piece {
+		pairDots(&dots[i], &left[0], &right[0], &pairs[i].A, min(piece, len(pairs)-i), dim, &tailMask[8-dim%8])
+	}
+	return true
+}

@@ -1,0 +1,29 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+// Without assembly, every call is left whole to the plain Go code.
+
+const hasAVX2 = false
+
+func productVector(_, _ []float64, _ int, _ []Run, _ []uint16, _ []float64) bool { return false }
+
+func gramVector(_, _ []float64, _ int, _ []float64, _ int) int { return 0 }
+
+func gramColumnVector(*[2 * Width]float64, []float64, int, []float64) int { return 0 }
+
+func updateVector([]float64, int, []float64, int, []float64) int { return 0 }
+
+func axpbyVector([]float64, float64, []float64, float64, []float64) int { return 0 }
+
+func scaleRowsVector(_, _ []float64, _ int, _ []float64) int { return 0 }
+
+func addScaledRowsVector(_, _ []float64, _ int, _ []float64) int { return 0 }
+
+func rowDotsVector(_, _, _ []float64, _ int) int { return 0 }
+
+func (Layout) filterVector(_ []Mask, _, _ []byte, _ []int16) bool { return false }
+
+func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
+
+func pairDotsVector(_, _, _ []float32, _ int, _ []Pair) bool { return false }

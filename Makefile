@@ -82,5 +82,5 @@ bin/buf bin/golangci-lint bin/grpcurl: bin/%: tools/%/go.mod tools/%/go.sum
 	@command -v micromamba >/dev/null || \
 		{ echo "This target needs Python packages from conda-forge: put micromamba on PATH." >&2; exit 1; }
 	rm -rf $(@D)
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge --file $<
+	micromamba create --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge --file $<
 	touch $@

@@ -1,0 +1,1 @@
+"""Benchmarks of geospec against tuned peers. Run them with `make bench`."""

@@ -1,0 +1,41 @@
+"""Run benchmark suites. The report goes to standard output in Markdown, progress to stderr."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import report, suites
+from bench.measure import BenchmarkError, Options
+
+
+def main() -> None:
+    known = sorted(module.name for module in pkgutil.iter_modules(suites.__path__))
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(known)} (default: all)")
+    parser.add_argument("--geospec", type=Path, default=Path("bin/geospec"), help="the binary")
+    parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
+    parser.add_argument("--scale", type=float, default=1, help="factor on the number of vertices")
+    args = parser.parse_args()
+    if unknown := [name for name in args.suites if name not in known]:
+        parser.error(f"no suite named {', '.join(unknown)}: choose from {', '.join(known)}")
+    if args.repeats < 1 or not args.scale > 0:
+        parser.error("--repeats and --scale must be positive")
+    if not args.geospec.is_file():
+        parser.error(f"{args.geospec} does not exist: run make build")
+
+    print(f"Hardware: {report.hardware()}.", flush=True)
+    for name in args.suites or known:
+        suite = importlib.import_module(f"{suites.__name__}.{name}")
+        with tempfile.TemporaryDirectory(prefix="geospec-bench-") as scratch:
+            options = Options(args.geospec.resolve(), args.repeats, args.scale, Path(scratch))
+            try:
+                print(f"\n## {name}\n\n{suite.run(options)}", flush=True)
+            except BenchmarkError as error:
+                sys.exit(f"{name}: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""From latent rows to eigenpairs in NumPy and SciPy. It prints JSON shaped like geospec's.
+
+Without --settings, it searches for the fastest settings, and solves the float64 graph as a
+reference. With them, it makes one timed run on the float32 graph.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import scipy
+from threadpoolctl import threadpool_info
+
+from bench.measure import cores, log
+from bench.peers import join
+from bench.peers.eigenpairs import top_eigenvalues
+
+type Json = dict[str, Any]
+
+
+def fastest(work: Callable[..., object], candidates: Iterable[Json]) -> Json:
+    """Return the keyword arguments with which work is fastest.
+
+    The best three get a second run, so that one disturbed run does not decide.
+    """
+
+    def seconds(settings: Json) -> float:
+        start = time.perf_counter()
+        work(**settings)
+        elapsed = time.perf_counter() - start
+        log(f"tuning {settings}: {elapsed:.2f} s")
+        return elapsed
+
+    trials = sorted(((seconds(s), s) for s in candidates), key=lambda trial: trial[0])
+    return min(trials[:3], key=lambda trial: min(trial[0], seconds(trial[1])))[1]
+
+
+def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
+    tiling = fastest(
+        lambda **settings: join.close_pairs(x, threshold, **settings),
+        (
+            {"tile": tile, "pool": pool}
+            for tile in (256, 512, 768, 1024, 2048, 4096)
+            for pool in (True, False)
+        ),
+    )
+    pairs, ties = join.exact_pairs(x, threshold, **tiling)
+    a = join.adjacency(pairs, len(x))
+
+    def solve(**settings: int) -> list[float]:
+        return top_eigenvalues(a, p, k, tol, **settings)
+
+    # Idle BLAS threads spin and slow the sparse product down, so all cores for both may lose.
+    threads = fastest(
+        solve,
+        (
+            {"ncv": 2 * k + 1, "product_threads": product, "blas_threads": blas}
+            for product, blas in ((cores(), cores()), (cores(), 1), (1, cores()))
+        ),
+    )
+    sizes = (int(factor * k) + 1 for factor in (1.25, 1.5, 2, 2.5, 3, 4))
+    solver = fastest(solve, (threads | {"ncv": ncv} for ncv in sizes))
+
+    blas = {f"{lib['internal_api']} {lib['version']}" for lib in threadpool_info()}
+    return {
+        "settings": {"join": tiling, "eigsh": solver},
+        "versions": [f"NumPy {np.__version__}", f"SciPy {scipy.__version__}", *sorted(blas)],
+        "graph": {"edges": pairs.shape[1], "ties": ties},
+        "spectrum": {"eigenvalues": solve(**solver)},
+    }
+
+
+def timed(x: join.Rows, threshold: float, p: float, k: int, tol: float, settings: Json) -> Json:
+    start = time.perf_counter()
+    a = join.adjacency(join.close_pairs(x, threshold, **settings["join"]), len(x))
+    built = time.perf_counter()
+    eigenvalues = top_eigenvalues(a, p, k, tol, **settings["eigsh"])
+    solved = time.perf_counter()
+    return {
+        "graph": {"edges": a.nnz // 2},
+        "spectrum": {"eigenvalues": eigenvalues},
+        "timings": {"graph_seconds": built - start, "solve_seconds": solved - built},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("latent", help="an .npy file of float32 rows")
+    parser.add_argument("--threshold", type=float, required=True)
+    parser.add_argument("--p", type=float, required=True)
+    parser.add_argument("--k", type=int, required=True)
+    parser.add_argument("--tol", type=float, required=True)
+    parser.add_argument("--settings", type=json.loads)
+    args = parser.parse_args()
+
+    problem = (np.load(args.latent), args.threshold, args.p, args.k, args.tol)
+    print(json.dumps(timed(*problem, args.settings) if args.settings else tune(*problem)))
+
+
+if __name__ == "__main__":
+    main()

@@ -49,6 +49,11 @@ linters:
               desc: the worker imports gRPC and etcd
             - pkg: github.com/geospec/geospec/internal/cluster
               desc: cluster code imports gRPC and etcd
+    gocritic:
+      disabled-checks:
+        # Appending to a reused buffer under a new name is deliberate here.
+        - appendAssign
+        - ifElseChain
     govet:
       enable:
         - nilness

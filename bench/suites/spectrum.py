@@ -47,10 +47,10 @@ def run(options: Options) -> str:
     peers, local, cluster = alternate(commands, options.repeats).values()
 
     # Each solver may be off by tol·‖B‖. An edge that float32 decides wrongly moves an eigenvalue
-    # by about 2/n, with either sign.
+    # by about 2/n, with either sign, and there are some tens of them.
     error = max(compare("geospec", r, reference, 0, 2 * TOL) for r in local + cluster)
     for r in peers:
-        compare("the float32 peer", r, reference, ties, 1 / n)
+        compare("the float32 peer", r, reference, ties, 10 / n)
 
     return f"""\
 Sphere, n = {n:,}, d = {D}, degree {DEGREE}; the top {K} of `centered` at tolerance {TOL:g}.

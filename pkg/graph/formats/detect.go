@@ -1,11 +1,188 @@
 package formats
 
-const maxTitleLines = 20
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
 
-func readAnyGraph(in *input, _ string, set settings, out *sink) (*Graph, error) {
+var formatByExtension = map[string]string{
+	".mtx": formatMatrixMarket, ".mm": formatMatrixMarket, ".gset": formatGset,
+	".graph": formatMETIS, ".metis": formatMETIS, ".chaco": formatMETIS,
+	".dat-s": formatSDPA, ".sdpa": formatSDPA,
+}
+
+// foreignFormats would otherwise be taken for lists of named edges. Each is
+// known by the start of its first line, in lower case and with single spaces.
+var foreignFormats = []struct{ start, name string }{
+	{"<?xml", "XML, such as GraphML or GEXF"}, {"<graphml", "GraphML"}, {"<gexf", "GEXF"},
+	{"<!doctype", "a web page"}, {"<html", "a web page"},
+	{"graph [", "GML"}, {"creator \"", "GML"}, {"*vertices", "Pajek"}, {"*network", "Pajek"},
+	{"digraph {", "DOT"}, {"graph {", "DOT"}, {"strict graph", "DOT"}, {"strict digraph", "DOT"},
+	{"{\"", "JSON"}, {"[{", "JSON"}, {"[[", "JSON"},
+	{"version https://git-lfs", "a Git LFS pointer"},
+}
+
+func readAnyGraph(in *input, name string, set settings, out *sink) (*Graph, error) {
+	switch {
+	case set.Format == formatNPZ, set.Format == "" && in.startsWith(zipMagic):
+		return readNPZ(in, out)
+	case in.startsWith(npyMagic):
+		return nil, faultf(0, "the file is a dense .npy array: pass vectors with --vectors, or save a graph with scipy.sparse.save_npz")
+	}
 	l, err := openText(in, set.skip)
 	if err != nil {
 		return nil, err
 	}
-	return readMatrixMarket(l, out)
+	format, hint := set.Format, ""
+	if format == "" {
+		if format, hint, err = detectText(l, name, set); err != nil {
+			return nil, err
+		}
+	}
+
+	var g *Graph
+	switch format {
+	case formatMatrixMarket:
+		g, err = readMatrixMarket(l, out)
+	case formatGset:
+		g, err = readGset(l, out)
+	case formatMETIS:
+		g, err = readMETIS(l, out)
+	case formatSDPA:
+		g, err = readSDPA(l, out)
+	default:
+		g, err = readEdgeList(l, set, out)
+	}
+	return g, withHint(err, hint)
+}
+
+// detectText returns the format of a text file. Where that is a guess, it also
+// returns a hint to add to any fault in the file.
+func detectText(l *lineReader, name string, set settings) (format, hint string, err error) {
+	// A METIS or SDPA file may have a long line near its top.
+	format = formatByExtension[extension(name)]
+	if format == formatMETIS || format == formatSDPA {
+		l.limit = maxLongLine
+	}
+	text, err := l.peek()
+	if err != nil {
+		return "", "", err
+	}
+	if _, ok := findBanner(text); ok {
+		return formatMatrixMarket, "", nil
+	}
+	if _, _, _, ok := scanPreamble(text); ok || set.Header != "" || set.columns != nil || set.delimiter != 0 {
+		return formatEdges, "", nil
+	}
+	switch format {
+	case "":
+	case formatMatrixMarket:
+		return format, "", nil
+	default:
+		return format, fmt.Sprintf(" (read as %s because of its name; --format chooses another)", format), nil
+	}
+
+	text, whole, err := lookAhead(l, set.commentMarks())
+	if err != nil {
+		return "", "", err
+	}
+	lines := dataLines(text, commentMarks)
+	if len(lines) > 0 {
+		start := bytes.ToLower(bytes.Join(bytes.Fields(lines[0][:min(len(lines[0]), 80)]), []byte{' '}))
+		for _, foreign := range foreignFormats {
+			if bytes.HasPrefix(start, []byte(foreign.start)) {
+				return "", "", faultf(0, "the file looks like %s, which is not supported: export the edges as CSV", foreign.name)
+			}
+		}
+	}
+	switch {
+	case looksLikeSDPA(dataLines(text, sdpaComments)):
+		format = formatSDPA
+	case looksLikeMETIS(lines, whole):
+		format = formatMETIS
+	case looksLikeGset(lines):
+		return formatGset, " (read as gset because it starts with two counts; for an edge list, use --format edges, with --skip-lines to drop them)", nil
+	default:
+		return formatEdges, "", nil
+	}
+	return format, fmt.Sprintf(" (read as %s because of its first lines; --format chooses another)", format), nil
+}
+
+// extension returns the extension under any that names a compression.
+func extension(name string) string {
+	name = strings.ToLower(name)
+	for _, suffix := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return filepath.Ext(name)
+}
+
+// dataLines returns a sample of the lines that are neither blank nor comments.
+func dataLines(text []byte, marks string) [][]byte {
+	var lines [][]byte
+	for len(text) > 0 && len(lines) < sampleRecords {
+		var line []byte
+		line, text = cutLine(text)
+		if line = trimBlanks(line); len(line) > 0 && !startsWithAny(line, marks) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// looksLikeSDPA looks for two lines with one count each, which no list of edges has.
+func looksLikeSDPA(lines [][]byte) bool {
+	if len(lines) < 3 {
+		return false
+	}
+	for _, line := range lines[:2] {
+		count, rest := cutWord(line)
+		if label, _ := cutWord(rest); !isInteger(count) || len(label) > 0 && label[0] != '=' {
+			return false
+		}
+	}
+	return true
+}
+
+// looksLikeGset looks for two counts above a line of three numbers.
+func looksLikeGset(lines [][]byte) bool {
+	if len(lines) < 2 || len(parseCounts(lines[0], 2)) != 2 {
+		return false
+	}
+	_, _, _, err := coordinates{vertices: 1 << 62, weighted: true}.parseLine(lines[1])
+	return err == nil
+}
+
+// looksLikeMETIS looks for counts above lines of integers that are too uneven
+// for a table, or that number exactly what the counts say.
+func looksLikeMETIS(lines [][]byte, whole bool) bool {
+	if len(lines) < 2 {
+		return false
+	}
+	h, ok := parseMETISHeader(lines[0])
+	if !ok {
+		return false
+	}
+	widths := map[int]bool{}
+	var words int64
+	for _, line := range lines[1:] {
+		width := 0
+		for word, rest := cutWord(line); len(word) > 0; word, rest = cutWord(rest) {
+			if width++; !isNumber(word) {
+				return false
+			}
+		}
+		widths[width] = true
+		words += int64(width)
+	}
+	rows := int64(len(lines) - 1)
+	switch {
+	case len(widths) == 1 && widths[len(parseCounts(lines[0], 4))]:
+		return false // it is a sound table too, whose reader weighs the first line
+	case whole && len(lines) < sampleRecords && rows <= h.vertices && words == rows*h.skip+2*h.edges*h.stride():
+		return true
+	}
+	return len(widths) > 2 || len(widths) == 1 && words > 3*rows
 }

@@ -1,5 +1,130 @@
 package formats
 
-func readVectorTable(l *lineReader, _ settings, _ func([]float32, int) error) (*Vectors, error) {
-	return nil, faultf(l.line+1, "the file is not a .npy array")
+import (
+	"errors"
+	"fmt"
+)
+
+// vectorTable reads a table with a vector in each row.
+type vectorTable struct {
+	dialect
+	named         bool // the first column holds names
+	dim           int
+	firstLine     int64
+	doubtComments bool // a name may start with a comment mark
+	notes         []string
+}
+
+type vectorBlock struct {
+	values []float32
+	names  [][]byte
+	split  splitter
+}
+
+func readVectorTable(l *lineReader, set settings, emit func([]float32, int) error) (*Vectors, error) {
+	t, err := planVectors(l, set)
+	if err != nil {
+		return nil, err
+	}
+	v := &Vectors{Format: formatCSV, Dim: t.dim, Names: numberedFrom(0), Notes: t.notes}
+	if t.delimiter == '\t' {
+		v.Format = formatTSV
+	}
+	names := new(textNames)
+	if t.named {
+		v.Names = names
+	}
+	err = parseBlocks(l, t.parse, func(b *block[vectorBlock]) error {
+		v.Rows += len(b.out.values) / t.dim
+		if err := checkVectorShape(b.line, int64(max(v.Rows, 1)), int64(t.dim)); err != nil {
+			return err
+		}
+		for _, name := range b.out.names {
+			names.add(name)
+		}
+		return emit(b.out.values, t.dim)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (t *vectorTable) width() int {
+	if t.named {
+		return t.dim + 1
+	}
+	return t.dim
+}
+
+func (t *vectorTable) parse(b *block[vectorBlock]) {
+	out := &b.out
+	out.values, out.names = out.values[:0], out.names[:0]
+	out.split.dialect, out.split.unescaped = t.dialect, out.split.unescaped[:0]
+	for text := b.text; len(text) > 0; {
+		var rest []byte
+		var err error
+		if t.isComment(text) {
+			var line []byte
+			line, rest = cutLine(text)
+			err = t.checkComment(text[:len(line)+1], &out.split)
+		} else if after, closed := out.split.split(text); !closed {
+			b.open = len(text)
+			break
+		} else {
+			rest, err = after, t.parseRecord(out.split.fields, out)
+		}
+		if err != nil {
+			out.values = out.values[:len(out.values)/t.dim*t.dim]
+			b.err = faultf(b.lineAt(text), "%v", err)
+			break
+		}
+		text = rest
+	}
+	b.empty = len(out.values) == 0
+}
+
+// checkComment refuses a comment that is shaped like the vector of a word such as #golang.
+func (t *vectorTable) checkComment(line []byte, split *splitter) error {
+	if !t.doubtComments {
+		return nil
+	}
+	if _, closed := split.split(line); !closed || len(split.fields) != t.width() || !isVector(record{fields: split.fields}) {
+		return nil
+	}
+	return fmt.Errorf("%s could be a comment or a vector: say which with --comments yes|no", quote(line[:len(line)-1]))
+}
+
+func (t *vectorTable) parseRecord(fields [][]byte, out *vectorBlock) error {
+	switch {
+	case len(fields) == 0:
+		return nil
+	case len(fields) != t.width():
+		return fmt.Errorf("the row has %d fields, but line %d has %d", len(fields), t.firstLine, t.width())
+	case t.named && len(fields[0]) > maxName:
+		return longNameError(fields[0])
+	}
+	for column := t.width() - t.dim; column < len(fields); column++ {
+		word := fields[column]
+		value, ok := parseFloat(word)
+		var err error
+		if !ok || !t.decimal.pointIsDecimal() {
+			value, err = t.decimal.parse(word)
+		}
+		var rounded float32
+		if err == nil {
+			rounded, err = narrow(value)
+		}
+		switch {
+		case errors.Is(err, errNotNumber) && column == 0:
+			return fmt.Errorf("the value %s in column 1 %w: if that column holds names, use --row-names yes", quote(word), err)
+		case err != nil:
+			return fmt.Errorf("the value %s in column %d %w", quote(word), column+1, err)
+		}
+		out.values = append(out.values, rounded)
+	}
+	if t.named {
+		out.names = append(out.names, fields[0])
+	}
+	return nil
 }

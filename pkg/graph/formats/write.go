@@ -89,13 +89,6 @@ func WriteMatrixMarket(w io.Writer, m Matrix) error {
 	return out.Flush()
 }
 
-// The comments by which an edge list declares its vertices.
-const (
-	numberedPreamble = "# geospec edge list: %d vertices numbered from %d"
-	namedPreamble    = "# geospec edge list: %d vertices named below"
-	vertexPreamble   = "# vertex "
-)
-
 // WriteEdgeList writes a line "source target [weight]" for each edge. Comments
 // above the edges declare the vertices, so that [ReadGraph] finds the isolated
 // ones and keeps the order of rows.

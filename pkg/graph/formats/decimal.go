@@ -1,0 +1,93 @@
+package formats
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// decimalMark is what is known about how a table writes fractions.
+type decimalMark uint8
+
+const (
+	markOpen      decimalMark = iota // a point, or a comma that cannot be grouping thousands
+	markSemicolon                    // a point or a comma, as semicolons between fields suggest
+	markCommaSeen                    // a comma, or a point that cannot be grouping thousands
+	markPoint                        // by --decimal; commas group thousands
+	markComma                        // by --decimal; points group thousands
+)
+
+var (
+	groupedByCommas = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
+	groupedByPoints = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
+)
+
+// pointIsDecimal reports whether a number such as 1.234 needs no second look.
+func (m decimalMark) pointIsDecimal() bool { return m != markCommaSeen && m != markComma }
+
+// parse is parseValue for a cell of a table.
+func (m decimalMark) parse(word []byte) (float64, error) {
+	comma, point := bytes.IndexByte(word, ','), bytes.IndexByte(word, '.')
+	if comma < 0 && (point < 0 || m.pointIsDecimal()) {
+		return parseValue(word)
+	}
+	// A group has three digits, which rules out most numbers cheaply.
+	byCommas := comma >= 0 && (point >= 0 || (len(word)-comma)%4 == 0) && groupedByCommas.Match(word)
+	byPoints := point >= 0 && groupedByPoints.Match(word)
+	var group byte
+	switch {
+	case m == markPoint && byCommas:
+		group = ','
+	case m == markComma && byPoints:
+		group = '.'
+	case m == markPoint, m == markComma && point >= 0:
+		return 0, errNotNumber
+	case m == markComma:
+	case byPoints, byCommas && (m == markOpen || point >= 0 || bytes.Count(word, []byte{','}) > 1):
+		return 0, errSeparator
+	}
+	var room [40]byte
+	plain := room[:0]
+	for _, c := range word {
+		switch {
+		case c == group && group != 0:
+		case c == ',':
+			plain = append(plain, '.')
+		default:
+			plain = append(plain, c)
+		}
+	}
+	return parseValue(plain)
+}
+
+// looksNumeric reports whether a cell was meant as a number, valid or not.
+func looksNumeric(word []byte) bool {
+	_, err := markOpen.parse(word)
+	return err != errNotNumber //nolint:errorlint // never wrapped
+}
+
+// isNumber is looksNumeric without NaN and Inf, which are also names.
+func isNumber(word []byte) bool { return looksNumeric(word) && !isNonFinite(word) }
+
+// chooseDecimal finds the mark from the given columns of a sample.
+func chooseDecimal(set settings, delimiter byte, rows []record, from, to int) decimalMark {
+	switch set.Decimal {
+	case "point":
+		return markPoint
+	case "comma":
+		return markComma
+	}
+	mark, pointSeen := markOpen, false
+	for _, row := range rows {
+		for _, word := range row.fields[min(from, len(row.fields)):min(to, len(row.fields))] {
+			if _, err := markOpen.parse(word); err == nil && bytes.IndexByte(word, ',') >= 0 {
+				return markCommaSeen
+			} else if err == nil && bytes.IndexByte(word, '.') >= 0 {
+				pointSeen = true
+			}
+		}
+	}
+	if delimiter == ';' && !pointSeen {
+		mark = markSemicolon
+	}
+	return mark
+}

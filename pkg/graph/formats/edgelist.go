@@ -1,0 +1,262 @@
+package formats
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// edgeList reads a table with an edge in each row: an edge list, CSV or TSV.
+type edgeList struct {
+	edgeLayout
+	doubts   doubts
+	vertices vertexTable
+	declared bool // comments listed the vertices, in the order of rows
+	notes    []string
+}
+
+// edgeBlock is a block's edges before their ends have vertex numbers.
+type edgeBlock struct {
+	ids     []int64 // two for each edge: a plain number, or ^i for names[i]
+	names   [][]byte
+	weights []float64
+	split   splitter
+}
+
+func (e *edgeList) notef(format string, args ...any) {
+	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+}
+
+func readEdgeList(l *lineReader, set settings, out *sink) (*Graph, error) {
+	e, err := readPreamble(l, set)
+	if e == nil && err == nil {
+		e, err = planEdges(l, set)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var entries graph.Entries
+	err = parseBlocks(l, e.parse, func(b *block[edgeBlock]) error {
+		e.number(&b.out, &entries)
+		if e.vertices.len() > graph.MaxVertices {
+			return faultf(b.line, "the file has more vertices than the limit of %d", graph.MaxVertices)
+		}
+		e.doubts.watch(b.out.ids, entries)
+		return out.send(entries)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := e.doubts.settle(&e.vertices); err != nil {
+		return nil, err
+	}
+
+	g := &Graph{Format: e.format(), Vertices: e.vertices.len(), Rules: graph.MergeRules{Weighted: e.weight != noColumn}, Notes: e.notes}
+	switch {
+	case e.idCount > 0:
+		g.Vertices, g.Names = int(e.idCount), numberedFrom(e.firstID)
+	case g.Vertices == 0:
+		return nil, faultf(0, "the file has no edges")
+	case e.declared:
+		g.Names = e.vertices.text
+	default:
+		err = e.vertices.arrange(g, set.IDs == "")
+	}
+	return g, err
+}
+
+// number gives the ends of a block's edges their vertex numbers.
+func (e *edgeList) number(b *edgeBlock, entries *graph.Entries) {
+	n := len(b.ids) / 2
+	entries.Rows, entries.Cols = slices.Grow(entries.Rows[:0], n)[:n], slices.Grow(entries.Cols[:0], n)[:n]
+	entries.Weights = b.weights
+	if e.idCount == 0 {
+		e.vertices.number(b.ids, b.names, entries.Rows, entries.Cols)
+		return
+	}
+	for i := range n {
+		entries.Rows[i], entries.Cols[i] = uint32(b.ids[2*i]-e.firstID), uint32(b.ids[2*i+1]-e.firstID)
+	}
+}
+
+func (e *edgeLayout) parse(b *block[edgeBlock]) {
+	out := &b.out
+	out.ids, out.names, out.weights = out.ids[:0], out.names[:0], out.weights[:0]
+	out.split.dialect, out.split.unescaped = e.dialect, out.split.unescaped[:0]
+	simple := e.source == 0 && e.target == 1 && e.minWidth == e.width() && e.minWidth <= 3 && e.decimal.pointIsDecimal()
+	for text := b.text; len(text) > 0; {
+		if simple {
+			if text = e.parseNumbers(text, out); len(text) == 0 {
+				break
+			}
+		}
+		var rest []byte
+		var err error
+		if e.isComment(text) {
+			var line []byte
+			line, rest = cutLine(text)
+			err = e.checkComment(text[:len(line)+1], &out.split)
+		} else if after, closed := out.split.split(text); !closed {
+			b.open = len(text)
+			break
+		} else {
+			rest, err = after, e.parseRecord(out.split.fields, out)
+		}
+		if err != nil {
+			b.err = faultf(b.lineAt(text), "%v", err)
+			break
+		}
+		text = rest
+	}
+	b.empty = len(out.ids) == 0
+}
+
+// parseNumbers takes the usual lines, with two plain ids and perhaps a weight,
+// in one sweep. It returns the text from the first other line on.
+func (e *edgeLayout) parseNumbers(text []byte, out *edgeBlock) []byte {
+	ids, weights, start := out.ids, out.weights, 0
+	for start < len(text) {
+		source, i := scanDigits(text, start)
+		if !e.separates(text[i]) || !isPlain(text, start, i) {
+			break
+		}
+		target, end := scanDigits(text, i+1)
+		if !isPlain(text, i+1, end) || !e.inRange(int64(source)) || !e.inRange(int64(target)) {
+			break
+		}
+		if e.weight != noColumn {
+			if i = end; !e.separates(text[i]) {
+				break
+			}
+			var weight float64
+			if weight, end = scanFloat(text, i+1); end == i+1 || text[end] != '\n' || !isFinite(weight) {
+				break
+			}
+			weights = append(weights, weight)
+		} else if text[end] != '\n' {
+			break
+		}
+		ids, start = append(ids, int64(source), int64(target)), end+1
+	}
+	out.ids, out.weights = ids, weights
+	return text[start:]
+}
+
+func (e *edgeLayout) inRange(id int64) bool {
+	return e.idCount == 0 || uint64(id-e.firstID) < uint64(e.idCount)
+}
+
+// checkComment refuses a comment that is shaped like an edge from a name such
+// as #golang.
+func (e *edgeLayout) checkComment(line []byte, split *splitter) error {
+	if !e.doubtComments {
+		return nil
+	}
+	if _, closed := split.split(line); !closed || len(split.fields) < e.minWidth || len(split.fields) > e.maxWidth {
+		return nil
+	}
+	name := split.fields[0]
+	if len(name) < 2 || startsWithAny(name[1:], " \t"+commentMarks) || e.weight != noColumn && !e.attributes && !looksNumeric(split.fields[e.weight]) {
+		return nil
+	}
+	return fmt.Errorf("%s could be a comment or an edge: say which with --comments yes|no", quote(line[:len(line)-1]))
+}
+
+func (e *edgeLayout) parseRecord(fields [][]byte, out *edgeBlock) error {
+	switch {
+	case len(fields) == 0, slices.EqualFunc(fields, e.header, bytes.Equal):
+		return nil
+	case len(fields) < e.minWidth || len(fields) > e.maxWidth:
+		return e.widthError(fields)
+	}
+	weight, err := e.parseWeight(fields)
+	if err != nil {
+		return err
+	}
+	source, err := e.parseID(fields[e.source], out)
+	if err != nil {
+		return err
+	}
+	target, err := e.parseID(fields[e.target], out)
+	if err != nil {
+		return err
+	}
+	out.ids = append(out.ids, source, target)
+	if e.weight != noColumn {
+		out.weights = append(out.weights, weight)
+	}
+	return nil
+}
+
+func (e *edgeLayout) widthError(fields [][]byte) error {
+	row := record{fields: fields}
+	switch {
+	case len(fields) <= max(e.source, e.target):
+		return fmt.Errorf("%v lacks a source or a target: if the file is whole, check --format, --delimiter and --skip-lines", row)
+	case len(fields) <= e.weight:
+		return fmt.Errorf("%v has no weight in column %d: add it, or read no weights with --weights no", row, e.weight+1)
+	}
+	return fmt.Errorf("%v has %d fields, but %s has %d: quote names that hold the delimiter, "+
+		"or check --format, --delimiter, --columns and --skip-lines", row, len(fields), e.widthFrom, e.maxWidth)
+}
+
+func (e *edgeLayout) parseWeight(fields [][]byte) (float64, error) {
+	var word []byte
+	switch {
+	case e.attributes && len(fields) < 3:
+		return 1, nil
+	case e.attributes && isAttributes(fields[2]):
+		var ok bool
+		if word, ok = attributeWeight(fields[2]); !ok {
+			return 1, nil
+		} else if e.weight == noColumn {
+			return 0, errors.New("this edge has a weight, and those at the top have none: choose with --weights yes|no")
+		}
+	case e.attributes:
+		return 0, fmt.Errorf("%s is not a dictionary of attributes, as on other lines", quote(fields[2]))
+	case e.weight == noColumn:
+		return 1, nil
+	default:
+		word = fields[e.weight]
+	}
+	weight, err := e.decimal.parse(word)
+	switch {
+	case errors.Is(err, errNotNumber):
+		return 0, fmt.Errorf("the weight %s %w: correct it, or read no weights with --weights no", quote(word), err)
+	case err != nil:
+		return 0, fmt.Errorf("the weight %s %w", quote(word), err)
+	}
+	return weight, nil
+}
+
+func (e *edgeLayout) parseID(name []byte, out *edgeBlock) (int64, error) {
+	id, plain := parsePlain(name)
+	if !plain && e.numberIDs {
+		digits, ok := appendWhole(nil, name)
+		if !ok {
+			return 0, fmt.Errorf("the id %s is not a whole number, as --ids numbers requires", quote(name))
+		}
+		name = digits
+		id, plain = parsePlain(name)
+	}
+	switch {
+	case plain && e.inRange(id):
+		return id, nil
+	case e.idCount > 0:
+		return 0, fmt.Errorf("the id %s is out of range: the first line declares %d to %d", quote(name), e.firstID, e.firstID+e.idCount-1)
+	case len(name) == 0:
+		return 0, errors.New("the source or the target is empty")
+	case len(name) > maxName:
+		return 0, longNameError(name)
+	}
+	out.names = append(out.names, name)
+	return ^int64(len(out.names) - 1), nil
+}
+
+func longNameError(name []byte) error {
+	return fmt.Errorf("the name %s is longer than the limit of %d bytes", quote(name), maxName)
+}

@@ -1,0 +1,26 @@
+package formats
+
+import "github.com/geospec/geospec/pkg/graph"
+
+// readGset reads a line "vertices edges", then a line "u v [weight]" for each edge.
+func readGset(l *lineReader, out *sink) (*Graph, error) {
+	line, err := l.nextData(commentMarks)
+	if err != nil {
+		return nil, err
+	}
+	size := parseCounts(line, 2)
+	if len(size) != 2 {
+		return nil, faultf(l.line, "a Gset file starts with its counts of vertices and edges, not %s", quote(line))
+	}
+	if err := checkCounts(l.line, size[0], size[1]); err != nil {
+		return nil, err
+	}
+	text, _, err := lookAhead(l, commentMarks)
+	if err != nil {
+		return nil, err
+	}
+	lines := dataLines(text, commentMarks)
+	body := coordinates{vertices: size[0], entries: size[1], weighted: len(lines) > 0 && len(parseCounts(lines[0], 2)) != 2}
+	g := &Graph{Format: formatGset, Vertices: int(size[0]), Names: numberedFrom(1), Rules: graph.MergeRules{Weighted: body.weighted}}
+	return g, body.read(l, out)
+}

@@ -1,0 +1,206 @@
+package formats
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// edgeLayout is everything a parser must know to read a table of edges.
+type edgeLayout struct {
+	dialect
+	columns
+	attributes         bool // the third field is NetworkX's dictionary
+	minWidth, maxWidth int
+	widthFrom          string   // the line that set maxWidth, for messages
+	header             [][]byte // skipped where it comes again, as in files joined end to end
+	doubtComments      bool     // a name may start with a comment mark
+	numberIDs          bool
+
+	// Where the file declares its vertices by number, the first and the count.
+	firstID, idCount int64
+}
+
+// planEdges works out the layout of a table of edges, and consumes what stands
+// above the first.
+func planEdges(l *lineReader, set settings) (*edgeList, error) {
+	s, err := sampleTable(l, set, func(s sample) bool { return set.Header != no && s.knownHeader(set) >= 0 })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(s.rows) == 0 && bytes.IndexByte(s.text, '"') < 0:
+		return nil, faultf(0, "the file has no edges")
+	case len(s.rows) == 0: // the parser will report the open quote
+		return &edgeList{edgeLayout: edgeLayout{dialect: s.dialect, columns: columns{0, 1, noColumn}, minWidth: 2, maxWidth: maxFields}}, nil
+	case set.Format == "" && len(s.remarks) > 0 && bytes.HasPrefix(s.remarks[0], []byte("bip ")):
+		return nil, faultf(l.line+1, "KONECT marks this graph as bipartite, so an id means another vertex in each column: "+
+			"give the two sides distinct ids, or read them as one set with --format edges")
+	}
+	t, err := findTop(s, set)
+	if err != nil {
+		return nil, err
+	}
+	e := &edgeList{edgeLayout: edgeLayout{dialect: s.dialect, numberIDs: set.IDs == "numbers"}}
+	rows := s.rows[t.rows:]
+	if len(rows) == 0 {
+		return nil, faultf(s.rows[t.rows-1].line, "the file has a header and no edges: if that line is an edge, use --header no")
+	}
+
+	header, titles := record{}, t.rows
+	if t.hasHeader {
+		titles--
+		header = s.rows[titles].clone()
+		e.header = header.fields
+	} else if remark, ok := s.remarkHeader(); ok && t.rows == 0 && set.Header != no {
+		header = remark
+	}
+	if titles > 0 {
+		e.notef("skipped the title on line %d: %v", s.rows[0].line, s.rows[0])
+	}
+	if header.fields != nil {
+		err = e.useHeader(header, rows, s.text, set)
+	} else {
+		err = e.usePositions(rows, set)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if set.Weights == no {
+		e.weight = noColumn
+	}
+	if e.minWidth = e.width(); e.attributes {
+		e.minWidth = 2
+	} else if header.fields == nil && e.maxWidth < maxFields {
+		e.minWidth = max(e.minWidth, min(e.maxWidth, 3))
+	}
+	if e.weight != noColumn && !e.attributes {
+		e.decimal = chooseDecimal(set, e.delimiter, rows, e.weight, e.weight+1)
+	}
+	e.doubtComments = set.Comments == "" &&
+		!allRows(rows, func(r record) bool { return isNumber(r.field(e.source)) && isNumber(r.field(e.target)) })
+	e.doubts = newDoubts(t, header, rows, &e.edgeLayout, set)
+
+	if t.rows > 0 {
+		l.discard(s.text[:s.rows[t.rows-1].end])
+	} else if header.fields != nil || !e.doubtComments {
+		l.discard(s.text[:rows[0].start])
+	}
+	return e, nil
+}
+
+func (r record) clone() record {
+	r.fields = slices.Clone(r.fields)
+	for i, field := range r.fields {
+		r.fields[i] = bytes.Clone(field)
+	}
+	return r
+}
+
+func (e *edgeList) useHeader(header record, rows []record, text []byte, set settings) error {
+	if hasRowNumbers(header, rows, text) {
+		header.fields, header.cells = slices.Insert(slices.Clone(header.fields), 0, nil), header.cells+1
+	}
+	e.maxWidth, e.widthFrom = header.cells, "the header"
+	var ok bool
+	if set.columns != nil {
+		var err error
+		if e.columns, err = chosenColumns(set.columns, header); err != nil {
+			return err
+		}
+		e.maxWidth = max(e.maxWidth, e.width())
+	} else if e.columns, _, ok = namedColumns(header); !ok {
+		if e.columns, ok = remainingColumns(header); !ok && set.Header != yes && set.Weights == "" {
+			return faultf(header.line, "the header %v does not say which columns hold the edges: name them with --columns SOURCE,TARGET[,WEIGHT]", header)
+		}
+	}
+	for column := 0; set.Weights == yes && e.weight == noColumn && column < len(rows[0].fields); column++ {
+		if column > max(e.source, e.target) && looksNumeric(rows[0].fields[column]) {
+			e.weight = column
+		}
+	}
+
+	note := fmt.Sprintf("source column %s, target column %s", quote(header.field(e.source)), quote(header.field(e.target)))
+	used := e.columns
+	if set.Weights == no {
+		used.weight = noColumn
+	} else if e.weight != noColumn {
+		note += ", weight column " + quote(header.field(e.weight))
+	}
+	var ignored []string
+	for i, title := range header.fields {
+		if i != used.source && i != used.target && i != used.weight && len(title) > 0 {
+			ignored = append(ignored, quote(title))
+		}
+	}
+	if len(ignored) > 5 {
+		ignored = append(ignored[:4], fmt.Sprintf("and %d more", len(ignored)-4))
+	}
+	if len(ignored) > 0 {
+		note += "; ignored " + strings.Join(ignored, ", ")
+	}
+	e.notes = append(e.notes, note)
+	return nil
+}
+
+// hasRowNumbers recognizes R's write.table, which quotes the header, starts each
+// row with its number in quotes, and gives that column no title.
+func hasRowNumbers(header record, rows []record, text []byte) bool {
+	if header.line == 0 || text[header.start] != '"' {
+		return false
+	}
+	seen := map[string]bool{}
+	return allRows(rows, func(r record) bool {
+		again := seen[string(r.fields[0])]
+		seen[string(r.fields[0])] = true
+		return len(r.fields) == header.cells+1 && text[r.start] == '"' && isInteger(r.fields[0]) && !again
+	})
+}
+
+// usePositions lays out a table without a header. Its rows must be equally
+// wide, since a name with a space in it would otherwise shift the columns unseen.
+func (e *edgeList) usePositions(rows []record, set settings) error {
+	first := rows[0]
+	e.columns = columns{0, 1, noColumn}
+	e.maxWidth, e.widthFrom = max(len(first.fields), 2), fmt.Sprintf("line %d", first.line)
+	third := func(test func([]byte) bool) int {
+		return countRows(rows, func(r record) bool { return test(r.field(2)) })
+	}
+	switch {
+	case set.columns != nil:
+		var err error
+		e.columns, err = chosenColumns(set.columns, record{line: first.line})
+		e.maxWidth = maxFields
+		return err
+	case set.Weights == no:
+		e.maxWidth = maxFields
+	case third(isAttributes) > 0:
+		e.attributes, e.maxWidth = true, 3
+		if set.Weights == yes || third(func(f []byte) bool { _, ok := attributeWeight(f); return ok }) > 0 {
+			e.weight = 2
+			e.notef("weights from the attribute \"weight\", 1 where it is absent")
+		}
+	case len(first.fields) < 3:
+	case set.Weights == "" && len(rows) >= 3 && third(isUnixTime) == len(rows):
+		return faultf(first.line, "column 3 could hold times or weights, such as %s: say which with --weights no|yes", quote(first.fields[2]))
+	case set.Weights == yes || third(looksNumeric) > 0:
+		e.weight = 2
+		if e.notef("weights from column 3"); len(first.fields) > 3 {
+			e.notef("ignored the columns after the third")
+		}
+	default:
+		e.notef("ignored the text from column 3 on")
+		if e.delimiter != ' ' || allRows(rows, record.startsWithNumbers) {
+			e.maxWidth = maxFields
+		}
+	}
+	return nil
+}
+
+// isUnixTime reports whether a cell could be a time from 1990 to 2050, in
+// seconds or milliseconds.
+func isUnixTime(word []byte) bool {
+	const from, to = 631e6, 2525e6
+	t, ok := parseFloat(word)
+	return ok && (t >= from && t <= to || t >= 1000*from && t <= 1000*to)
+}

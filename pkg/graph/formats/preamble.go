@@ -1,0 +1,70 @@
+package formats
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+)
+
+// The comments by which an edge list declares its vertices.
+const (
+	numberedPreamble = "# geospec edge list: %d vertices numbered from %d"
+	namedPreamble    = "# geospec edge list: %d vertices named below"
+	vertexPreamble   = "# vertex "
+)
+
+// scanPreamble reads the first line that [WriteEdgeList] writes.
+func scanPreamble(text []byte) (count, first int64, named, ok bool) {
+	if !bytes.HasPrefix(text, []byte("# geospec ")) {
+		return 0, 0, false, false
+	}
+	line, _ := cutLine(text)
+	if _, err := fmt.Sscanf(string(line), numberedPreamble, &count, &first); err == nil {
+		return count, first, false, first >= 0 && first < 1e18
+	}
+	_, err := fmt.Sscanf(string(line), namedPreamble, &count)
+	return count, 0, true, err == nil
+}
+
+// readPreamble returns nil for a file that does not declare its vertices.
+func readPreamble(l *lineReader, set settings) (*edgeList, error) {
+	text, err := l.peek()
+	count, first, named, ok := scanPreamble(text)
+	if err != nil || !ok {
+		return nil, err
+	}
+	line, _ := cutLine(text)
+	l.discard(text[:len(line)+1])
+	if err := checkCounts(l.line, count, 0); err != nil {
+		return nil, err
+	}
+	e := &edgeList{declared: true, edgeLayout: edgeLayout{
+		dialect: dialect{delimiter: ' ', comments: commentMarks, multiline: true},
+		columns: columns{0, 1, noColumn}, minWidth: 2, maxWidth: 2, widthFrom: "the first edge",
+	}}
+	if !named {
+		e.firstID, e.idCount = first, count
+	}
+	for i := int64(0); named && i < count; i++ {
+		if line, err = l.nextData(""); err != nil {
+			return nil, err
+		}
+		quoted, ok := bytes.CutPrefix(line, []byte(vertexPreamble))
+		name, err := strconv.Unquote(string(quoted))
+		if !ok || err != nil || int64(e.vertices.byName([]byte(name))) != i {
+			return nil, faultf(l.line, "the first line declares %d vertices, but this line does not name a new one", count)
+		}
+	}
+
+	if text, _, err = lookAhead(l, commentMarks); err != nil {
+		return nil, err
+	}
+	rows := takeSample(text, l.line+1, e.dialect).rows
+	if len(rows) > 0 && len(rows[0].fields) > 2 {
+		e.minWidth, e.maxWidth = 3, 3
+		if set.Weights != no {
+			e.weight = 2
+		}
+	}
+	return e, nil
+}

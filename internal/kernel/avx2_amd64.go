@@ -56,4 +56,4 @@ func filterChunkedCodes(masks *uint64, left *byte, right *byte, cuts *int16, gro
 func filterFloats(mask *uint64, left *float32, order *uint16, right *float32, dim int, tiles int, cut float32)
 
 //go:noescape
-func pairDots(dots *float32, left *float32, right *float32, pairs *uint16, count int, dim int, tail *int32)
+func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, count int, rowBytes int)

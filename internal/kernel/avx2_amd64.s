@@ -1102,87 +1102,56 @@ high:
 	VZEROUPPER
 	RET
 
-// func pairDots(dots *float32, left *float32, right *float32, pairs *uint16, count int, dim int, tail *int32)
-// Requires: AVX
-TEXT ·pairDots(SB), $128-56
-	MOVQ    dots+0(FP), AX
-	MOVQ    pairs+24(FP), CX
-	MOVQ    dim+40(FP), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	MOVQ    DX, SI
-	ANDQ    $-128, BX
-	ANDQ    $-32, SI
-	MOVQ    tail+48(FP), DI
-	VMOVUPS (DI), Y0
-	MOVQ    count+32(FP), DI
+// func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, count int, rowBytes int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·fineDots(SB), $128-48
+	MOVQ dots+0(FP), AX
+	MOVQ pairs+24(FP), CX
+	MOVQ count+32(FP), DX
+	MOVQ rowBytes+40(FP), BX
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DI
+	LEAQ -4(CX)(DX*4), R8
 
 pair:
-	MOVWQZX (CX), R8
-	IMULQ   DX, R8
-	ADDQ    left+8(FP), R8
-	MOVWQZX 2(CX), R9
-	IMULQ   DX, R9
-	ADDQ    right+16(FP), R9
+	LEAQ    12(CX), R9
+	CMPQ    R9, R8
+	CMOVQHI R8, R9
+	MOVWQZX (CX), R10
+	IMULQ   BX, R10
+	ADDQ    SI, R10
+	MOVWQZX 2(CX), R11
+	IMULQ   BX, R11
+	ADDQ    DI, R11
+	MOVWQZX (R9), R9
+	IMULQ   BX, R9
+	ADDQ    SI, R9
+	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	XORQ    R10, R10
-	CMPQ    R10, BX
-	JAE     wideDone
+	XORQ    R12, R12
 
-wide:
-	VMOVUPS (R8)(R10*1), Y5
-	VMOVUPS 32(R8)(R10*1), Y6
-	VMOVUPS 64(R8)(R10*1), Y7
-	VMOVUPS 96(R8)(R10*1), Y8
-	VMULPS  (R9)(R10*1), Y5, Y5
-	VADDPS  Y5, Y1, Y1
-	VMULPS  32(R9)(R10*1), Y6, Y5
-	VADDPS  Y5, Y2, Y2
-	VMULPS  64(R9)(R10*1), Y7, Y5
-	VADDPS  Y5, Y3, Y3
-	VMULPS  96(R9)(R10*1), Y8, Y5
-	VADDPS  Y5, Y4, Y4
-	ADDQ    $+128, R10
-	CMPQ    R10, BX
-	JB      wide
-
-wideDone:
-	CMPQ R10, SI
-	JAE  narrowDone
-
-narrow:
-	VMOVUPS (R8)(R10*1), Y5
-	VMULPS  (R9)(R10*1), Y5, Y5
-	VADDPS  Y5, Y1, Y1
-	ADDQ    $+32, R10
-	CMPQ    R10, SI
-	JB      narrow
-
-narrowDone:
-	CMPQ       R10, DX
-	JAE        fold
-	VMASKMOVPS (R8)(R10*1), Y0, Y5
-	VMASKMOVPS (R9)(R10*1), Y0, Y6
-	VMULPS     Y5, Y6, Y5
-	VADDPS     Y5, Y1, Y1
-
-fold:
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPS       X2, X1, X1
-	VMOVHLPS     X1, X1, X2
-	VADDPS       X2, X1, X1
-	VMOVSHDUP    X1, X2
-	VADDSS       X2, X1, X1
-	VMOVSS       X1, (AX)
+line:
+	PREFETCHT0   (R9)(R12*1)
+	VMOVUPS      (R10)(R12*1), Y2
+	VMOVUPS      32(R10)(R12*1), Y3
+	VPMADDWD     (R11)(R12*1), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     32(R11)(R12*1), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	ADDQ         $+64, R12
+	CMPQ         R12, BX
+	JB           line
+	VPADDD       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0x0e, X0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0x01, X0, X1
+	VPADDD       X1, X0, X0
+	VMOVD        X0, (AX)
 	ADDQ         $+4, AX
 	ADDQ         $+4, CX
-	DECQ         DI
+	DECQ         DX
 	JNZ          pair
 	VZEROUPPER
 	RET

@@ -2,6 +2,10 @@ package kernel
 
 import "math"
 
+// gramBatch is the number of rows that the plain Gram passes over repeatedly. They
+// stay in the first-level cache.
+const gramBatch = 64
+
 // Gram adds xᵀy to the xw×yw matrix c, over the len(x)/xw rows of x.
 //
 // When both widths exceed 1, each entry is one FMA chain in row order, starting
@@ -18,10 +22,11 @@ func Gram(c, x []float64, xw int, y []float64, yw int) {
 	case xw == 1:
 		gramColumn(c, y, x)
 	default:
-		for i := gramVector(c, x, xw, y, yw); i < rows; i++ {
-			right := y[i*yw:][:yw]
-			for k, a := range x[i*xw:][:xw] {
-				axpy(c[k*yw:], a, right)
+		done := gramVector(c, x, xw, y, yw)
+		for from := done; from < rows; from += gramBatch {
+			to := min(from+gramBatch, rows)
+			for k := range xw {
+				addCombination(c[k*yw:][:yw], x[from*xw+k:], xw, y[from*yw:to*yw])
 			}
 		}
 	}
@@ -57,10 +62,29 @@ func Update(y []float64, yw int, x []float64, xw int, m []float64) {
 		return
 	}
 	for i := updateVector(y, yw, x, xw, m); i < rows; i++ {
-		sums := y[i*yw:][:yw]
-		for k, a := range x[i*xw:][:xw] {
-			axpy(sums, a, m[k*yw:][:yw])
+		addCombination(y[i*yw:][:yw], x[i*xw:], 1, m)
+	}
+}
+
+// addCombination adds factors[i·stride] times row i of m to sums, row after row.
+// It takes all columns of a full block at once, and otherwise one at a time, to
+// keep the sums in registers.
+func addCombination(sums, factors []float64, stride int, m []float64) {
+	if len(sums) == Width {
+		s0, s1, s2, s3, s4, s5, s6, s7 := sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]
+		for at := 0; len(m) >= Width; at, m = at+stride, m[Width:] {
+			a := factors[at]
+			s0, s1, s2, s3 = math.FMA(a, m[0], s0), math.FMA(a, m[1], s1), math.FMA(a, m[2], s2), math.FMA(a, m[3], s3)
+			s4, s5, s6, s7 = math.FMA(a, m[4], s4), math.FMA(a, m[5], s5), math.FMA(a, m[6], s6), math.FMA(a, m[7], s7)
 		}
+		sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7] = s0, s1, s2, s3, s4, s5, s6, s7
+		return
+	}
+	for l, s := range sums {
+		for at, i := 0, l; i < len(m); at, i = at+stride, i+len(sums) {
+			s = math.FMA(factors[at], m[i], s)
+		}
+		sums[l] = s
 	}
 }
 

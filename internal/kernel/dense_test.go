@@ -36,7 +36,7 @@ func gramEntry(c float64, x []float64, xw, k int, y []float64, yw, l int) float6
 	return c + foldHalves(chains)
 }
 
-func foldHalves[T float32 | float64](sums []T) T {
+func foldHalves(sums []float64) float64 {
 	for len(sums) > 1 {
 		half := len(sums) / 2
 		for i, v := range sums[half:] {

@@ -1,8 +1,5 @@
 package kernel
 
-// Pair names row A of a left operand and row B of a right one.
-type Pair struct{ A, B uint16 }
-
 // halfGroup is the number of float32 values in a cache line.
 const halfGroup = Group / 2
 
@@ -41,34 +38,5 @@ func FilterFloats(mask *Mask, left []float32, order *[Group]uint16, right []floa
 				}
 			}
 		}
-	}
-}
-
-// PairDots sets dots[i] to the float32 dot product of the rows that pairs[i]
-// names. The caller guarantees that they lie inside left and right.
-//
-// Products are dealt in turn to 32 sums while 32 remain, and after that to the
-// first 8. The upper half of the sums is added to the lower until one is left.
-func PairDots(dots, left, right []float32, dim int, pairs []Pair) {
-	dots = dots[:len(pairs)]
-	if pairDotsVector(dots, left, right, dim, pairs) {
-		return
-	}
-	for i, p := range pairs {
-		var sums [32]float32
-		x, y := left[int(p.A)*dim:][:dim], right[int(p.B)*dim:][:dim]
-		wide := dim &^ 31
-		for k, v := range x[:wide] {
-			sums[k%32] += float32(v * y[k])
-		}
-		for k, v := range x[wide:] {
-			sums[k%8] += float32(v * y[wide+k])
-		}
-		for half := len(sums) / 2; half > 0; half /= 2 {
-			for k := range half {
-				sums[k] += sums[k+half]
-			}
-		}
-		dots[i] = sums[0]
 	}
 }

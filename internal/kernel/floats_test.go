@@ -26,14 +26,6 @@ func randomOrder(rng *rand.Rand, rows int) *[Group]uint16 {
 	return &order
 }
 
-func randomPairs(rng *rand.Rand, n, rows int) []Pair {
-	pairs := make([]Pair, n)
-	for i := range pairs {
-		pairs[i] = Pair{uint16(rng.IntN(rows)), uint16(rng.IntN(rows))}
-	}
-	return pairs
-}
-
 // eachDim runs f with every small dimension, and one that takes several assembly calls.
 func eachDim(t *testing.T, f func(t *testing.T, rng *rand.Rand, dim int)) {
 	eachTier(t, func(t *testing.T) {
@@ -73,48 +65,18 @@ func TestFilterFloats(t *testing.T) {
 	})
 }
 
-func TestPairDots(t *testing.T) {
-	const rows = 5
-	eachDim(t, func(t *testing.T, rng *rand.Rand, dim int) {
-		x, y, pairs := floatRows(rng, rows*dim), floatRows(rng, rows*dim), randomPairs(rng, dim%200-1, rows)
-		got := floatRows(rng, len(pairs)+2)
-		want := slices.Clone(got)
-		for i, p := range pairs {
-			sums := make([]float32, 32)
-			for k := range dim {
-				lane := k % 32
-				if k >= dim/32*32 {
-					lane = k % 8
-				}
-				sums[lane] += float32(x[int(p.A)*dim+k] * y[int(p.B)*dim+k])
-			}
-			want[1+i] = foldHalves(sums)
-		}
-		PairDots(got[1:], x, y, dim, pairs)
-		if !slices.Equal(got, want) {
-			t.Fatalf("dimension %d: got %v, want %v", dim, got, want)
-		}
-	})
-}
-
-func BenchmarkFloats(b *testing.B) {
-	const rows = 2048
+func BenchmarkFilterFloats(b *testing.B) {
 	for _, dim := range []int{3, 64, 1024} {
 		rng := rand.New(rand.NewPCG(1, 2))
-		x, packed := floatRows(rng, rows*dim), floatRows(rng, Group*dim)
-		order, pairs := randomOrder(rng, rows), randomPairs(rng, Group*Group, rows)
-		mask, dots := new(Mask), make([]float32, len(pairs))
-		run := func(name string, call func()) {
-			b.Run(fmt.Sprintf("%s/d=%d", name, dim), func(b *testing.B) {
-				eachTier(b, func(b *testing.B) {
-					for b.Loop() {
-						call()
-					}
-					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/Group/Group, "ns/pair")
-				})
+		x, packed, order := floatRows(rng, Group*dim), floatRows(rng, Group*dim), randomOrder(rng, Group)
+		b.Run(fmt.Sprintf("d=%d", dim), func(b *testing.B) {
+			eachTier(b, func(b *testing.B) {
+				var mask Mask
+				for b.Loop() {
+					FilterFloats(&mask, x, order, packed, dim, 1)
+				}
+				b.ReportMetric(2*Group*Group*float64(dim)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
 			})
-		}
-		run("FilterFloats", func() { FilterFloats(mask, x, order, packed, dim, 1) })
-		run("PairDots", func() { PairDots(dots, x, x, dim, pairs) })
+		})
 	}
 }

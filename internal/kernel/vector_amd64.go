@@ -135,17 +135,14 @@ func filterFloatsVector(mask *Mask, left []float32, order *[Group]uint16, right 
 	return true
 }
 
-// tailMask, read from place 8−n, selects the first n lanes.
-var tailMask = [16]int32{-1, -1, -1, -1, -1, -1, -1, -1}
-
-func pairDotsVector(dots, left, right []float32, dim int, pairs []Pair) bool {
+func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair) bool {
 	if !useAVX2() {
 		return false
 	}
-	// A term costs about 16 times what it does in a filter, and a pair has a fixed cost too.
-	piece := max(1, termsPerCall/16/(dim+64))
+	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
+	piece := max(1, termsPerCall/8/(rowLen+64))
 	for i := 0; i < len(pairs); i += piece {
-		pairDots(&dots[i], &left[0], &right[0], &pairs[i].A, min(piece, len(pairs)-i), dim, &tailMask[8-dim%8])
+		fineDots(&dots[i], &left[0], &right[0], &pairs[i].A, min(piece, len(pairs)-i), 2*rowLen)
 	}
 	return true
 }

@@ -26,4 +26,4 @@ func (Layout) filterVector(_ []Mask, _, _ []byte, _ []int16) bool { return false
 
 func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
 
-func pairDotsVector(_, _, _ []float32, _ int, _ []Pair) bool { return false }
+func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }

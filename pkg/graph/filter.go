@@ -52,7 +52,7 @@ func (s *sweep) filter(g int) {
 
 // crowdLimit returns the number of candidates whose recheck costs as much as the
 // float32 filter on a block. Both costs are in cycles of a Zen 3 core.
-func crowdLimit(dim int) int { return blockPairs * (dim + 3) / 16 / (30 + dim/6) }
+func crowdLimit(dim int) int { return blockPairs * (dim + 3) / 16 / (25 + dim/10) }
 
 func countBits(words []maskWord) int {
 	n := 0
@@ -161,30 +161,9 @@ func (s *sweep) filterFloats(block, g int) {
 	kernel.FilterFloats(mask, s.a.rows, s.a.groupOrder(block), s.floats, s.dim, float32(cut))
 }
 
-// recheck adds the candidates that reach the threshold to s.found. A float32 dot
-// product settles all but those within its margin, which [Dot] decides.
-func (s *sweep) recheck() {
-	s.dots = resized(s.dots, len(s.candidates))
-	kernel.PairDots(s.dots, s.a.rows, s.b.rows, s.dim, s.candidates)
-
-	n := len(s.found)
-	found := append(s.found, make([]Pair, len(s.candidates))...)
-	left, right := s.a.lengths, s.b.lengths
-	for i, p := range s.candidates {
-		excess := float64(s.dots[i]) - s.threshold
-		edge := oneIf(excess > 0)
-		if !(math.Abs(excess) > float32Margin(s.dim, left[p.A]*right[p.B])) {
-			edge = oneIf(Dot(s.a.row(p.A), s.b.row(p.B)) >= s.threshold)
-		}
-		found[n] = Pair(p)
-		n += edge
-	}
-	s.found = found[:n]
-}
-
-// float32Margin bounds the distance between [Dot] and a float32 dot product, in
-// any order of summation, of two rows whose lengths multiply to at most size. It
-// also bounds the amount by which Dot can exceed size.
+// float32Margin bounds the distance between [Dot] and the float32 dot product of
+// two rows whose lengths multiply to at most size. It also bounds the amount by
+// which Dot can exceed size.
 //
 // A term passes through at most d roundings of relative size u = 2⁻²⁴, which moves
 // the sum by at most d·u/(1−d·u)·Σ|xᵢyᵢ|.

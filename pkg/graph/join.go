@@ -3,8 +3,6 @@ package graph
 import (
 	"fmt"
 	"math"
-	"math/bits"
-	"slices"
 	"sync"
 
 	"github.com/geospec/geospec/internal/kernel"
@@ -77,11 +75,11 @@ type sweep struct {
 
 	cuts       []int16
 	masks      []kernel.Mask
-	floats     []float32  // the group of b, packed for the float32 filter
-	hits       []maskWord // the words of masks that are not zero
-	candidates []kernel.Pair
-	dots       []float32
-	found      []Pair
+	floats     []float32     // the group of b, packed for the float32 filter
+	hits       []maskWord    // the words of masks that are not zero
+	candidates []kernel.Pair // by place
+	dots       []int32
+	found      []Pair // by row number
 	spare      []Pair
 	starts     []int
 }
@@ -89,28 +87,7 @@ type sweep struct {
 // maskWord is a word of a block's mask, which covers two rows of a.
 type maskWord struct {
 	bits  uint64
-	place int // of the first of the two in a.order
-}
-
-// listCandidates turns the bits in s.hits into pairs of row numbers. Most words
-// have one bit and a few have more, which no branch predictor can follow, so each
-// round takes one bit from every word and keeps the words that have more.
-func (s *sweep) listCandidates(g int) {
-	left, right := s.a.order, s.b.groupOrder(g)
-	s.candidates = s.candidates[:0]
-	for hits := s.hits; len(hits) > 0; {
-		from, kept := len(s.candidates), 0
-		s.candidates = slices.Grow(s.candidates, len(hits))[:from+len(hits)]
-		round := s.candidates[from:]
-		for i, h := range hits {
-			bit := uint(bits.TrailingZeros64(h.bits))
-			round[i] = kernel.Pair{A: left[h.place+int(bit/kernel.Group)], B: right[bit%kernel.Group]}
-			h.bits &= h.bits - 1
-			hits[kept] = h
-			kept += oneIf(h.bits != 0)
-		}
-		hits = hits[:kept]
-	}
+	place int // of the first of the two
 }
 
 // sorted returns a copy of s.found in order, by a counting sort on B and then A.
@@ -124,8 +101,8 @@ func (s *sweep) sorted() []Pair {
 			s.found[i] = Pair{min(p.A, p.B), max(p.A, p.B)}
 		}
 	}
-	rowsA := len(s.a.lengths)
-	s.starts = resized(s.starts, rowsA+len(s.b.lengths))
+	rowsA := len(s.a.bounds)
+	s.starts = resized(s.starts, rowsA+len(s.b.bounds))
 	clear(s.starts)
 	startA, startB := s.starts[:rowsA], s.starts[rowsA:]
 	for _, p := range s.found {

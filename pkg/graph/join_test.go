@@ -81,7 +81,7 @@ func checkJoin(t *testing.T, x, y []float32, dim int, quantiles []float64, extra
 			}
 			if got := j.Pairs(a, b); !slices.Equal(got, want) || cap(got) != len(got) {
 				t.Errorf("%s, %d×%d rows of %d, threshold %g: got %d pairs in a capacity of %d, not the %d of brute force",
-					tier, len(a.lengths), len(b.lengths), dim, threshold, len(got), cap(got), len(want))
+					tier, len(a.bounds), len(b.bounds), dim, threshold, len(got), cap(got), len(want))
 			}
 		}
 	}
@@ -181,7 +181,7 @@ func TestJoinConcurrentUse(t *testing.T) {
 			}
 			for i, b := range strips {
 				if !slices.Equal(results[i], newDotTable(a.rows, b.rows, dim, a == b).reaching(threshold)) {
-					t.Errorf("wrong pairs for strips of %d and %d rows", len(a.lengths), len(b.lengths))
+					t.Errorf("wrong pairs for strips of %d and %d rows", len(a.bounds), len(b.bounds))
 				}
 			}
 		})
@@ -223,7 +223,7 @@ func TestFiltersPassFewPairs(t *testing.T) {
 func TestStripBytes(t *testing.T) {
 	for _, dim := range []int{1, 64, 1000, maxCodedDim + 1} {
 		s := NewJoin(dim, 1).Prepare(make([]float32, 33*dim))
-		want := int(unsafe.Sizeof(*s)) + 4*cap(s.rows) + 8*cap(s.lengths) + 2*cap(s.order) +
+		want := int(unsafe.Sizeof(*s)) + 4*cap(s.rows) + int(unsafe.Sizeof(s.bounds[0]))*cap(s.bounds) + 2*cap(s.fine) + 2*cap(s.order) +
 			int(unsafe.Sizeof(s.groups[0]))*cap(s.groups) + cap(s.left) + cap(s.right)
 		if got := StripBytes(33, dim); got != int64(want) {
 			t.Errorf("StripBytes(33, %d) = %d, want %d", dim, got, want)

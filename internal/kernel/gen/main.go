@@ -35,7 +35,7 @@ func main() {
 	filterCodes(false)
 	filterCodes(true)
 	filterFloats()
-	pairDots()
+	fineDots()
 	build.Generate()
 }
 

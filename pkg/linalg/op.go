@@ -34,6 +34,7 @@ const (
 	OpRandom        Kind = "random"
 	OpUnit          Kind = "unit"
 	OpLatent        Kind = "latent"
+	OpLabels        Kind = "labels"
 	OpDiagonal      Kind = "diagonal"
 	OpAddToRows     Kind = "add-to-rows"
 	OpAxpby         Kind = "axpby"

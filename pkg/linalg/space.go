@@ -97,6 +97,9 @@ func (s *Space) Unit(dst Tall) { s.push(Op{Kind: OpUnit, Left: dst}) }
 // the graph was built from.
 func (s *Space) Latent(dst Tall) { s.push(Op{Kind: OpLatent, Left: dst}) }
 
+// Labels sets the single column dst to the graph's planted labels.
+func (s *Space) Labels(dst Block) { s.push(Op{Kind: OpLabels, Left: Tall{dst}}) }
+
 // Diagonal sets the single column dst to the diagonal of the graph's matrix.
 func (s *Space) Diagonal(dst Block) { s.push(Op{Kind: OpDiagonal, Left: Tall{dst}}) }
 

@@ -1,0 +1,101 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// mergedAtOnce bounds the ends of entries that one pass of linkMerged holds.
+const mergedAtOnce = 1 << 24
+
+// keepLargestComponent drops every other vertex, and returns the old numbers of
+// those kept. Of equal components the one with the lowest vertex wins.
+func (c *chunker) keepLargestComponent(ctx context.Context, n int, rules graph.MergeRules) ([]uint32, error) {
+	forest, err := c.components(ctx, n, rules)
+	if err != nil {
+		return nil, err
+	}
+	sizes, largest := make([]uint32, n), uint32(0)
+	for v := range uint32(n) {
+		sizes[forest.Root(v)]++
+	}
+	for root, size := range sizes {
+		if size > sizes[largest] {
+			largest = uint32(root)
+		}
+	}
+	kept, numbers := make([]uint32, 0, sizes[largest]), sizes
+	for v := range uint32(n) {
+		if numbers[v] = dropped; forest.Root(v) == largest {
+			numbers[v], kept = uint32(len(kept)), append(kept, v)
+		}
+	}
+	return kept, c.renumber(ctx, numbers)
+}
+
+func (c *chunker) components(ctx context.Context, n int, rules graph.MergeRules) (*graph.Forest, error) {
+	forest, negative := graph.NewForest(n), false
+	err := c.each(ctx, func(e graph.Entries) error {
+		for i, row := range e.Rows {
+			if e.Weights == nil || e.Weights[i] > 0 {
+				forest.Link(row, e.Cols[i])
+			} else if e.Weights[i] < 0 {
+				negative = true
+			}
+		}
+		return nil
+	})
+	if err != nil || !negative {
+		return forest, err
+	}
+	// Weights can cancel, so only merging tells which pairs are edges.
+	forest = graph.NewForest(n)
+	counts := c.shardEntries(n)
+	for from := 0; from < len(counts) && err == nil; {
+		to, held := from+1, counts[from]
+		for ; to < len(counts) && held+counts[to] <= mergedAtOnce; to++ {
+			held += counts[to]
+		}
+		err, from = c.linkMerged(ctx, forest, from, to, rules), to
+	}
+	if errors.As(err, new(*graph.PairError)) {
+		// The job refuses such a pair by name, provided that it is kept.
+		return wholeForest(n), nil
+	}
+	return forest, err
+}
+
+// linkMerged merges the rows of shards from to to and links their edges.
+func (c *chunker) linkMerged(ctx context.Context, forest *graph.Forest, from, to int, rules graph.MergeRules) error {
+	n := len(forest.Parents)
+	size := graph.ShardSize(n)
+	mergers := make([]*graph.Merger, graph.ShardCount(n))
+	for shard := from; shard < to; shard++ {
+		mergers[shard] = graph.NewMerger(shard*size, min(size, n-shard*size), rules)
+	}
+	err := c.each(ctx, func(e graph.Entries) error {
+		for i, row := range e.Rows {
+			col := e.Cols[i]
+			if m := mergers[int(row)/size]; m != nil {
+				m.Add(row, col, e.Weights[i], false)
+			}
+			if m := mergers[int(col)/size]; m != nil && col != row {
+				m.Add(col, row, e.Weights[i], true)
+			}
+		}
+		return nil
+	})
+	for shard := from; shard < to && err == nil; shard++ {
+		var rows graph.CSR
+		if rows, _, err = mergers[shard].Finish(); err == nil {
+			forest.LinkRows(rows)
+		}
+	}
+	return err
+}
+
+func wholeForest(n int) *graph.Forest {
+	return &graph.Forest{Parents: make([]uint32, n), Components: 1}
+}

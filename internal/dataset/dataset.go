@@ -1,0 +1,158 @@
+// Package dataset is the stored form of a user's graph or vectors: binary chunks,
+// the vertex names, and a manifest that lists their hashes. The client makes one
+// from a file, and engines read it from a scratch file or from the store.
+package dataset
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/raw"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/models"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// Version is that of the stored format: the manifest, the chunks and the names.
+const Version = 1
+
+// Opener reads length bytes from an offset in one of a dataset's objects.
+type Opener func(ctx context.Context, object int, offset, length int64) (io.ReadCloser, error)
+
+// Dataset is a manifest and a way to read its objects.
+type Dataset struct {
+	ID       string
+	Manifest *geospecv1.Manifest
+	Encoded  []byte // the manifest's bytes, of which ID is the hash
+	open     Opener
+}
+
+// IDOf returns the id of the dataset with a serialized manifest.
+func IDOf(manifest []byte) string {
+	sum := sha256.Sum256(manifest)
+	return hex.EncodeToString(sum[:])
+}
+
+// Parse checks a serialized manifest.
+func Parse(encoded []byte, open Opener) (*Dataset, error) {
+	d := &Dataset{ID: IDOf(encoded), Manifest: &geospecv1.Manifest{}, Encoded: encoded, open: open}
+	err := proto.Unmarshal(encoded, d.Manifest)
+	if err == nil {
+		err = d.validate()
+	}
+	if err != nil {
+		return nil, fault.Inputf("the dataset's manifest is not valid: %w", err)
+	}
+	return d, nil
+}
+
+func (d *Dataset) validate() error {
+	m := d.Manifest
+	switch {
+	case m.GetVersion() != Version:
+		return fmt.Errorf("it has format version %d, and this release reads %d", m.GetVersion(), Version)
+	case d.Rows() < 1 || d.Rows() > graph.MaxVertices:
+		return fmt.Errorf("it has %d rows", d.Rows())
+	case d.Chunks() < 0:
+		return errors.New("it lists no objects")
+	case m.GetGraph() != nil:
+		if len(m.GetGraph().GetShardEntries()) != graph.ShardCount(d.Rows()) {
+			return errors.New("it does not count each shard's entries")
+		}
+	case m.GetVectors() != nil:
+		perChunk := int(m.GetVectors().GetChunkRows())
+		if d.Dim() < 1 || d.Dim() > models.MaxDim || perChunk < 1 || (d.Rows()+perChunk-1)/perChunk != d.Chunks() {
+			return errors.New("its chunks do not hold its vectors")
+		}
+	default:
+		return errors.New("it holds neither a graph nor vectors")
+	}
+	return nil
+}
+
+// Rows returns the number of vertices.
+func (d *Dataset) Rows() int { return int(d.Manifest.GetRows()) }
+
+// Chunks returns the number of objects before the names.
+func (d *Dataset) Chunks() int { return len(d.Manifest.GetObjects()) - 1 }
+
+// Dim returns the length of the vectors, or 0 for a graph.
+func (d *Dataset) Dim() int { return int(d.Manifest.GetVectors().GetDim()) }
+
+func (d *Dataset) openWhole(ctx context.Context, object int) (io.ReadCloser, error) {
+	return d.open(ctx, object, 0, int64(d.Manifest.GetObjects()[object].GetSize()))
+}
+
+// Rules returns how a graph's repeated entries merge, with Symmetrize empty.
+func (d *Dataset) Rules() graph.MergeRules {
+	content := d.Manifest.GetGraph()
+	return graph.MergeRules{Weighted: content.GetWeighted(), FullMatrix: content.GetFullMatrix()}
+}
+
+// Chunk returns some of a graph's entries, checked to lie inside the matrix.
+func (d *Dataset) Chunk(ctx context.Context, i int) (graph.Entries, error) {
+	r, err := d.openWhole(ctx, i)
+	if err != nil {
+		return graph.Entries{}, err
+	}
+	chunk, err := graph.ReadEntries(r)
+	if err = errors.Join(err, r.Close()); err != nil {
+		return graph.Entries{}, fmt.Errorf("reading chunk %d of dataset %s: %w", i, d.ID, err)
+	}
+	if len(chunk.Rows) > 0 && max(slices.Max(chunk.Rows), slices.Max(chunk.Cols)) >= d.Manifest.GetRows() {
+		return graph.Entries{}, fault.Inputf("chunk %d of dataset %s has a vertex out of range", i, d.ID)
+	}
+	return chunk, nil
+}
+
+// Fill sets dst to the vectors from row first on.
+func (d *Dataset) Fill(ctx context.Context, dst []float32, first int) error {
+	dim, perChunk := d.Dim(), int(d.Manifest.GetVectors().GetChunkRows())
+	for rest := dst; len(rest) > 0; {
+		part := rest[:min(len(rest), (perChunk-first%perChunk)*dim)]
+		r, err := d.open(ctx, first/perChunk, int64(first%perChunk*dim*4), int64(len(part)*4))
+		if err != nil {
+			return err
+		}
+		_, err = io.ReadFull(r, raw.Bytes(part))
+		if err = errors.Join(err, r.Close()); err != nil {
+			return fmt.Errorf("reading row %d of dataset %s: %w", first, d.ID, err)
+		}
+		rest, first = rest[len(part):], first+len(part)/dim
+	}
+	for _, v := range dst {
+		if !(v >= -math.MaxFloat32 && v <= math.MaxFloat32) {
+			return fault.Inputf("dataset %s has a coordinate that is not finite", d.ID)
+		}
+	}
+	return nil
+}
+
+// OpenNames returns the stream that a [NameReader] reads.
+func (d *Dataset) OpenNames(ctx context.Context) (io.ReadCloser, error) {
+	return d.openWhole(ctx, d.Chunks())
+}
+
+// Name returns the name of a row, by reading all the names before it.
+func (d *Dataset) Name(ctx context.Context, row int) (string, error) {
+	r, err := d.OpenNames(ctx)
+	if err != nil {
+		return "", err
+	}
+	names := NameReader{In: bufio.NewReader(r)}
+	var name []byte
+	for i := 0; i <= row && err == nil; i++ {
+		name, err = names.Next()
+	}
+	return string(name), errors.Join(err, r.Close())
+}

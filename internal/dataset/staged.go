@@ -1,0 +1,118 @@
+package dataset
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/spool"
+	"github.com/geospec/geospec/pkg/graph/formats"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// Staged is a dataset in a scratch file, with its objects back to back.
+type Staged struct {
+	*Dataset
+	objects *objectFile
+}
+
+// Body returns the bytes of all the objects.
+func (s *Staged) Body() io.Reader { return io.NewSectionReader(s.objects.file, 0, s.objects.size) }
+
+// Close frees the scratch file.
+func (s *Staged) Close() error { return s.objects.file.Close() }
+
+// Input is a user's file.
+type Input struct {
+	Reader  io.Reader
+	Name    string
+	Options formats.Options
+
+	// Admit, if not nil, may refuse the file once its number of rows is known,
+	// before any work in proportion to that number.
+	Admit func(rows int) error
+}
+
+func (in Input) admit(rows int) error {
+	if in.Admit == nil {
+		return nil
+	}
+	return in.Admit(rows)
+}
+
+// blame marks a reader's complaint about the file as the user's to fix.
+func blame(err error) error {
+	if errors.As(err, new(*formats.Error)) {
+		return fault.Input(err)
+	}
+	return err
+}
+
+// objectFile collects objects in a scratch file.
+type objectFile struct {
+	file    *os.File
+	size    int64
+	starts  []int64
+	objects []*geospecv1.Object
+}
+
+func newObjectFile() (*objectFile, error) {
+	file, err := spool.New("")
+	return &objectFile{file: file}, err
+}
+
+// discard frees a file that holds nothing worth an error.
+func (f *objectFile) discard() { _ = f.file.Close() }
+
+func (f *objectFile) add(write func(io.Writer) error) error {
+	hash := sha256.New()
+	if err := write(io.MultiWriter(f.file, hash)); err != nil {
+		return fmt.Errorf("writing a scratch file: %w", err)
+	}
+	end, err := f.file.Seek(0, io.SeekCurrent)
+	f.objects = append(f.objects, &geospecv1.Object{Size: uint64(end - f.size), Sha256: hash.Sum(nil)})
+	f.starts, f.size = append(f.starts, f.size), end
+	return err
+}
+
+func (f *objectFile) open(_ context.Context, object int, offset, length int64) (io.ReadCloser, error) {
+	return io.NopCloser(io.NewSectionReader(f.file, f.starts[object]+offset, length)), nil
+}
+
+// finish adds the names and completes the manifest.
+func (f *objectFile) finish(ctx context.Context, manifest *geospecv1.Manifest, name func(dst []byte, row int) []byte) (*Staged, error) {
+	err := f.add(func(w io.Writer) error {
+		out := bufio.NewWriterSize(w, 1<<16)
+		var text []byte
+		for row := range int(manifest.GetRows()) {
+			if row%(1<<16) == 0 && ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			text = name(text[:0], row)
+			if _, err := out.Write(appendName(out.AvailableBuffer(), text)); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
+	})
+	if err != nil {
+		return nil, err
+	}
+	manifest.Version, manifest.Objects = Version, f.objects
+	for i, note := range manifest.GetNotes() {
+		manifest.Notes[i] = Printable(note)
+	}
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(manifest)
+	if err != nil {
+		return nil, err
+	}
+	d, err := Parse(encoded, f.open)
+	return &Staged{Dataset: d, objects: f}, err
+}

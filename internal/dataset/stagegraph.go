@@ -1,0 +1,174 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/graph/formats"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// dropped is the new number of a vertex that is left out.
+const dropped = math.MaxUint32
+
+// GraphOptions change what is kept of a graph file.
+type GraphOptions struct {
+	LargestComponent bool
+	Symmetrize       graph.Symmetrize // which decides whether opposite weights cancel
+}
+
+// StageGraph reads a graph file, holding no more of it in memory than one chunk
+// and the vertex names.
+func StageGraph(ctx context.Context, in Input, opts GraphOptions) (staged *Staged, err error) {
+	chunks, err := newChunker()
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			chunks.discard()
+		}
+	}()
+	file, err := formats.ReadGraph(ctx, in.Reader, in.Name, in.Options, chunks.append)
+	if err == nil {
+		err = chunks.flush()
+	}
+	if err == nil {
+		err = in.admit(file.Vertices)
+	}
+	if err == nil && file.Order != nil {
+		err = chunks.renumber(ctx, file.Order)
+	}
+	if err != nil {
+		return nil, blame(err)
+	}
+
+	manifest := &geospecv1.Manifest{Rows: uint32(file.Vertices), Format: file.Format, Notes: file.Notes}
+	name := file.Names.Append
+	if opts.LargestComponent {
+		rules := file.Rules
+		rules.Symmetrize = opts.Symmetrize
+		kept, err := chunks.keepLargestComponent(ctx, file.Vertices, rules)
+		if err != nil {
+			return nil, err
+		}
+		manifest.Rows = uint32(len(kept))
+		manifest.Notes = append(manifest.Notes,
+			fmt.Sprintf("kept the largest component: %d of %d vertices", len(kept), file.Vertices))
+		name = func(dst []byte, row int) []byte { return file.Names.Append(dst, int(kept[row])) }
+	}
+	manifest.Content = &geospecv1.Manifest_Graph{Graph: &geospecv1.GraphContent{
+		Entries: chunks.entries, Weighted: file.Rules.Weighted, FullMatrix: file.Rules.FullMatrix,
+		ShardEntries: chunks.shardEntries(int(manifest.GetRows())), LargestComponent: opts.LargestComponent,
+	}}
+	return chunks.finish(ctx, manifest, name)
+}
+
+// chunker stores entries in chunks of one size, so that a dataset's id does not
+// depend on how a reader happened to cut the file.
+type chunker struct {
+	*objectFile
+	pending graph.Entries
+	entries uint64
+	ends    []uint64 // of entries, in each run of countedRows rows
+}
+
+// countedRows is the smallest shard size, since the real one is not yet known.
+const countedRows = 256
+
+func newChunker() (*chunker, error) {
+	file, err := newObjectFile()
+	return &chunker{objectFile: file}, err
+}
+
+func (c *chunker) append(e graph.Entries) error {
+	for from := 0; from < len(e.Rows); {
+		to := min(len(e.Rows), from+graph.MaxChunkEntries-len(c.pending.Rows))
+		c.pending.Rows = append(c.pending.Rows, e.Rows[from:to]...)
+		c.pending.Cols = append(c.pending.Cols, e.Cols[from:to]...)
+		if e.Weights != nil {
+			c.pending.Weights = append(c.pending.Weights, e.Weights[from:to]...)
+		}
+		if from = to; len(c.pending.Rows) == graph.MaxChunkEntries {
+			if err := c.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *chunker) flush() error {
+	p := c.pending
+	if len(p.Rows) == 0 {
+		return nil
+	}
+	for i, row := range p.Rows {
+		a, b := int(row/countedRows), int(p.Cols[i]/countedRows)
+		if need := max(a, b) + 1; need > len(c.ends) {
+			c.ends = append(c.ends, make([]uint64, need-len(c.ends))...)
+		}
+		c.ends[a]++
+		c.ends[b]++
+	}
+	c.entries += uint64(len(p.Rows))
+	c.pending = graph.Entries{Rows: p.Rows[:0], Cols: p.Cols[:0], Weights: p.Weights[:0]}
+	return c.add(func(w io.Writer) error { return graph.WriteEntries(w, p) })
+}
+
+func (c *chunker) shardEntries(rows int) []uint64 {
+	counts, runs := make([]uint64, graph.ShardCount(rows)), graph.ShardSize(rows)/countedRows
+	for run, count := range c.ends {
+		counts[run/runs] += count
+	}
+	return counts
+}
+
+// each visits the stored chunks in order.
+func (c *chunker) each(ctx context.Context, visit func(graph.Entries) error) error {
+	for _, start := range c.starts {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		chunk, err := graph.ReadEntries(io.NewSectionReader(c.file, start, c.size-start))
+		if err != nil {
+			return fmt.Errorf("reading a scratch file: %w", err)
+		}
+		if err := visit(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renumber gives vertex v the number numbers[v], and leaves out the entries of
+// dropped vertices.
+func (c *chunker) renumber(ctx context.Context, numbers []uint32) error {
+	next, err := newChunker()
+	if err != nil {
+		return err
+	}
+	old := *c
+	*c = *next
+	defer old.discard()
+	err = old.each(ctx, func(e graph.Entries) error {
+		kept := 0
+		for i, row := range e.Rows {
+			if row, col := numbers[row], numbers[e.Cols[i]]; row != dropped && col != dropped {
+				e.Rows[kept], e.Cols[kept] = row, col
+				if e.Weights != nil {
+					e.Weights[kept] = e.Weights[i]
+				}
+				kept++
+			}
+		}
+		return c.append(graph.Entries{Rows: e.Rows[:kept], Cols: e.Cols[:kept], Weights: e.Weights})
+	})
+	if err != nil {
+		return err
+	}
+	return c.flush()
+}

@@ -1,0 +1,74 @@
+package dataset
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/geospec/geospec/internal/raw"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/graph/formats"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// chunkValues is the most coordinates in a chunk of vectors.
+const chunkValues = 1 << 21
+
+// StageVectors reads a file of vectors, a chunk at a time. With normalize it
+// scales every row but a zero one to length 1.
+func StageVectors(ctx context.Context, in Input, normalize bool) (staged *Staged, err error) {
+	objects, err := newObjectFile()
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			objects.discard()
+		}
+	}()
+	var pending []float32
+	flush := func() error {
+		defer func() { pending = pending[:0] }()
+		return objects.add(func(w io.Writer) error {
+			_, err := w.Write(raw.Bytes(pending))
+			return err
+		})
+	}
+	file, err := formats.ReadVectors(ctx, in.Reader, in.Name, in.Options, func(rows []float32, dim int) error {
+		for row := range slices.Chunk(rows, dim) {
+			if len(pending)+dim > chunkValues {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			if pending = append(pending, row...); normalize {
+				scaleToUnit(pending[len(pending)-dim:])
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = flush()
+	}
+	if err == nil {
+		err = in.admit(file.Rows)
+	}
+	if err != nil {
+		return nil, blame(err)
+	}
+	return objects.finish(ctx, &geospecv1.Manifest{
+		Rows: uint32(file.Rows), Format: file.Format, Notes: file.Notes,
+		Content: &geospecv1.Manifest_Vectors{Vectors: &geospecv1.VectorContent{
+			Dim: uint32(file.Dim), ChunkRows: uint32(chunkValues / file.Dim), Normalized: normalize,
+		}},
+	}, file.Names.Append)
+}
+
+func scaleToUnit(row []float32) {
+	if length := math.Sqrt(graph.Dot(row, row)); length > 0 {
+		for i, v := range row {
+			row[i] = float32(float64(v) / length)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// matrix is some consecutive rows of a block, row-major.
+type matrix struct {
+	data  []float64
+	width int
+}
+
+func (m matrix) rows(first, count int) matrix {
+	return matrix{m.data[first*m.width : (first+count)*m.width], m.width}
+}
+
+// blockTable holds the owned rows of the live blocks. Solvers free and make
+// blocks at every step, so freed storage is kept for the next block of its width.
+type blockTable struct {
+	rows  int
+	live  map[uint32]matrix
+	spare [linalg.BlockWidth + 1][][]float64
+}
+
+func newBlockTable(rows int) blockTable {
+	return blockTable{rows: rows, live: make(map[uint32]matrix)}
+}
+
+// create makes a block whose contents are arbitrary.
+func (t *blockTable) create(b linalg.Block) error {
+	if _, taken := t.live[b.ID]; taken || b.Width < 1 || b.Width > linalg.BlockWidth {
+		return fmt.Errorf("cannot create block %d of width %d", b.ID, b.Width)
+	}
+	m := matrix{width: b.Width}
+	if spare := t.spare[b.Width]; len(spare) > 0 {
+		m.data, t.spare[b.Width] = spare[len(spare)-1], spare[:len(spare)-1]
+	} else {
+		m.data = allocate(t.rows * b.Width)
+	}
+	t.live[b.ID] = m
+	return nil
+}
+
+func (t *blockTable) free(b linalg.Block) error {
+	m, err := t.find(b)
+	if err != nil {
+		return err
+	}
+	delete(t.live, b.ID)
+	t.spare[b.Width] = append(t.spare[b.Width], m.data)
+	return nil
+}
+
+func (t *blockTable) find(b linalg.Block) (matrix, error) {
+	m, ok := t.live[b.ID]
+	if !ok || m.width != b.Width {
+		return matrix{}, fmt.Errorf("there is no block %d of width %d", b.ID, b.Width)
+	}
+	return m, nil
+}
+
+func (t *blockTable) findAll(blocks linalg.Tall) ([]matrix, error) {
+	found := make([]matrix, len(blocks))
+	for i, b := range blocks {
+		var err error
+		if found[i], err = t.find(b); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func columns(blocks []matrix) int {
+	total := 0
+	for _, m := range blocks {
+		total += m.width
+	}
+	return total
+}

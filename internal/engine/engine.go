@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/bits"
+	"runtime"
+
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// Peers is an ordered byte stream to and from every other engine of a job. A
+// write may wait until the peer reads.
+type Peers interface {
+	To(peer int) io.Writer
+	From(peer int) io.Reader
+
+	// Close makes every waiting and later call on the streams fail.
+	Close()
+}
+
+// Config places an engine in a job.
+type Config struct {
+	Layout  Layout
+	Rank    int   // this engine's number in the layout
+	Peers   Peers // nil for a lone engine
+	Threads int   // 0 for all cores
+}
+
+// Engine is one member of a job.
+type Engine struct {
+	Config
+
+	shardSize int
+	shardBits int     // its logarithm
+	shards    []shard // those owned, ascending
+	local     []int   // by shard number: the place of its first row in a block, if owned
+	rows      int     // owned
+
+	vectors Vectors // nil unless the graph was joined from them
+
+	blocks  blockTable
+	panels  panelPlan
+	scratch [][]float64 // by thread
+	nextOp  uint64
+}
+
+// shard is an owned shard. Blocks hold the owned rows back to back.
+type shard struct {
+	number, first, count int
+	local                int
+	rows                 *graph.Rows
+}
+
+// New returns an engine with no graph and no blocks.
+func New(config Config) (*Engine, error) {
+	if err := config.Layout.Validate(); err != nil {
+		return nil, err
+	}
+	if config.Threads < 1 {
+		config.Threads = runtime.GOMAXPROCS(0)
+	}
+	n := config.Layout.Rows
+	e := &Engine{
+		Config:    config,
+		shardSize: graph.ShardSize(n),
+		shardBits: bits.TrailingZeros(uint(graph.ShardSize(n))),
+		local:     make([]int, len(config.Layout.Owners)),
+		scratch:   make([][]float64, config.Threads),
+	}
+	for number, owner := range config.Layout.Owners {
+		if owner == config.Rank {
+			first := number * e.shardSize
+			count := min(e.shardSize, n-first)
+			e.shards = append(e.shards, shard{number: number, first: first, count: count, local: e.rows})
+			e.local[number] = e.rows
+			e.rows += count
+		}
+	}
+	e.blocks = newBlockTable(e.rows)
+	e.panels = planPanels(config.Layout, config.Rank)
+	return e, nil
+}
+
+// NewLone returns an engine that owns every shard of a graph.
+func NewLone(rows, threads int) (*Engine, error) {
+	if rows < 1 || rows > graph.MaxVertices {
+		return nil, fmt.Errorf("a graph must have between 1 and %d vertices, not %d", graph.MaxVertices, rows)
+	}
+	return New(Config{Layout: Balance(rows, 1, nil), Threads: threads})
+}
+
+// localRow returns the place in a block of an owned row.
+func (e *Engine) localRow(row int) int { return e.local[row/e.shardSize] + row%e.shardSize }
+
+// shardAt returns the owned shard that holds a row.
+func (e *Engine) shardAt(row int) *shard { return &e.shards[e.localRow(row)/e.shardSize] }
+
+// Rows implements [linalg.Backend].
+func (e *Engine) Rows() int { return e.Layout.Rows }
+
+// Run implements [linalg.Backend] for a lone engine.
+func (e *Engine) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
+	if e.Layout.Engines != 1 {
+		return nil, errors.New("one engine of several cannot complete a reduction")
+	}
+	trees, err := e.RunPartial(ctx, first, ops)
+	if err != nil {
+		return nil, err
+	}
+	results := make([][]float64, len(ops))
+	for i, tree := range trees {
+		results[i] = Total(ops[i].Kind.Fold(), tree)
+	}
+	return results, nil
+}
+
+// Data returns the owned rows of a block, row-major, for use between calls.
+func (e *Engine) Data(b linalg.Block) ([]float64, error) {
+	m, err := e.blocks.find(b)
+	return m.data, err
+}

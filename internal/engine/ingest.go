@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"sync"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// Listing gives any engine any chunk of the entries of a user's file.
+type Listing interface {
+	Chunks() int
+	Chunk(ctx context.Context, i int) (graph.Entries, error)
+	Rules() graph.MergeRules
+}
+
+// Each thread that files a chunk's entries scans all of them, so more than a few
+// gain nothing.
+const mostFilingThreads = 4
+
+// Ingest builds the owned rows of a user's graph. The engines take turns to read
+// a chunk and route its entries to the owners of both ends, who take the chunks
+// in file order. progress, if not nil, is told the share of chunks done.
+func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(share float64)) (Loaded, error) {
+	mergers := make([]*graph.Merger, len(e.shards))
+	for i, s := range e.shards {
+		mergers[i] = graph.NewMerger(s.first, s.count, listing.Rules())
+	}
+	own, stopped := make(chan graph.Entries, 1), make(chan struct{})
+	route := func() error {
+		for i := e.Rank; i < listing.Chunks(); i += e.Layout.Engines {
+			chunk, err := listing.Chunk(ctx, i)
+			if err == nil {
+				chunk, err = e.route(chunk)
+			}
+			if err != nil {
+				close(own)
+				return err
+			}
+			select {
+			case own <- chunk:
+			case <-stopped:
+				return nil
+			}
+		}
+		return nil
+	}
+	collect := func() error {
+		defer close(stopped)
+		for i := range listing.Chunks() {
+			chunk, open, err := graph.Entries{}, true, error(nil)
+			if reader := i % e.Layout.Engines; reader == e.Rank {
+				chunk, open = <-own
+			} else {
+				chunk, err = graph.ReadEntries(e.Peers.From(reader))
+			}
+			if err != nil || !open {
+				return err
+			}
+			if err := e.file(ctx, chunk, mergers); err != nil {
+				return err
+			}
+			if progress != nil {
+				progress(float64(i+1) / float64(listing.Chunks()))
+			}
+		}
+		return nil
+	}
+	if err := e.together(route, collect); err != nil {
+		return Loaded{}, err
+	}
+
+	var (
+		mu     sync.Mutex
+		merged Loaded
+	)
+	loaded, err := e.build(ctx, len(mergers), func(i int) (graph.CSR, error) {
+		rows, counts, err := mergers[i].Finish()
+		mu.Lock()
+		defer mu.Unlock()
+		merged.Add(Loaded{Merged: counts})
+		return rows, err
+	})
+	loaded.Add(merged)
+	return loaded, err
+}
+
+// route sends each peer the entries that touch its rows, and returns this engine's.
+func (e *Engine) route(chunk graph.Entries) (graph.Entries, error) {
+	if e.Layout.Engines == 1 {
+		return chunk, nil
+	}
+	parts := make([]graph.Entries, e.Layout.Engines)
+	add := func(owner, i int) {
+		part := &parts[owner]
+		part.Rows, part.Cols = append(part.Rows, chunk.Rows[i]), append(part.Cols, chunk.Cols[i])
+		if chunk.Weights != nil {
+			part.Weights = append(part.Weights, chunk.Weights[i])
+		}
+	}
+	for i, row := range chunk.Rows {
+		a, b := e.Layout.Owners[row>>e.shardBits], e.Layout.Owners[chunk.Cols[i]>>e.shardBits]
+		if add(a, i); b != a {
+			add(b, i)
+		}
+	}
+	for peer, part := range parts {
+		if peer != e.Rank {
+			if err := graph.WriteEntries(e.Peers.To(peer), part); err != nil {
+				return graph.Entries{}, err
+			}
+		}
+	}
+	return parts[e.Rank], nil
+}
+
+// file hands each entry, and its mirror image, to the merger of its row.
+func (e *Engine) file(ctx context.Context, chunk graph.Entries, mergers []*graph.Merger) error {
+	threads := min(e.Threads, mostFilingThreads)
+	return e.parallel(ctx, threads, func(_, part int) error {
+		// Dealing shards in turn keeps the threads even on a sorted file.
+		mine := make([]*graph.Merger, len(e.Layout.Owners))
+		for i := part; i < len(mergers); i += threads {
+			mine[e.shards[i].number] = mergers[i]
+		}
+		weight := 1.0
+		for i, row := range chunk.Rows {
+			col := chunk.Cols[i]
+			if chunk.Weights != nil {
+				weight = chunk.Weights[i]
+			}
+			if m := mine[row>>e.shardBits]; m != nil {
+				m.Add(row, col, weight, false)
+			}
+			if m := mine[col>>e.shardBits]; m != nil && col != row {
+				m.Add(col, row, weight, true)
+			}
+		}
+		return nil
+	})
+}
+
+// Adopt builds the owned rows from a source that can give any shard whole.
+func (e *Engine) Adopt(ctx context.Context, rows func(first, count int) (graph.CSR, error)) (Loaded, error) {
+	return e.build(ctx, len(e.shards), func(i int) (graph.CSR, error) {
+		return rows(e.shards[i].first, e.shards[i].count)
+	})
+}

@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"errors"
+	"math"
+
+	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/internal/random"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// rowOp performs an operation on a slice of rows. The methods of [linalg.Space]
+// define them.
+type rowOp func(*rowSlice) error
+
+var rowOps = map[linalg.Kind]rowOp{
+	linalg.OpNew:           infallible(zero),
+	linalg.OpRandom:        infallible(fillRandom),
+	linalg.OpUnit:          infallible(fillUnit),
+	linalg.OpLatent:        fillLatent,
+	linalg.OpLabels:        fillLabels,
+	linalg.OpDiagonal:      infallible(fillDiagonal),
+	linalg.OpAddToRows:     infallible(addToRows),
+	linalg.OpAxpby:         infallible(axpby),
+	linalg.OpScaleRows:     infallible(scaleRows),
+	linalg.OpAddScaledRows: infallible(addScaledRows),
+	linalg.OpAddRowDots:    infallible(addRowDots),
+	linalg.OpInverseSqrt:   infallible(inverseSqrt),
+	linalg.OpMul:           infallible(mul),
+	linalg.OpMulAdd:        infallible(mulAdd),
+	linalg.OpGram:          infallible(gram),
+	linalg.OpColumnSums:    infallible(columnSums),
+	linalg.OpColumnPeak:    infallible(columnPeak),
+	linalg.OpFirstAbove:    infallible(firstAbove),
+}
+
+func infallible(op func(*rowSlice)) rowOp {
+	return func(r *rowSlice) error {
+		op(r)
+		return nil
+	}
+}
+
+func zero(r *rowSlice) {
+	for _, m := range r.left {
+		clear(m.data)
+	}
+}
+
+func fillRandom(r *rowSlice) {
+	dst, seed, purpose := r.left[0], r.ints[0], random.Start.Nth(r.ints[1])
+	for i := range r.count {
+		stream := random.New(seed, purpose, uint64(r.first+i))
+		for j := range dst.width {
+			dst.data[i*dst.width+j] = stream.Normal()
+		}
+	}
+}
+
+func fillUnit(r *rowSlice) {
+	zero(r)
+	column := 0
+	for _, m := range r.left {
+		for j := range m.width {
+			if i := column + j - r.first; i >= 0 && i < r.count {
+				m.data[i*m.width+j] = 1
+			}
+		}
+		column += m.width
+	}
+}
+
+func fillLatent(r *rowSlice) error {
+	vectors, dim := r.engine.vectors, columns(r.left)
+	if vectors == nil || vectors.Dim() != dim {
+		return errors.New("the graph was not built from vectors of this dimension")
+	}
+	rows := make([]float32, r.count*dim)
+	if err := vectors.Fill(r.ctx, rows, r.first); err != nil {
+		return err
+	}
+	column := 0
+	for _, m := range r.left {
+		for i := range r.count {
+			for j := range m.width {
+				m.data[i*m.width+j] = float64(rows[i*dim+column+j])
+			}
+		}
+		column += m.width
+	}
+	return nil
+}
+
+func fillLabels(r *rowSlice) error {
+	planted, ok := r.engine.vectors.(Labelled)
+	if !ok {
+		return errors.New("the graph has no planted labels")
+	}
+	for i := range r.count {
+		r.left[0].data[i] = float64(planted.Label(r.first + i))
+	}
+	return nil
+}
+
+func fillDiagonal(r *rowSlice) {
+	r.shard.rows.Diagonal(r.left[0].data, r.first)
+}
+
+func addToRows(r *rowSlice) {
+	for data := r.left[0].data; len(data) > 0; data = data[len(r.floats):] {
+		for j, v := range r.floats {
+			data[j] += v
+		}
+	}
+}
+
+func axpby(r *rowSlice) {
+	kernel.Axpby(r.left[0].data, r.floats[0], r.right[0].data, r.floats[1], r.right[1].data)
+}
+
+func scaleRows(r *rowSlice) {
+	kernel.ScaleRows(r.left[0].data, r.right[1].data, r.left[0].width, r.right[0].data)
+}
+
+func addScaledRows(r *rowSlice) {
+	kernel.AddScaledRows(r.left[0].data, r.right[1].data, r.left[0].width, r.right[0].data)
+}
+
+func addRowDots(r *rowSlice) {
+	kernel.RowDots(r.left[0].data, r.right[0].data, r.right[1].data, r.right[0].width)
+}
+
+func inverseSqrt(r *rowSlice) {
+	for i, v := range r.right[0].data {
+		if v += r.floats[0]; v > 0 {
+			r.left[0].data[i] = 1 / math.Sqrt(v)
+		} else {
+			r.left[0].data[i] = 0
+		}
+	}
+}
+
+// mul goes through scratch space, since the destination may be a source.
+func mul(r *rowSlice) {
+	scratch := r.scratch(r.count * columns(r.left))
+	clear(scratch)
+	products := make([]matrix, len(r.left))
+	for i, m := range r.left {
+		products[i] = matrix{scratch[:len(m.data)], m.width}
+		scratch = scratch[len(m.data):]
+	}
+	accumulate(products, r.right, r.floats)
+	for i, m := range r.left {
+		copy(m.data, products[i].data)
+	}
+}
+
+func mulAdd(r *rowSlice) { accumulate(r.left, r.right, r.floats) }
+
+func accumulate(dst, src []matrix, tiles []float64) {
+	for _, x := range src {
+		for _, y := range dst {
+			size := x.width * y.width
+			kernel.Update(y.data, y.width, x.data, x.width, tiles[:size])
+			tiles = tiles[size:]
+		}
+	}
+}
+
+func gram(r *rowSlice) {
+	tiles := r.sums
+	for _, x := range r.left {
+		for _, y := range r.right {
+			size := x.width * y.width
+			kernel.Gram(tiles[:size], x.data, x.width, y.data, y.width)
+			tiles = tiles[size:]
+		}
+	}
+}
+
+var ones = func() (column [sliceRows]float64) {
+	for i := range column {
+		column[i] = 1
+	}
+	return column
+}()
+
+func columnSums(r *rowSlice) {
+	kernel.Gram(r.sums, ones[:r.count], 1, r.left[0].data, r.left[0].width)
+}
+
+func columnPeak(r *rowSlice) {
+	for data := r.left[0].data; len(data) > 0; data = data[len(r.sums):] {
+		for j, peak := range r.sums {
+			if v := math.Abs(data[j]); v > peak || math.IsNaN(v) {
+				r.sums[j] = v
+			}
+		}
+	}
+}
+
+func firstAbove(r *rowSlice) {
+	x := r.left[0]
+	for i := range r.count {
+		for j, level := range r.floats {
+			if v := x.data[i*x.width+j]; math.Abs(v) >= level {
+				r.sums[j] = max(r.sums[j], linalg.FirstAboveKey(r.engine.Rows(), r.first+i, v))
+			}
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package job
+
+import (
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+func (p *Plan) describeGraph(loaded engine.Loaded) *geospecv1.Graph {
+	g := &geospecv1.Graph{
+		Vertices: uint32(p.Rows), Edges: uint64(loaded.Entries / 2),
+		SelfLoops: uint32(loaded.SelfLoops), Isolated: uint32(loaded.Isolated),
+		Digest: loaded.Digest(), Components: uint32(loaded.Components),
+		MinDegree: uint32(loaded.MinDegree), MaxDegree: uint32(loaded.MaxDegree), Weighted: loaded.Weighted,
+	}
+	if model := p.Spec.GetModel(); model != nil {
+		g.Threshold, g.DotThreshold = new(model.GetThreshold()), new(model.GetDotThreshold())
+		return g
+	}
+	manifest := p.Dataset.Manifest
+	g.Input = &geospecv1.Input{
+		Format: manifest.GetFormat(), Entries: manifest.GetGraph().GetEntries(), Notes: manifest.GetNotes(),
+		Repeats: uint64(loaded.Merged.Repeats), Mirrored: uint64(loaded.Merged.Mirrored), Zeros: uint64(loaded.Merged.Zeros),
+	}
+	if vectors := p.Spec.GetVectors(); vectors != nil {
+		g.Threshold, g.DotThreshold = new(vectors.GetThreshold()), new(vectors.GetThreshold())
+		g.Input.Entries = uint64(p.Rows)
+	}
+	return g
+}
+
+func describeSpectrum(pairs *linalg.Eigenpairs) *geospecv1.Spectrum {
+	return &geospecv1.Spectrum{
+		Eigenvalues: pairs.Values, Residuals: pairs.Residuals, Norm: pairs.Norm,
+		Converged: pairs.Stop == linalg.Converged, Stop: string(pairs.Stop), Iterations: uint32(pairs.Iterations),
+	}
+}

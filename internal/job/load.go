@@ -1,0 +1,74 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/models"
+)
+
+// largeBuild is the number of entries from which a build leaves enough scratch
+// memory behind to be worth a collection.
+const largeBuild = 1 << 20
+
+// Load builds an engine's rows of the plan's graph. memory is what the engine may
+// use, and progress may be called concurrently.
+func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progress func(share float64)) (loaded engine.Loaded, err error) {
+	switch join := (engine.JoinSpec{Progress: progress}); {
+	case p.Model != nil:
+		join.Vectors, join.Threshold = modelVectors{*p.Model}, p.Spec.GetModel().GetDotThreshold()
+		loaded, err = e.Join(ctx, join)
+	case p.Spec.GetVectors() != nil:
+		// The sample can miss a few rows that are joined to all the others.
+		join.MaxEntries = int64(memory / (pairBytes + columnBytes))
+		join.Vectors, join.Threshold = p.Dataset, p.Spec.GetVectors().GetThreshold()
+		loaded, err = e.Join(ctx, join)
+	default:
+		symmetrize := graph.Symmetrize(p.Spec.GetGraph().GetSymmetrize())
+		loaded, err = e.Ingest(ctx, listing{p.Dataset, symmetrize}, progress)
+		err = p.namePair(ctx, err)
+	}
+	if loaded.Entries >= largeBuild {
+		debug.FreeOSMemory() // which also lets the solver's blocks start on fresh huge pages
+	}
+	return loaded, err
+}
+
+// namePair rewrites an error about a pair of rows with the user's names for them.
+func (p *Plan) namePair(ctx context.Context, err error) error {
+	pair, ok := errors.AsType[*graph.PairError](err)
+	if !ok {
+		return err
+	}
+	row, rowErr := p.Dataset.Name(ctx, int(pair.Row))
+	col, colErr := p.Dataset.Name(ctx, int(pair.Col))
+	if rowErr != nil || colErr != nil {
+		return fault.Input(errors.Join(err, rowErr, colErr))
+	}
+	return fault.Inputf("%s: %s", p.Spec.GetGraph().GetFile(), pair.Describe(row, col))
+}
+
+type modelVectors struct{ models.Model }
+
+func (m modelVectors) Dim() int { return m.D }
+
+func (m modelVectors) Fill(_ context.Context, dst []float32, first int) error {
+	m.Model.Fill(dst, first)
+	return nil
+}
+
+type listing struct {
+	*dataset.Dataset
+	symmetrize graph.Symmetrize
+}
+
+func (l listing) Rules() graph.MergeRules {
+	rules := l.Dataset.Rules()
+	rules.Symmetrize = l.symmetrize
+	return rules
+}

@@ -1,0 +1,83 @@
+package job
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/internal/spool"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// Local is the [Machine] of a run in one process. It keeps exported arrays in
+// scratch files until it is closed.
+type Local struct {
+	*engine.Engine
+	plan    *Plan
+	memory  uint64
+	scratch string
+	arrays  map[string]*os.File
+}
+
+// NewLocal returns a machine for a plan that fits, with its scratch files in the
+// given folder.
+func NewLocal(plan *Plan, c Capacity, scratch string) (*Local, error) {
+	if err := plan.Admit(c); err != nil {
+		return nil, err
+	}
+	e, err := engine.NewLone(plan.Rows, c.Threads)
+	return &Local{Engine: e, plan: plan, memory: c.Bytes, scratch: scratch, arrays: make(map[string]*os.File)}, err
+}
+
+// Load implements [Machine].
+func (l *Local) Load(ctx context.Context, progress func(share float64)) (engine.Loaded, error) {
+	return l.plan.Load(ctx, l.Engine, l.memory, progress)
+}
+
+// Export implements [Machine].
+func (l *Local) Export(ctx context.Context, export engine.Export) error {
+	return l.Engine.Export(ctx, export, func(_ context.Context, name string, _ int, write func(io.Writer) error) error {
+		file, err := spool.New(l.scratch)
+		if err != nil {
+			return err
+		}
+		l.arrays[name] = file
+		buffered := bufio.NewWriterSize(file, 1<<20)
+		if err := write(buffered); err != nil {
+			return err
+		}
+		return buffered.Flush()
+	})
+}
+
+// Describe implements [Machine].
+func (l *Local) Describe() *geospecv1.Run {
+	return &geospecv1.Run{Threads: uint32(l.Threads), Kernel: string(kernel.Active())}
+}
+
+// OpenArray reads an array of the job's outcome.
+func (l *Local) OpenArray(ctx context.Context, name string) (io.ReadCloser, error) {
+	if name == NamesArray && l.plan.Dataset != nil {
+		return l.plan.Dataset.OpenNames(ctx)
+	}
+	file, ok := l.arrays[name]
+	if !ok {
+		return nil, fmt.Errorf("the job has no array %q", name)
+	}
+	return io.NopCloser(io.NewSectionReader(file, 0, math.MaxInt64)), nil
+}
+
+// Close frees the scratch files.
+func (l *Local) Close() error {
+	var err error
+	for _, file := range l.arrays {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}

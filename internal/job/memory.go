@@ -1,0 +1,104 @@
+package job
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+const (
+	processBytes = 48 << 20 // the program, its buffers and its stacks
+	garbage      = 1.2      // the heap over what is live in it
+
+	columnBytes = 2  // of a stored entry
+	runBytes    = 4  // for each row and panel that has entries
+	pairBytes   = 4  // of an edge that waits to be sorted into rows
+	stagedBytes = 8  // of an unweighted entry that waits to be merged
+	leastBytes  = 16 // for each vertex: offsets while building, and the components
+)
+
+// Capacity is the memory that a job may use.
+type Capacity struct {
+	Workers int    // 0 for this process
+	Bytes   uint64 // of each
+	Threads int    // of each
+}
+
+// entries returns the expected number of stored entries, or a bound on it.
+func (p *Plan) entries() float64 {
+	if source := p.Spec.GetGraph(); source != nil {
+		return 2 * float64(p.Dataset.Manifest.GetGraph().GetEntries())
+	}
+	return float64(p.Rows) * (p.Spec.GetModel().GetDegree() + p.Spec.GetVectors().GetSampledDegree())
+}
+
+// dim returns the length of the vectors behind the graph, or 0.
+func (p *Plan) dim() int {
+	if p.Model != nil {
+		return p.Model.D
+	}
+	return p.Dataset.Dim()
+}
+
+// columns returns the most columns of tall data that are live at once.
+func (p *Plan) columns() int {
+	if p.Spec.GetGenerate() != nil {
+		return 1
+	}
+	pairs := p.eigenproblem().Pairs(p.Rows)
+	columns := linalg.EigenColumns(p.Rows, pairs)
+	if p.Spec.GetEmbed() != nil && p.Model != nil {
+		columns = max(columns, pairs+p.dim()+pairs) // the estimate, the truth, their difference
+	}
+	return columns + linalg.BlockWidth
+}
+
+// Memory estimates the peak bytes of one of so many engines.
+func (p *Plan) Memory(engines, threads int) float64 {
+	n, entries := float64(p.Rows), p.entries()
+	engines = min(engines, graph.ShardCount(p.Rows))
+	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
+	building, fixed := 0.0, 4*n
+	if dim := p.dim(); dim > 0 {
+		strip := min(p.Rows, engine.StripRows(p.Rows, dim))
+		stripBytes := float64(graph.StripBytes(strip, dim))
+		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
+		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)
+	} else if building = stagedBytes * entries; p.Dataset.Rules().Weighted {
+		stored, building = stored+8*entries, building+8*entries
+	}
+	solving := stored + 8*n*float64(p.columns())
+	if engines > 1 {
+		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
+	}
+	return processBytes + garbage*(fixed+max(building+stored/2, solving)/float64(engines))
+}
+
+// Admit refuses a job that does not fit.
+func (p *Plan) Admit(c Capacity) error {
+	return c.admit("this job needs about", p.Memory(max(c.Workers, 1), c.Threads))
+}
+
+// AdmitRows refuses a number of vertices on which no job fits.
+func (c Capacity) AdmitRows(rows int) error {
+	return c.admit(fmt.Sprintf("%d vertices need at least", rows), leastBytes*float64(rows))
+}
+
+func (c Capacity) admit(subject string, need float64) error {
+	if need <= float64(c.Bytes) {
+		return nil
+	}
+	needed, allowed := humanize.Bytes(uint64(min(need, 1<<63))), humanize.Bytes(c.Bytes)
+	if c.Workers == 0 {
+		return fault.Inputf("%s %s of memory, and this process may use %s: run it on a larger cluster or make it smaller",
+			subject, needed, allowed)
+	}
+	return fault.Inputf("%s %s of memory on each of %d workers, which have %s: add workers or make it smaller",
+		subject, needed, c.Workers, allowed)
+}

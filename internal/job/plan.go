@@ -1,0 +1,129 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/version"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/models"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// Datasets finds a dataset by its id.
+type Datasets func(ctx context.Context, id string) (*dataset.Dataset, error)
+
+// Plan is a resolved spec and its source.
+type Plan struct {
+	Spec    *geospecv1.JobSpec
+	Rows    int
+	Model   *models.Model    // nil for a user's data
+	Dataset *dataset.Dataset // nil for a model
+}
+
+// DatasetID returns the dataset that a spec reads, or "".
+func DatasetID(spec *geospecv1.JobSpec) string {
+	return spec.GetGraph().GetDataset() + spec.GetVectors().GetDataset()
+}
+
+// Resolve checks a spec and returns the plan for a copy with every default filled
+// in and every threshold computed.
+func Resolve(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
+	if spec.GetSource() == nil {
+		return nil, fault.Inputf("a job needs a source: a model, a graph or vectors")
+	}
+	spec = proto.CloneOf(spec)
+	spec.Version, spec.Numerics = version.String(), engine.Numerics
+	if spec.Seed == nil {
+		spec.Seed = new(uint64(1))
+	}
+	if model := spec.GetModel(); model != nil {
+		if err := resolveModel(model); err != nil {
+			return nil, fault.Input(err)
+		}
+	}
+	p, err := Restore(ctx, spec, datasets)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.resolveTask(); err != nil {
+		return nil, fault.Input(err)
+	}
+	if source := spec.GetGraph(); source != nil {
+		source.LargestComponent = p.Dataset.Manifest.GetGraph().GetLargestComponent()
+		if _, err := graph.ParseSymmetrize(source.GetSymmetrize()); err != nil {
+			return nil, fault.Input(err)
+		}
+	}
+	if spec.GetVectors() != nil {
+		if err := p.resolveVectors(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// Restore returns the plan of a spec that is already resolved.
+func Restore(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
+	if source := spec.GetModel(); source != nil {
+		model := modelOf(source)
+		model.Seed = spec.GetSeed()
+		return &Plan{Spec: spec, Rows: model.N, Model: &model}, fault.Input(model.Validate())
+	}
+	d, err := datasets(ctx, DatasetID(spec))
+	if err != nil {
+		return nil, err
+	}
+	if (d.Manifest.GetGraph() != nil) != (spec.GetGraph() != nil) {
+		return nil, fault.Inputf("dataset %s is not of the kind that the job's source names", d.ID)
+	}
+	return &Plan{Spec: spec, Rows: d.Rows(), Dataset: d}, nil
+}
+
+func modelOf(source *geospecv1.ModelSource) models.Model {
+	return models.Model{
+		Kind: models.Kind(source.GetKind()), N: int(source.GetN()), D: int(source.GetD()),
+		P: source.GetP(), Mu: source.GetMu(),
+	}
+}
+
+func resolveModel(source *geospecv1.ModelSource) error {
+	others := max(float64(source.GetN())-1, 1)
+	switch {
+	case source.P == nil && source.Degree == nil:
+		return errors.New("a model needs p or degree")
+	case source.P == nil:
+		source.P = new(source.GetDegree() / others)
+	case source.Degree == nil:
+		source.Degree = new(source.GetP() * others)
+	case !(math.Abs(source.GetP()*others-source.GetDegree()) <= 1e-12*source.GetDegree()):
+		return errors.New("a model takes p or degree, and these two disagree")
+	}
+	model := modelOf(source)
+	if err := model.Validate(); err != nil {
+		return err
+	}
+	thresholds, err := model.Thresholds()
+	source.Threshold, source.DotThreshold = thresholds.Threshold, thresholds.Dot
+	return err
+}
+
+// Layout shares the rows out evenly among at most so many engines.
+func (p *Plan) Layout(engines int) engine.Layout {
+	if p.Spec.GetGraph() == nil {
+		return engine.Balance(p.Rows, engines, nil)
+	}
+	// A row's dense work in a Lanczos step is worth about this many entries.
+	const rowCost = 100
+	var costs []float64
+	for _, entries := range p.Dataset.Manifest.GetGraph().GetShardEntries() {
+		costs = append(costs, float64(entries)+rowCost*float64(graph.ShardSize(p.Rows)))
+	}
+	return engine.Balance(p.Rows, engines, costs)
+}

@@ -1,0 +1,77 @@
+package job
+
+import (
+	"context"
+	"math"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/random"
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+const (
+	// A sample is sized to hold this many edges, within the limits below.
+	sampleEdges = 10_000
+
+	fewestSampleRows = 4096
+	mostSampleRows   = 1 << 16
+	mostSampleValues = 1 << 25
+)
+
+// resolveVectors picks a threshold if there is none, and predicts the degree, from
+// the pairs within a seeded sample of the rows.
+func (p *Plan) resolveVectors(ctx context.Context) error {
+	source, dim, others := p.Spec.GetVectors(), p.Dataset.Dim(), float64(p.Rows-1)
+	source.Normalize = p.Dataset.Manifest.GetVectors().GetNormalized()
+	size := float64(fewestSampleRows)
+	switch degree := source.GetDegree(); {
+	case source.Threshold != nil:
+		if math.IsNaN(source.GetThreshold()) || math.IsInf(source.GetThreshold(), 0) {
+			return fault.Inputf("the threshold must be finite, not %g", source.GetThreshold())
+		}
+	case source.Degree == nil:
+		return fault.Inputf("vectors need a threshold or a degree")
+	case !(degree > 0 && degree <= others):
+		return fault.Inputf("the degree must be above 0 and at most %d for %d vectors, not %g", p.Rows-1, p.Rows, degree)
+	default:
+		size = max(size, math.Sqrt(2*sampleEdges*others/degree))
+	}
+	rows := min(int(min(size, mostSampleRows)), mostSampleValues/dim, p.Rows)
+	sample, err := p.sampleRows(ctx, rows)
+	if err != nil {
+		return err
+	}
+	pairs := float64(rows) * float64(rows-1) / 2
+	if source.Threshold == nil {
+		rank := max(1, math.Round(pairs*source.GetDegree()/others))
+		threshold, err := graph.RankedDot(ctx, sample, dim, int(rank))
+		if err != nil {
+			return err
+		}
+		source.Threshold = &threshold
+	}
+	edges, err := graph.CountPairs(ctx, sample, dim, source.GetThreshold())
+	source.SampledDegree = float64(edges) / max(pairs, 1) * others
+	return err
+}
+
+// sampleRows draws count rows without replacement, in one pass.
+func (p *Plan) sampleRows(ctx context.Context, count int) ([]float32, error) {
+	dim := p.Dataset.Dim()
+	step := min(p.Rows, max(1, (1<<20)/dim))
+	sample, window := make([]float32, 0, count*dim), make([]float32, step*dim)
+	for first := 0; count > 0; first += step {
+		rows := min(step, p.Rows-first)
+		if err := p.Dataset.Fill(ctx, window[:rows*dim], first); err != nil {
+			return nil, err
+		}
+		for i := range rows {
+			stream := random.New(p.Spec.GetSeed(), random.Sample, uint64(first+i))
+			if int(stream.Uint64()%uint64(p.Rows-first-i)) < count {
+				sample = append(sample, window[i*dim:][:dim]...)
+				count--
+			}
+		}
+	}
+	return sample, nil
+}

@@ -1,0 +1,129 @@
+// Package results writes a job's outcome to a folder, as files that NumPy, SciPy
+// and spreadsheets load. Arrays stream through; none is held whole.
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/spool"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const resultFile = "result.json"
+
+// JSON returns a message with the proto's field names and its zero values.
+func JSON(m proto.Message) ([]byte, error) {
+	compact, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	// protojson varies its spacing from build to build on purpose.
+	var indented bytes.Buffer
+	err = json.Indent(&indented, compact, "", "  ")
+	return append(indented.Bytes(), '\n'), err
+}
+
+// Arrays reads the arrays of an outcome, each as often as needed.
+type Arrays func(ctx context.Context, name string) (io.ReadCloser, error)
+
+// Folder is where results go.
+type Folder struct {
+	Path        string
+	Force       bool   // replace files that exist
+	GraphFormat string // mtx, edges or npz
+}
+
+// Prepare makes the folder, and fails if a job's files could not be written
+// there, so that no work is wasted.
+func (f Folder) Prepare(spec *geospecv1.JobSpec) error {
+	if _, ok := graphFiles[f.GraphFormat]; !ok {
+		return fault.Inputf("--out-format must be mtx, edges or npz, not %q", f.GraphFormat)
+	}
+	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+		return fault.Inputf("making the --out folder: %w", err)
+	}
+	probe, err := spool.New(f.Path)
+	if err != nil {
+		return fault.Inputf("cannot write to the --out folder: %w", err)
+	}
+	return errors.Join(probe.Close(), f.checkFree(f.files(spec)))
+}
+
+func (f Folder) checkFree(files []file) error {
+	for _, file := range files {
+		path := filepath.Join(f.Path, file.name)
+		if info, err := os.Lstat(path); err == nil && info.IsDir() {
+			return fault.Inputf("%s is a folder: choose another --out", path)
+		} else if err == nil && !f.Force {
+			return fault.Inputf("%s exists: choose another --out, or replace it with --force", path)
+		}
+	}
+	return nil
+}
+
+// Write writes an outcome's files and returns their names. None appears until all
+// are complete, and result.json is there only when the arrays beside it are its own.
+func (f Folder) Write(ctx context.Context, outcome job.Outcome, arrays Arrays) (names []string, err error) {
+	files, from := f.files(outcome.Result.GetSpec()), source{ctx: ctx, Outcome: outcome, arrays: arrays}
+	var drafts []string
+	defer func() {
+		for _, draft := range drafts {
+			_ = os.Remove(draft) // gone already, unless something failed
+		}
+	}()
+	for _, file := range files {
+		draft := filepath.Join(f.Path, "."+file.name+"."+rand.Text()[:8])
+		drafts = append(drafts, draft)
+		if err := writeDraft(ctx, draft, func(w io.Writer) error { return file.write(from, w) }); err != nil {
+			return nil, fmt.Errorf("writing %s: %w", filepath.Join(f.Path, file.name), err)
+		}
+	}
+
+	if err := f.checkFree(files); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(filepath.Join(f.Path, resultFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for i := len(files) - 1; i >= 0; i-- {
+		if err := os.Rename(drafts[i], filepath.Join(f.Path, files[i].name)); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range files {
+		names = append(names, file.name)
+	}
+	return names, nil
+}
+
+func writeDraft(ctx context.Context, path string, write func(io.Writer) error) error {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	// Closing the file makes a long write fail when the user interrupts it.
+	defer context.AfterFunc(ctx, func() { _ = out.Close() })()
+	buffered := bufio.NewWriterSize(out, 1<<20)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		err = out.Sync()
+	}
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,185 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// Estimator names a way to embed a graph.
+type Estimator string
+
+// The estimators.
+const (
+	// PaperEstimator is √(n/d) times the top d eigenvectors of [PaperOperator]
+	// (Theorems 2.2 and 2.4).
+	PaperEstimator Estimator = "paper"
+
+	// NormalizedEstimator is S·V, with S = (D + rI)^(−1/2) and V the top
+	// eigenvectors of SAS after the first.
+	NormalizedEstimator Estimator = "normalized"
+
+	// AdjacencyEstimator is V·|Λ|^(1/2), for the eigenvalues of A that are
+	// largest in magnitude.
+	AdjacencyEstimator Estimator = "adjacency"
+)
+
+// Estimators lists them all.
+var Estimators = []Estimator{PaperEstimator, NormalizedEstimator, AdjacencyEstimator}
+
+// AutoCandidates is the number of eigenvalues among which an automatic dimension
+// is chosen.
+const AutoCandidates = 32
+
+// EmbedOptions describe an embedding.
+type EmbedOptions struct {
+	linalg.Control
+	Estimator Estimator
+	Dim       int // 0 chooses by the elbow of the spectrum
+
+	// Regularize is the normalized estimator's r. nil means the mean degree;
+	// without it, small components and dangling paths take every eigenvector.
+	Regularize *float64
+}
+
+// skipped returns how many leading eigenvectors the estimator drops.
+func (o EmbedOptions) skipped() int {
+	if o.Estimator == NormalizedEstimator {
+		return 1
+	}
+	return 0
+}
+
+// Eigenproblem returns what the embedding solves on n vertices.
+func (o EmbedOptions) Eigenproblem(n int) linalg.EigenOptions {
+	opts := linalg.EigenOptions{Control: o.Control, K: o.Dim + o.skipped(), Which: linalg.Largest}
+	if o.Dim == 0 {
+		opts.K = min(n, AutoCandidates+o.skipped())
+	}
+	if o.Estimator == AdjacencyEstimator {
+		opts.Which = linalg.Magnitude
+	}
+	return opts
+}
+
+// Validate refuses options that are impossible on n vertices.
+func (o EmbedOptions) Validate(n int) error {
+	most := min(n, linalg.MaxPairs) - o.skipped()
+	switch {
+	case !slices.Contains(Estimators, o.Estimator):
+		return fmt.Errorf("the estimator must be one of %v, not %q", Estimators, o.Estimator)
+	case most < 1:
+		return fmt.Errorf("the %s estimator needs at least 2 vertices", o.Estimator)
+	case o.Dim < 0 || o.Dim > most:
+		return fmt.Errorf("dim must be between 1 and %d for the %s estimator on %d vertices, not %d",
+			most, o.Estimator, n, o.Dim)
+	case o.Regularize != nil && o.Estimator != NormalizedEstimator:
+		return errors.New("regularize applies only to the normalized estimator")
+	case o.Regularize != nil && !(*o.Regularize >= 0 && *o.Regularize <= math.MaxFloat64):
+		return fmt.Errorf("regularize must be finite and at least 0, not %g", *o.Regularize)
+	}
+	return o.Eigenproblem(n).Validate(n)
+}
+
+// Embedding is the outcome of [Embed].
+type Embedding struct {
+	Points     linalg.Tall        // a row for each vertex, with signs as linalg.FixSigns leaves them
+	Values     []float64          // the eigenvalue behind each column
+	Spectrum   *linalg.Eigenpairs // all that were computed, without their vectors
+	Regularize float64            // the r that the normalized estimator used
+}
+
+// Embed places the vertices in space.
+func Embed(s *linalg.Space, g Graph, opts EmbedOptions) (*Embedding, error) {
+	if err := opts.Validate(s.Rows()); err != nil {
+		return nil, err
+	}
+	problem := opts.Eigenproblem(s.Rows())
+	e := &Embedding{}
+	var err error
+	switch opts.Estimator {
+	case PaperEstimator:
+		if e.Spectrum, err = Spectrum(s, g, PaperOperator(g.Model), problem); err != nil {
+			return nil, err
+		}
+		e.choose(s, opts)
+		for _, b := range e.Points {
+			s.Scale(b, math.Sqrt(float64(s.Rows())/float64(len(e.Values))), b)
+		}
+	case AdjacencyEstimator:
+		if e.Spectrum, err = Spectrum(s, g, Adjacency, problem); err != nil {
+			return nil, err
+		}
+		e.choose(s, opts)
+		roots := make([]float64, len(e.Values))
+		for i, value := range e.Values {
+			roots[i] = math.Sqrt(math.Abs(value))
+		}
+		s.Mul(e.Points, e.Points, mat.NewDiagDense(len(roots), roots))
+	case NormalizedEstimator:
+		err = e.normalized(s, g, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, s.Flush()
+}
+
+func (e *Embedding) normalized(s *linalg.Space, g Graph, opts EmbedOptions) error {
+	if g.Stats.Negative {
+		return fault.Inputf("the normalized estimator needs weights that are not negative: the adjacency estimator takes any")
+	}
+	scale := linalg.Degrees(s)
+	defer s.Free(scale)
+	total, err := s.ColumnSums(scale)
+	if err != nil {
+		return err
+	}
+	if e.Regularize = total[0] / float64(s.Rows()); opts.Regularize != nil {
+		e.Regularize = *opts.Regularize
+	}
+	s.InverseSqrt(scale, scale, e.Regularize)
+	op := linalg.Congruent{Inner: linalg.Adjacency{}, D: scale}
+	if e.Spectrum, err = linalg.Eigen(s, op, opts.Eigenproblem(s.Rows())); err != nil {
+		return err
+	}
+	e.choose(s, opts)
+	for _, b := range e.Points {
+		s.ScaleRows(b, scale, b)
+	}
+	return linalg.FixSigns(s, e.Points)
+}
+
+// choose moves the eigenvectors that the embedding uses into Points, the most
+// important first.
+func (e *Embedding) choose(s *linalg.Space, opts EmbedOptions) {
+	weight := func(i int) float64 {
+		if opts.Estimator == AdjacencyEstimator {
+			return math.Abs(e.Spectrum.Values[i])
+		}
+		return e.Spectrum.Values[i]
+	}
+	var columns []int
+	for i := opts.skipped(); i < len(e.Spectrum.Values); i++ {
+		columns = append(columns, i)
+	}
+	slices.SortStableFunc(columns, func(i, j int) int { return cmp.Compare(weight(j), weight(i)) })
+	if opts.Dim == 0 {
+		weights := make([]float64, len(columns))
+		for at, i := range columns {
+			weights[at] = weight(i)
+		}
+		columns = columns[:Elbow(weights)]
+	}
+	for _, i := range columns {
+		e.Values = append(e.Values, e.Spectrum.Values[i])
+	}
+	e.Points, e.Spectrum.Vectors = s.Select(e.Spectrum.Vectors, columns), nil
+}

@@ -1,0 +1,159 @@
+package graph
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/geospec/geospec/internal/kernel"
+)
+
+// Rows is one shard of a matrix, stored for products. Its entries are grouped
+// by column panel, so that a product reads one panel of its operand at a time.
+// An unweighted entry takes 2 bytes, and each row takes 4 more for every panel
+// in which it has entries.
+type Rows struct {
+	First, Count int
+
+	tiles   []tile // the panels that have entries, ascending, then a sentinel
+	runs    []kernel.Run
+	cols    []uint16
+	weights []float64
+}
+
+// tile marks where a panel's runs and entries begin.
+type tile struct{ panel, run, entry int }
+
+// NewRows stores the rows of one shard.
+func NewRows(c CSR) *Rows {
+	r := &Rows{First: c.First, Count: c.Len()}
+
+	// cursors first counts each panel's runs and entries, then says where the
+	// next ones go.
+	var cursors []tile
+	eachRun(c, func(_, panel, from, to int) {
+		if panel >= len(cursors) {
+			cursors = append(cursors, make([]tile, panel+1-len(cursors))...)
+		}
+		cursors[panel].run++
+		cursors[panel].entry += to - from
+	})
+	var end tile
+	for panel, size := range cursors {
+		end.panel = panel
+		cursors[panel] = end
+		if size.run > 0 {
+			r.tiles = append(r.tiles, end)
+		}
+		end.run += size.run
+		end.entry += size.entry
+	}
+	r.tiles = append(r.tiles, tile{panel: MaxVertices / PanelSize, run: end.run, entry: end.entry})
+
+	r.runs, r.cols = make([]kernel.Run, end.run), make([]uint16, end.entry)
+	if c.Weights != nil {
+		r.weights = make([]float64, end.entry)
+	}
+	eachRun(c, func(row, panel, from, to int) {
+		at := &cursors[panel]
+		r.runs[at.run] = kernel.Run{Row: uint16(row), Last: uint16(to - from - 1)}
+		cols := r.cols[at.entry : at.entry+to-from]
+		for i, col := range c.Cols[from:to] {
+			cols[i] = uint16(col)
+		}
+		if r.weights != nil {
+			copy(r.weights[at.entry:], c.Weights[from:to])
+		}
+		at.run++
+		at.entry += to - from
+	})
+	return r
+}
+
+// eachRun visits each row's entries, a panel at a time.
+func eachRun(c CSR, visit func(row, panel, from, to int)) {
+	for row := range c.Len() {
+		for from, end := c.Offsets[row], c.Offsets[row+1]; from < end; {
+			panel := c.Cols[from] / PanelSize
+			to := from + 1
+			for to < end && c.Cols[to]/PanelSize == panel {
+				to++
+			}
+			visit(row, int(panel), from, to)
+			from = to
+		}
+	}
+}
+
+// AddProduct adds to y the product of one panel of columns with x, the matching
+// rows of an operand. Both are row-major and width wide.
+func (r *Rows) AddProduct(y []float64, panel int, x []float64, width int) {
+	from, to := r.bounds(panel)
+	if from.run == to.run {
+		return
+	}
+	var weights []float64
+	if r.weights != nil {
+		weights = r.weights[from.entry:to.entry]
+	}
+	kernel.Product(y, x, width, r.runs[from.run:to.run], r.cols[from.entry:to.entry], weights)
+}
+
+// bounds returns where a panel's runs and entries begin and end.
+func (r *Rows) bounds(panel int) (from, to tile) {
+	i := sort.Search(len(r.tiles), func(i int) bool { return r.tiles[i].panel >= panel })
+	if r.tiles[i].panel != panel {
+		return tile{}, tile{}
+	}
+	return r.tiles[i], r.tiles[i+1]
+}
+
+// Diagonal sets dst to the diagonal entries of the rows from vertex first on.
+func (r *Rows) Diagonal(dst []float64, first int) {
+	clear(dst)
+	from, to := r.bounds(first / PanelSize)
+	entry := from.entry
+	for _, run := range r.runs[from.run:to.run] {
+		vertex, count := r.First+int(run.Row), int(run.Last)+1
+		if i := vertex - first; i >= 0 && i < len(dst) {
+			if at, found := slices.BinarySearch(r.cols[entry:entry+count], uint16(vertex)); found {
+				dst[i] = 1
+				if r.weights != nil {
+					dst[i] = r.weights[entry+at]
+				}
+			}
+		}
+		entry += count
+	}
+}
+
+// CSR returns the rows as they were given.
+func (r *Rows) CSR() CSR {
+	c := CSR{First: r.First, Offsets: make([]int, r.Count+2), Cols: make([]uint32, len(r.cols))}
+	if r.weights != nil {
+		c.Weights = make([]float64, len(r.cols))
+	}
+	// Row i's cursor is Offsets[i+1], which ends up at the start of row i+1.
+	for _, run := range r.runs {
+		c.Offsets[int(run.Row)+2] += int(run.Last) + 1
+	}
+	for i := 2; i < len(c.Offsets); i++ {
+		c.Offsets[i] += c.Offsets[i-1]
+	}
+	entry := 0
+	for i, t := range r.tiles[:len(r.tiles)-1] {
+		base := uint32(t.panel * PanelSize)
+		for _, run := range r.runs[t.run:r.tiles[i+1].run] {
+			at, count := &c.Offsets[int(run.Row)+1], int(run.Last)+1
+			for k, col := range r.cols[entry : entry+count] {
+				c.Cols[*at+k] = base + uint32(col)
+			}
+			if r.weights != nil {
+				copy(c.Weights[*at:], r.weights[entry:entry+count])
+			}
+			*at += count
+			entry += count
+		}
+	}
+	c.Offsets = c.Offsets[:r.Count+1]
+	return c
+}

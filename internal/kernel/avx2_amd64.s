@@ -797,7 +797,7 @@ step:
 	RET
 
 // func filterChunkedCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·filterChunkedCodes(SB), $416-64
 	MOVQ masks+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -843,6 +843,7 @@ chunk:
 	MOVQ    DI, R13
 
 step:
+	PREFETCHT0   1024(CX)(R13*1)
 	VMOVUPS      (R10)(R13*4), Y10
 	VMOVUPS      32(R10)(R13*4), Y11
 	VPBROADCASTD (CX)(R13*1), Y12

@@ -2,8 +2,12 @@
 // dense products and the threshold join.
 //
 // Dense operands are row-major and contiguous, with 1 to [Width] columns. The
-// destination comes first. Operands do not overlap unless a function allows it.
-// Nothing here allocates, and everything is safe for concurrent use.
+// destination comes first, and overlaps no other operand unless a function allows
+// it. No kernel allocates, and all are safe for concurrent use.
+//
+// The join's kernels work on rows quantized to 8 bits ([Layout]) or 16 bits
+// ([FineDots]), and in float32 ([FilterFloats]). Their integer results are exact;
+// the margins that relate them to the real rows belong to the caller.
 //
 // Each function defines the order of its roundings, and every [Tier] follows
 // it, so the tier never changes a bit of a result, NaN payloads aside. A

@@ -31,7 +31,7 @@ func AddScaledRows(y, x []float64, width int, s []float64) {
 }
 
 // RowDots adds the dot product of row i of x and row i of y to s[i], for every
-// row of x. x may be y.
+// row of x.
 //
 // The first four products are rounded into p0 to p3, the next four are fused
 // into them, and (p0+p1)+(p2+p3) is added to s[i].

@@ -13,6 +13,10 @@ type Pair struct{ A, B uint16 }
 
 // Join finds the pairs of rows whose [Dot] reaches a threshold. It is safe for
 // concurrent use, and each call runs on the calling goroutine alone.
+//
+// An 8-bit filter, or a float32 one where that is too coarse, discards most pairs.
+// A 16-bit recheck settles nearly all the rest, and Dot decides what remains. Each
+// stage has a proven margin, so the stages change only the time.
 type Join struct {
 	dim       int
 	threshold float64

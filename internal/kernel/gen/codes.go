@@ -32,7 +32,7 @@ func filterCodes(chunked bool) {
 		build.MOVQ(operand.U32(group/tileRows), tiles)
 		repeat("tile", tiles, func() {
 			chunk := clone(right)
-			sum := func() []reg.VecVirtual { return chunkSums(left, chunk, span, back) }
+			sum := func() []reg.VecVirtual { return chunkSums(left, chunk, span, back, chunked) }
 			if chunked {
 				storeMasks(masks, addChunks(sum), cut)
 			} else {
@@ -46,8 +46,9 @@ func filterCodes(chunked bool) {
 }
 
 // chunkSums multiplies one chunk and moves left and right past it. span is the
-// chunk's size on the left, and back its negative.
-func chunkSums(left, right, span, back reg.Register) []reg.VecVirtual {
+// chunk's size on the left, and back its negative. Prefetching pays for long rows,
+// whose strips outgrow the second-level cache.
+func chunkSums(left, right, span, back reg.Register, prefetch bool) []reg.VecVirtual {
 	sums := load(at(right, 0), 2)
 	for i := 2; i < 2*tileRows; i++ {
 		sums = append(sums, build.YMM())
@@ -57,6 +58,9 @@ func chunkSums(left, right, span, back reg.Register) []reg.VecVirtual {
 	build.LEAQ(indexed(right, span, 4, line), right)
 	offset := clone(back)
 	build.Label("step")
+	if prefetch {
+		build.PREFETCHT0(indexed(left, offset, 1, 16*line))
+	}
 	for step := range 2 {
 		columns := load(indexed(right, offset, 4, step*line), 2)
 		for i := range tileRows {

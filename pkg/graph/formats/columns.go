@@ -122,7 +122,7 @@ func remainingColumns(header record) (c columns, ok bool) {
 		}
 	}
 	if len(left) < 2 {
-		return columns{0, 1, noColumn}, true
+		return columns{0, 1, noColumn}, !slices.Contains(keys, "weight")
 	}
 	c.source, c.target = left[0], left[1]
 	return c, len(left) == 2

@@ -151,8 +151,11 @@ func looksLikeGset(lines [][]byte) bool {
 	if len(lines) < 2 || len(parseCounts(lines[0], 2)) != 2 {
 		return false
 	}
-	_, _, _, err := coordinates{vertices: 1 << 62, weighted: true}.parseLine(lines[1])
-	return err == nil
+	source, rest := cutWord(lines[1])
+	target, rest := cutWord(rest)
+	weight, rest := cutWord(rest)
+	extra, _ := cutWord(rest)
+	return isInteger(source) && isInteger(target) && looksNumeric(weight) && (len(extra) == 0 || startsWithAny(extra, commentMarks))
 }
 
 // looksLikeMETIS looks for counts above lines of integers that are too uneven

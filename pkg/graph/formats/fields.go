@@ -27,9 +27,17 @@ type splitter struct {
 	unescaped []byte   // backs the fields that had doubled quotes
 }
 
-// isComment reports whether text starts with a comment line.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)`)
+
+// isComment reports whether text starts with a comment line. A cell whose
+// formula failed only looks like one.
 func (d *dialect) isComment(text []byte) bool {
-	return startsWithAny(text[d.skipBlanks(text, 0):], d.comments)
+	text = text[d.skipBlanks(text, 0):]
+	return startsWithAny(text, d.comments) && !isSpreadsheetError(text)
+}
+
+func isSpreadsheetError(text []byte) bool {
+	return len(text) > 3 && text[0] == '#' && text[1]-'A' < 26 && spreadsheetError.Match(text[:min(len(text), 8)])
 }
 
 func (d *dialect) skipBlanks(text []byte, i int) int {

@@ -59,7 +59,7 @@ func findTop(s sample, set settings) (top, error) {
 	var t top
 	for ; t.rows < min(len(s.rows)-1, maxTitleLines); t.rows++ {
 		row := s.rows[t.rows]
-		otherWidth := numeric && len(row.fields) != len(s.rows[firstNumeric].fields) && len(row.fields[0]) > 0
+		otherWidth := numeric && len(row.fields) != len(s.rows[firstNumeric].fields) && len(row.fields[0]) > 0 && !isNumber(row.field(1))
 		if isNumber(row.fields[0]) || len(row.fields) > 1 && !otherWidth {
 			break
 		}
@@ -77,7 +77,7 @@ func findTop(s sample, set settings) (top, error) {
 		t.rows, t.hasHeader = t.rows+1, true
 	case numeric && firstNumeric > t.rows+1 && !first.hasNumber():
 		return t, faultf(first.line, "%v could be a title or an edge: drop titles with --skip-lines %d, or keep edges with --header no",
-			first, rows[firstNumeric-t.rows-1].line-1)
+			first, s.rows[firstNumeric-1].line-1)
 	case !first.hasNumber() && wordsAboveNumbers(rows):
 		t.rows, t.hasHeader, t.guessed = t.rows+1, true, true
 	}
@@ -124,7 +124,7 @@ func wordsAboveNumbers(rows []record) bool {
 
 // isMissing reports whether a cell stands for a number that is not there.
 func isMissing(word []byte) bool {
-	return isNonFinite(word) || equalsAny(word, "", "na", "n/a", "#n/a", "null", "none", "-", "?")
+	return isNonFinite(word) || isSpreadsheetError(word) || equalsAny(word, "", "na", "n/a", "null", "none", "-", "?")
 }
 
 // remarkHeader returns the last comment above the edges if it names their

@@ -58,7 +58,7 @@ func planEdges(l *lineReader, set settings) (*edgeList, error) {
 	if titles > 0 {
 		e.notef("skipped the title on line %d: %v", s.rows[0].line, s.rows[0])
 	}
-	if header.fields != nil {
+	if header.fields != nil && !header.startsWithNumbers() { // numbers name no column
 		err = e.useHeader(header, rows, s.text, set)
 	} else {
 		err = e.usePositions(rows, set)
@@ -111,7 +111,8 @@ func (e *edgeList) useHeader(header record, rows []record, text []byte, set sett
 		e.maxWidth = max(e.maxWidth, e.width())
 	} else if e.columns, _, ok = namedColumns(header); !ok {
 		if e.columns, ok = remainingColumns(header); !ok && set.Header != yes && set.Weights == "" {
-			return faultf(header.line, "the header %v does not say which columns hold the edges: name them with --columns SOURCE,TARGET[,WEIGHT]", header)
+			return faultf(header.line, "the header %v does not say which columns hold the edges: "+
+				"give their names or numbers with --columns SOURCE,TARGET[,WEIGHT]", header)
 		}
 	}
 	for column := 0; set.Weights == yes && e.weight == noColumn && column < len(rows[0].fields); column++ {

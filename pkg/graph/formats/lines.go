@@ -39,6 +39,9 @@ func openText(in *input, skip int) (*lineReader, error) {
 		}
 	}
 	head, err := l.peek()
+	if len(head) == 0 && err == nil {
+		return nil, faultf(0, "the file is empty")
+	}
 	if at := bytes.IndexByte(head, 0); at >= 0 {
 		return nil, faultf(l.line+countLines(head[:at])+1,
 			"the file has a zero byte, so it is binary, or UTF-16 without a byte-order mark: save it as UTF-8 text")

@@ -82,17 +82,20 @@ func isPlain(text []byte, from, to int) bool {
 	return to > from && to-from <= maxDigits && (text[from] != '0' || to-from == 1)
 }
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+// powersOfFive holds every one that fits 63 bits.
+var powersOfFive = func() (powers [28]uint64) {
+	powers[0] = 1
+	for k := 1; k < len(powers); k++ {
+		powers[k] = 5 * powers[k-1]
+	}
+	return powers
+}()
 
 // scanFloat reads the decimal number at text[i:], which may overflow to
 // infinity. It returns end = i if there is none.
 func scanFloat(text []byte, i int) (value float64, end int) {
 	start := i
-	sign := 1.0
-	if i < len(text) && (text[i] == '-' || text[i] == '+') {
-		sign = float64(',' - int(text[i])) // the comma lies between the signs in ASCII
-		i++
-	}
+	sign, i := scanSign(text, i)
 	whole, end := scanDigits(text, i)
 	digits, places := end-i, 0
 	var fraction uint64
@@ -101,24 +104,45 @@ func scanFloat(text []byte, i int) (value float64, end int) {
 		fraction, end = scanDigits(text, i)
 		places = end - i
 	}
-	if digits += places; digits == 0 {
+	if digits+places == 0 {
 		return 0, start
 	}
-	if end+1 < len(text) && text[end]|0x20 == 'e' {
-		if i = end + 1; text[i] == '-' || text[i] == '+' {
-			i++
-		}
-		if _, last := scanDigits(text, i); last > i {
-			end, digits = last, math.MaxInt
+	if digits == 1 && whole == 0 {
+		digits = 0
+	}
+	fits, scale := digits+places <= 19, places
+	if end < len(text) && text[end]|0x20 == 'e' {
+		sign, i := scanSign(text, end+1)
+		if exponent, last := scanDigits(text, i); last > i {
+			end, scale, fits = last, scale-sign*int(exponent), fits && last-i <= 4
 		}
 	}
-	if digits < len(powersOfTen) {
-		// Both operands are exact, so the quotient is correctly rounded.
-		scale := powersOfTen[places]
-		return sign * float64(int64(whole*uint64(scale)+fraction)) / scale, end
+	if fits && scale >= 0 && scale < len(powersOfFive) {
+		return float64(sign) * divideByTens(whole*powersOfFive[places]<<places+fraction, scale), end
 	}
 	value, _ = strconv.ParseFloat(view(text[start:end]), 64) // the syntax is checked, and overflow gives infinity
 	return value, end
+}
+
+func scanSign(text []byte, i int) (sign, end int) {
+	if i < len(text) && (text[i] == '-' || text[i] == '+') {
+		return ',' - int(text[i]), i + 1 // the comma lies between the signs in ASCII
+	}
+	return 1, i
+}
+
+// divideByTens returns n / 10ᵏ, correctly rounded. It divides by 5ᵏ to at least
+// 62 bits and marks any remainder in the last, so that the one conversion to 53
+// bits rounds as the exact quotient would. The rest is a power of two.
+func divideByTens(n uint64, k int) float64 {
+	if n == 0 || k == 0 {
+		return float64(n)
+	}
+	up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(powersOfFive[k])
+	n <<= up
+	quotient, remainder := bits.Div64(n>>2, n<<62, powersOfFive[k]<<down)
+	const bias, fractionBits = 1023, 52
+	return float64(int64(quotient|min(remainder, 1))) * math.Float64frombits(uint64(bias+down-up-62-k)<<fractionBits)
 }
 
 // parseFloat reads a word that is one decimal number.

@@ -86,7 +86,7 @@ func findVectorHeader(rows []record, set settings) (skip int, header record, err
 			return skip, record{}, nil
 		}
 	}
-	integers := allRows(rows[skip+1:], func(r record) bool { return areIntegers(r.fields[min(1, len(r.fields)-1):]) })
+	integers := allRows(rows[skip+1:], func(r record) bool { return areIntegers(r.fields[len(first.fields)-len(numbers):]) })
 	switch {
 	case len(numbers) == 0:
 	case len(first.fields[0]) == 0, len(numbers) > 2 && !integers:

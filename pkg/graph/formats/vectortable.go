@@ -118,6 +118,8 @@ func (t *vectorTable) parseRecord(fields [][]byte, out *vectorBlock) error {
 		switch {
 		case errors.Is(err, errNotNumber) && column == 0:
 			return fmt.Errorf("the value %s in column 1 %w: if that column holds names, use --row-names yes", quote(word), err)
+		case errors.Is(err, errNotNumber) && !isMissing(word):
+			return fmt.Errorf("the value %s in column %d %w: only the first column may hold text", quote(word), column+1, err)
 		case err != nil:
 			return fmt.Errorf("the value %s in column %d %w", quote(word), column+1, err)
 		}

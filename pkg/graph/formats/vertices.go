@@ -2,8 +2,6 @@ package formats
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"hash/maphash"
 	"slices"
 	"strconv"
@@ -135,106 +133,4 @@ func (t *vertexTable) has(name []byte) bool {
 	}
 	at, _ := t.find(name)
 	return at.vertex != 0
-}
-
-// arrange sets g's order and names: numeric order if every id is an integer,
-// and otherwise first appearance. If strict, it refuses an integer that is
-// written both with and without a fraction or exponent.
-func (t *vertexTable) arrange(g *Graph, strict bool) error {
-	if t.text == nil {
-		t.arrangeNumbers(g)
-		return nil
-	}
-	g.Names, t.slots = t.text, nil
-	var keys textNames
-	var digits []byte
-	for vertex := range t.len() {
-		var ok bool
-		if digits, ok = appendWhole(digits[:0], t.text.at(vertex)); !ok {
-			return nil
-		}
-		keys.add(digits)
-	}
-
-	sorted := make([]int, t.len())
-	for i := range sorted {
-		sorted[i] = i
-	}
-	// Ties go by spelling, so that the order of the file's lines has no effect.
-	slices.SortFunc(sorted, func(a, b int) int {
-		if c := compareWhole(keys.at(a), keys.at(b)); c != 0 {
-			return c
-		}
-		return bytes.Compare(t.text.at(a), t.text.at(b))
-	})
-	names, order, noted := new(textNames), make([]uint32, len(sorted)), false
-	for row, vertex := range sorted {
-		name := t.text.at(vertex)
-		if row > 0 && bytes.Equal(keys.at(vertex), keys.at(sorted[row-1])) {
-			other := names.at(row - 1)
-			if strict && (!isInteger(name) || !isInteger(other)) {
-				return faultf(0, "the ids %s and %s could be one vertex or two: say which with --ids numbers|names", quote(other), quote(name))
-			}
-			if !noted {
-				g.Notes = append(g.Notes, fmt.Sprintf("%s and %s are two vertices; --ids numbers makes them one", quote(other), quote(name)))
-				noted = true
-			}
-		}
-		names.add(name)
-		order[vertex] = uint32(row)
-	}
-	if g.Names = names; !slices.IsSorted(order) {
-		g.Order = order
-	}
-	return nil
-}
-
-func (t *vertexTable) arrangeNumbers(g *Graph) {
-	sorted := t.numbers
-	if !slices.IsSorted(sorted) {
-		if t.sparse == nil {
-			sorted = sorted[:0]
-			for id, vertex := range t.dense {
-				if vertex != 0 {
-					sorted = append(sorted, int64(id))
-				}
-			}
-		} else {
-			slices.Sort(sorted)
-		}
-		g.Order = make([]uint32, len(sorted))
-		for row, id := range sorted {
-			g.Order[t.byNumber(id)] = uint32(row)
-		}
-	}
-	if g.Names = numberNames(sorted); sorted[len(sorted)-1]-sorted[0] == int64(len(sorted)-1) {
-		g.Names = numberedFrom(sorted[0])
-	}
-}
-
-// appendWhole appends the shortest spelling of an integer of any length.
-func appendWhole(dst, word []byte) ([]byte, bool) {
-	if !isInteger(word) {
-		n, ok := parseWhole(word)
-		return strconv.AppendInt(dst, n, 10), ok
-	}
-	digits := bytes.TrimLeft(word, "+-0")
-	switch {
-	case len(digits) == 0:
-		return append(dst, '0'), true
-	case word[0] == '-':
-		dst = append(dst, '-')
-	}
-	return append(dst, digits...), true
-}
-
-// compareWhole orders two results of appendWhole.
-func compareWhole(a, b []byte) int {
-	if (a[0] == '-') != (b[0] == '-') {
-		return cmp.Compare(a[0], b[0])
-	}
-	if a[0] == '-' {
-		a, b = b, a
-	}
-	return cmp.Or(cmp.Compare(len(a), len(b)), bytes.Compare(a, b))
 }

@@ -1,0 +1,89 @@
+package formats
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// fuzzOptions picks each option from a few bits. Zero is all defaults.
+func fuzzOptions(format string, choice uint16) Options {
+	pick := func(values ...string) string {
+		value := values[int(choice)%len(values)]
+		choice /= uint16(len(values))
+		return value
+	}
+	return Options{
+		Format: format, Header: pick("", yes, no), Weights: pick("", yes, no), Comments: pick("", yes, no),
+		RowNames: pick("", yes, no), IDs: pick("", "names", "numbers"), Decimal: pick("", "point", "comma"),
+		Columns: pick("", "2,1", "3,4,1", "from,to"), Delimiter: pick("", "space", ","), SkipLines: pick("", "1"),
+	}
+}
+
+func checkFault(t *testing.T, err error) {
+	t.Helper()
+	var fault *Error
+	if !errors.As(err, &fault) || fault.File != "f" || strings.ContainsAny(fault.Cause, "\r\n") || len(fault.Cause) > 1000 {
+		t.Fatalf("not a one-line fault in the input: %#v", err)
+	}
+}
+
+// fuzzGraph requires a clean refusal, or a graph that every writer round-trips.
+func fuzzGraph(f *testing.F, format string, seeds []readCase) {
+	f.Add([]byte(pathFiles[format]), uint16(0))
+	for _, c := range seeds {
+		if len(c.text) < 2000 {
+			f.Add([]byte(c.text), uint16(0))
+		}
+	}
+	f.Fuzz(func(t *testing.T, data []byte, choice uint16) {
+		g, all, err := readAll(t, bytes.NewReader(data), "f", fuzzOptions(format, choice))
+		if err != nil {
+			checkFault(t, err)
+			return
+		}
+		if slices.ContainsFunc(all.Weights, func(w float64) bool { return !isFinite(w) }) {
+			t.Fatalf("weights %v", all.Weights)
+		}
+		if g.Vertices > 1000 {
+			return
+		}
+		if l, err := merge(g, all, graph.SymmetrizeMax); err == nil {
+			checkRoundTrip(t, l)
+		}
+	})
+}
+
+func FuzzMatrixMarket(f *testing.F) { fuzzGraph(f, formatMatrixMarket, matrixMarketCases) }
+func FuzzEdgeList(f *testing.F)     { fuzzGraph(f, formatEdges, slices.Concat(headerCases, fieldCases)) }
+func FuzzGset(f *testing.F)         { fuzzGraph(f, formatGset, gsetCases) }
+func FuzzMETIS(f *testing.F)        { fuzzGraph(f, formatMETIS, metisCases) }
+func FuzzSDPA(f *testing.F)         { fuzzGraph(f, formatSDPA, sdpaCases) }
+func FuzzNPZ(f *testing.F)          { fuzzGraph(f, formatNPZ, npzCases(f)) }
+
+func FuzzDetection(f *testing.F) {
+	text := []byte(pathFiles[formatCSV])
+	compressed := []readCase{{text: string(gzipped(f, text))}, {text: string(zstdCompressed(f, text))}}
+	fuzzGraph(f, "", slices.Concat(compressed, headerCases, gsetCases, metisCases, sdpaCases))
+}
+
+func FuzzVectors(f *testing.F) {
+	for _, c := range vectorCases(f) {
+		f.Add([]byte(c.text), uint16(0))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, choice uint16) {
+		v, err := loadVectors(t, bytes.NewReader(data), fuzzOptions("", choice))
+		if err != nil {
+			checkFault(t, err)
+			return
+		}
+		v.Names.Append(nil, v.Rows-1)
+		if slices.ContainsFunc(v.values, func(x float32) bool { return !isFinite(float64(x)) }) {
+			t.Fatalf("values %v", v.values)
+		}
+	})
+}

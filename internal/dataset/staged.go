@@ -26,6 +26,9 @@ type Staged struct {
 // Body returns the bytes of all the objects.
 func (s *Staged) Body() io.Reader { return io.NewSectionReader(s.objects.file, 0, s.objects.size) }
 
+// Size returns the length of the body.
+func (s *Staged) Size() int64 { return s.objects.size }
+
 // Close frees the scratch file.
 func (s *Staged) Close() error { return s.objects.file.Close() }
 

@@ -111,11 +111,7 @@ func (e *Engine) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]fl
 	if err != nil {
 		return nil, err
 	}
-	results := make([][]float64, len(ops))
-	for i, tree := range trees {
-		results[i] = Total(ops[i].Kind.Fold(), tree)
-	}
-	return results, nil
+	return Totals(ops, trees), nil
 }
 
 // Data returns the owned rows of a block, row-major, for use between calls.

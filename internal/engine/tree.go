@@ -32,9 +32,17 @@ func (t Tree) push(fold linalg.Fold, node Node) Tree {
 	return append(t, node)
 }
 
-// Total completes a reduction from trees that together cover every shard once.
-func Total(fold linalg.Fold, trees ...Tree) []float64 {
-	nodes := slices.Concat(trees...)
+// Totals completes a batch's reductions. Each has nodes, in any order, that cover
+// every shard once.
+func Totals(ops []linalg.Op, trees []Tree) [][]float64 {
+	results := make([][]float64, len(ops))
+	for i, nodes := range trees {
+		results[i] = total(ops[i].Kind.Fold(), nodes)
+	}
+	return results
+}
+
+func total(fold linalg.Fold, nodes []Node) []float64 {
 	if len(nodes) == 0 {
 		return nil
 	}

@@ -48,12 +48,16 @@ type Folder struct {
 	GraphFormat string // mtx, edges or npz
 }
 
-// Prepare makes the folder, and fails if a job's files could not be written
-// there, so that no work is wasted.
-func (f Folder) Prepare(spec *geospecv1.JobSpec) error {
+// Check refuses, before any work is done, a job whose files would replace others.
+func (f Folder) Check(spec *geospecv1.JobSpec) error {
 	if _, ok := graphFiles[f.GraphFormat]; !ok {
 		return fault.Inputf("--out-format must be mtx, edges or npz, not %q", f.GraphFormat)
 	}
+	return f.checkFree(f.files(spec))
+}
+
+// Make makes the folder, and fails unless it can be written to.
+func (f Folder) Make() error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return fault.Inputf("making the --out folder: %w", err)
 	}
@@ -61,7 +65,7 @@ func (f Folder) Prepare(spec *geospecv1.JobSpec) error {
 	if err != nil {
 		return fault.Inputf("cannot write to the --out folder: %w", err)
 	}
-	return errors.Join(probe.Close(), f.checkFree(f.files(spec)))
+	return probe.Close()
 }
 
 func (f Folder) checkFree(files []file) error {

@@ -317,13 +317,12 @@ type Open struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Attempt *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	Spec    *v1.JobSpec            `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
-	Rows    uint32                 `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The rank of each shard's owner.
-	Owners []uint32 `protobuf:"varint,4,rep,packed,name=owners,proto3" json:"owners,omitempty"`
+	Owners []uint32 `protobuf:"varint,3,rep,packed,name=owners,proto3" json:"owners,omitempty"`
 	// By rank.
-	Peers         []*Peer `protobuf:"bytes,5,rep,name=peers,proto3" json:"peers,omitempty"`
-	Rank          uint32  `protobuf:"varint,6,opt,name=rank,proto3" json:"rank,omitempty"`
-	Threads       uint32  `protobuf:"varint,7,opt,name=threads,proto3" json:"threads,omitempty"`
+	Peers         []*Peer `protobuf:"bytes,4,rep,name=peers,proto3" json:"peers,omitempty"`
+	Rank          uint32  `protobuf:"varint,5,opt,name=rank,proto3" json:"rank,omitempty"`
+	Threads       uint32  `protobuf:"varint,6,opt,name=threads,proto3" json:"threads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -370,13 +369,6 @@ func (x *Open) GetSpec() *v1.JobSpec {
 		return x.Spec
 	}
 	return nil
-}
-
-func (x *Open) GetRows() uint32 {
-	if x != nil {
-		return x.Rows
-	}
-	return 0
 }
 
 func (x *Open) GetOwners() []uint32 {
@@ -1166,15 +1158,14 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\n" +
 	"bytes_sent\x18\x05 \x01(\x04R\tbytesSentB\n" +
 	"\n" +
-	"\bresponse\"\xee\x01\n" +
+	"\bresponse\"\xda\x01\n" +
 	"\x04Open\x124\n" +
 	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12'\n" +
-	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12\x12\n" +
-	"\x04rows\x18\x03 \x01(\rR\x04rows\x12\x16\n" +
-	"\x06owners\x18\x04 \x03(\rR\x06owners\x12-\n" +
-	"\x05peers\x18\x05 \x03(\v2\x17.geospec.worker.v1.PeerR\x05peers\x12\x12\n" +
-	"\x04rank\x18\x06 \x01(\rR\x04rank\x12\x18\n" +
-	"\athreads\x18\a \x01(\rR\athreads\"0\n" +
+	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12\x16\n" +
+	"\x06owners\x18\x03 \x03(\rR\x06owners\x12-\n" +
+	"\x05peers\x18\x04 \x03(\v2\x17.geospec.worker.v1.PeerR\x05peers\x12\x12\n" +
+	"\x04rank\x18\x05 \x01(\rR\x04rank\x12\x18\n" +
+	"\athreads\x18\x06 \x01(\rR\athreads\"0\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\"\x06\n" +

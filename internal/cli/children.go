@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/job"
+)
+
+// A local worker's standard input is a pipe from its parent, which closes however
+// the parent ends. parentFlag makes the worker exit then, and names the parent's
+// scratch folder, which a killed parent cannot remove.
+const parentFlag = "parent-scratch"
+
+// stopGrace is how long a worker has to exit before it is killed.
+const stopGrace = 2 * time.Second
+
+var errOrphaned = errors.New("the parent process has ended")
+
+// workerProcess returns a function that runs this program as a worker.
+func workerProcess(capacity job.Capacity, level slog.Level) func(context.Context, *cluster.Cluster) error {
+	return func(ctx context.Context, c *cluster.Cluster) error {
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		child := exec.CommandContext(ctx, self, "worker", "--etcd", c.Etcd, "--store", c.Store,
+			"--threads", strconv.Itoa(capacity.Threads), "--memory", strconv.FormatUint(capacity.Bytes, 10),
+			"--log-level", level.String(), "--"+parentFlag, c.Scratch)
+		child.Stderr = os.Stderr
+		child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C goes to the parent, which stops things in order
+		child.Cancel, child.WaitDelay = func() error { return child.Process.Signal(syscall.SIGTERM) }, stopGrace
+		if _, err := child.StdinPipe(); err != nil {
+			return err
+		}
+		if err := child.Start(); err != nil {
+			return fmt.Errorf("starting a worker: %w", err)
+		}
+		_ = child.Wait() // the state says more
+		return fmt.Errorf("worker process %d was lost (%s)", child.Process.Pid, child.ProcessState)
+	}
+}
+
+// followParent returns a context that ends with the parent process, and a function
+// to call last, which cleans up after a parent that has ended.
+func followParent(ctx context.Context, scratch string) (context.Context, func()) {
+	signal.Ignore(syscall.SIGPIPE) // standard error may have ended with the parent
+	ctx, end := context.WithCancelCause(ctx)
+	finish := func() {
+		if errors.Is(context.Cause(ctx), errOrphaned) {
+			_ = os.RemoveAll(scratch) // the other workers are doing the same
+		}
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		end(errOrphaned)
+		time.Sleep(stopGrace)
+		finish()
+		os.Exit(exitFailed)
+	}()
+	return ctx, finish
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/results"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// outputFlags say what becomes of a result.
+type outputFlags struct {
+	json   bool
+	folder results.Folder
+}
+
+func (f *outputFlags) register(cmd *cobra.Command, writesGraph bool) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	flags.StringVar(&f.folder.Path, "out", "", "write result.json and the arrays to this `FOLDER`")
+	flags.BoolVar(&f.folder.Force, "force", false, "replace files that are already in the --out folder")
+	if f.folder.GraphFormat = "mtx"; writesGraph {
+		flags.StringVar(&f.folder.GraphFormat, "out-format", "mtx", "the `FORMAT` of a written graph: mtx, edges or npz")
+		offer(cmd, "out-format", "mtx", "edges", "npz")
+	}
+}
+
+func (f *outputFlags) wanted() bool { return f.folder.Path != "" }
+
+func (f *outputFlags) check(cmd *cobra.Command) error {
+	if name := firstGiven(cmd, "out", "out-format"); name != "" && !f.wanted() {
+		return fault.Inputf("--%s needs a folder: give --out FOLDER", name)
+	}
+	return nil
+}
+
+func (f *outputFlags) refuseExisting(spec *geospecv1.JobSpec) error {
+	if !f.wanted() {
+		return nil
+	}
+	return f.folder.Check(spec)
+}
+
+func (f *outputFlags) prepare() error {
+	if !f.wanted() {
+		return nil
+	}
+	return f.folder.Make()
+}
+
+func (f *outputFlags) write(ctx context.Context, outcome job.Outcome, arrays results.Arrays) ([]string, error) {
+	if !f.wanted() {
+		return nil, nil
+	}
+	return f.folder.Write(ctx, outcome, arrays)
+}
+
+// fetch writes the files of a job on a cluster.
+func (f *outputFlags) fetch(ctx context.Context, api *client.Client, j *geospecv1.Job) ([]string, error) {
+	return f.write(ctx, job.Outcome{Result: j.GetResult(), Arrays: j.GetArrays()},
+		func(ctx context.Context, name string) (io.ReadCloser, error) {
+			return api.OpenArray(ctx, j.GetId(), name)
+		})
+}
+
+func (f *outputFlags) print(w io.Writer, result *geospecv1.Result, files []string) error {
+	if f.json {
+		return printJSON(w, result)
+	}
+	var text summary
+	text.result(result)
+	if len(files) > 0 {
+		text.line("wrote", "%s in %s", strings.Join(files, ", "), f.folder.Path)
+	}
+	return text.print(w)
+}
+
+func (f *outputFlags) printID(w io.Writer, j *geospecv1.Job) error {
+	if f.json {
+		return printJSON(w, j)
+	}
+	_, err := fmt.Fprintln(w, j.GetId())
+	return err
+}
+
+func printJSON(w io.Writer, m proto.Message) error {
+	text, err := results.JSON(m)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}

@@ -1,0 +1,260 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	serverVariable = "GEOSPEC_SERVER"
+
+	// cancelTimeout bounds the last call of an interrupted command.
+	cancelTimeout = 2 * time.Second
+)
+
+// jobFlags are those that every job takes.
+type jobFlags struct {
+	source sourceFlags
+	output outputFlags
+	local  localFlags
+
+	server                 string
+	detach                 bool
+	minWorkers, maxWorkers count
+}
+
+func (f *jobFlags) register(cmd *cobra.Command) {
+	f.source.register(cmd)
+	f.output.register(cmd, cmd.Name() == "generate")
+	flags := cmd.Flags()
+	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
+	f.local.register(cmd, "each worker, or this process")
+	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT` (default $"+serverVariable+")")
+	flags.BoolVar(&f.detach, "detach", false, "with --server: print the job's id and return")
+	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers")
+	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers")
+}
+
+// choosePlace settles where the job runs, and refuses flags for another place.
+func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
+	if !cmd.Flags().Changed("workers") && !cmd.Flags().Changed("server") {
+		f.server = os.Getenv(serverVariable)
+	}
+	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "min-workers", "max-workers")
+	switch {
+	case f.server != "" && local != "":
+		return fault.Inputf("--%s does not go with --server or %s", local, serverVariable)
+	case f.server == "" && remote != "":
+		return fault.Inputf("--%s needs --server or %s", remote, serverVariable)
+	case cmd.Flags().Changed("workers") && f.local.workers == 0:
+		return fault.Inputf("--workers must be at least 1; leave it out to run in this process")
+	case f.detach && f.output.folder.Path != "":
+		return fault.Inputf("--out does not go with --detach: use \"geospec jobs fetch\" when the job has ended")
+	}
+	return nil
+}
+
+// session is one job, from its flags to its output.
+type session struct {
+	*jobFlags
+	spec     *geospecv1.JobSpec
+	staged   *dataset.Staged // nil for a model
+	capacity job.Capacity    // unset for a running cluster
+	show     *display
+	stdout   io.Writer
+
+	outcome job.Outcome
+	files   []string
+}
+
+func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
+	if err := cmp.Or(f.source.apply(cmd, spec), f.choosePlace(cmd), f.output.check(cmd)); err != nil {
+		return err
+	}
+	s := &session{jobFlags: f, spec: spec, show: newDisplay(os.Stderr), stdout: cmd.OutOrStdout()}
+	err := s.perform(cmd.Context())
+	s.show.close()
+	if s.outcome.Result != nil {
+		// A result is worth printing even if its files could not be written.
+		err = errors.Join(err, f.output.print(s.stdout, s.outcome.Result, s.files))
+	}
+	return cmp.Or(err, job.Shortfall(s.outcome.Result))
+}
+
+func (s *session) perform(ctx context.Context) (err error) {
+	var admit func(rows int) error
+	if s.server == "" {
+		if s.capacity, err = s.local.capacity(); err != nil {
+			return err
+		}
+		admit = s.capacity.AdmitRows
+	}
+	if err := s.output.refuseExisting(s.spec); err != nil {
+		return err
+	}
+	if s.spec.GetModel() == nil {
+		if err := job.CheckTask(s.spec); err != nil {
+			return err
+		}
+		if s.staged, err = s.source.stage(ctx, s.spec, admit, s.show); err != nil {
+			return err
+		}
+		defer s.staged.Close()
+	}
+	if s.server != "" {
+		return s.submit(ctx, s.server, &geospecv1.Placement{
+			MinWorkers: uint32(s.minWorkers), MaxWorkers: uint32(s.maxWorkers), Threads: uint32(s.local.threads),
+		})
+	}
+
+	plan, err := job.Resolve(ctx, s.spec, func(context.Context, string) (*dataset.Dataset, error) { return s.staged.Dataset, nil })
+	if err != nil {
+		return err
+	}
+	if err := plan.Admit(s.capacity); err != nil {
+		return err
+	}
+	if s.spec = plan.Spec; s.capacity.Workers > 0 {
+		return s.onOwnCluster(ctx)
+	}
+	return s.inProcess(ctx, plan)
+}
+
+func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
+	if err := s.output.prepare(); err != nil {
+		return err
+	}
+	machine, err := job.NewLocal(plan, s.capacity, s.output.folder.Path)
+	if err != nil {
+		return err
+	}
+	defer machine.Close()
+	if s.outcome, err = plan.Run(ctx, machine, s.output.wanted(), s.show.progress); err != nil {
+		return err
+	}
+	s.files, err = s.output.write(ctx, s.outcome, machine.OpenArray)
+	return err
+}
+
+func (s *session) onOwnCluster(ctx context.Context) (err error) {
+	c, err := cluster.Start(ctx, cluster.Config{
+		Workers: s.capacity.Workers, Log: slog.New(slog.DiscardHandler),
+		RunWorker: workerProcess(s.capacity, slog.LevelError),
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+
+	// No worker will come to replace the last, so the job must not wait for one.
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	go func() {
+		select {
+		case cause := <-c.Exited:
+			// The coordinator, given a moment, says which worker it lost and when.
+			time.AfterFunc(3*time.Second, func() { abandon(cause) })
+		case <-ctx.Done():
+		}
+	}()
+	if err = s.submit(ctx, c.Address, &geospecv1.Placement{DiscardArrays: !s.output.wanted()}); ctx.Err() != nil && err != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (s *session) submit(ctx context.Context, address string, placement *geospecv1.Placement) error {
+	api, err := client.New(address)
+	if err != nil {
+		return err
+	}
+	defer api.Close()
+	if err := s.output.prepare(); err != nil {
+		return err
+	}
+	if err := s.upload(ctx, api); err != nil {
+		return err
+	}
+	created, err := api.Submit(ctx, s.spec, placement)
+	if err != nil {
+		return err
+	}
+	if s.detach {
+		return s.output.printID(s.stdout, created)
+	}
+	if s.server != "" {
+		s.show.note("job " + created.GetId())
+	}
+
+	finished, err := api.Wait(ctx, created.GetId(), s.show.job)
+	if ctx.Err() != nil {
+		last, done := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+		defer done()
+		if _, cancelErr := api.Cancel(last, created.GetId()); cancelErr != nil && s.server != "" {
+			s.show.note(fmt.Sprintf("job %s may still be running: %v", created.GetId(), cancelErr))
+		}
+	}
+	if finished.GetResult() == nil {
+		return err
+	}
+	s.outcome = job.Outcome{Result: finished.GetResult(), Arrays: finished.GetArrays()}
+	s.files, err = s.output.fetch(ctx, api, finished)
+	return err
+}
+
+func (s *session) upload(ctx context.Context, api *client.Client) error {
+	if s.staged == nil {
+		return nil
+	}
+	body := &countingReader{Reader: s.staged.Body()}
+	stop := s.show.follow(phaseUpload, func() float64 { return float64(body.read.Load()) / float64(s.staged.Size()) })
+	sent, err := api.Upload(ctx, s.staged.Encoded, body)
+	stop()
+	if err == nil && !sent {
+		s.show.note("the cluster already has this data")
+	}
+	return err
+}
+
+// localFlags size the work on this machine.
+type localFlags struct {
+	workers, threads count
+	memory           memory
+}
+
+// mostLocalWorkers keeps a slip of the finger from starting processes without end.
+const mostLocalWorkers = 256
+
+func (f *localFlags) register(cmd *cobra.Command, whom string) {
+	cmd.Flags().Var(&f.threads, "threads", "the threads of "+whom+" (default: share the cores)")
+	cmd.Flags().Var(&f.memory, "memory", "the memory of "+whom+", such as 4GB (default: share it all)")
+}
+
+func (f *localFlags) capacity() (job.Capacity, error) {
+	const mostThreads = 4096
+	if f.workers > mostLocalWorkers || f.threads > mostThreads {
+		return job.Capacity{}, fault.Inputf("one machine runs at most %d workers of %d threads", mostLocalWorkers, mostThreads)
+	}
+	processes := max(1, int(f.workers))
+	bytes, err := f.memory.orShare(processes)
+	return job.Capacity{
+		Workers: int(f.workers), Bytes: bytes,
+		Threads: cmp.Or(int(f.threads), max(1, runtime.GOMAXPROCS(0)/processes)),
+	}, err
+}

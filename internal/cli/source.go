@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/graph/formats"
+	"github.com/geospec/geospec/pkg/models"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// sourceFlags say which graph a job runs on.
+type sourceFlags struct {
+	model         string
+	n, d          count
+	p, degree, mu float64
+	seed          uint64
+
+	graph            string
+	symmetrize       string
+	largestComponent bool
+
+	vectors   string
+	threshold float64
+	normalize bool
+
+	options formats.Options
+}
+
+// flagsOfSource lists the flags that go with each kind of source.
+var flagsOfSource = map[string][]string{
+	"model": {"n", "d", "p", "degree", "mu"},
+	"graph": {
+		"symmetrize", "largest-component", "weights", "columns", "ids",
+		"format", "header", "delimiter", "decimal", "comments", "skip-lines",
+	},
+	"vectors": {
+		"threshold", "degree", "normalize", "row-names",
+		"format", "header", "delimiter", "decimal", "comments", "skip-lines",
+	},
+}
+
+var sourceKinds = []string{"model", "graph", "vectors"}
+
+func (f *sourceFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "build a random graph from this `MODEL`: sphere, gaussian or mixture")
+	flags.Var(&f.n, "n", "the model's number of vertices, such as 1e6")
+	flags.Var(&f.d, "d", "the model's dimension")
+	flags.Float64Var(&f.p, "p", 0, "the model's edge probability")
+	flags.Float64Var(&f.degree, "degree", 0, "the mean degree. For --vectors it picks one threshold from a sample:\n"+
+		"this is not a nearest-neighbour graph, and degrees will vary")
+	flags.Float64Var(&f.mu, "mu", 0, "the distance from the origin to each of the mixture's means")
+	flags.Uint64Var(&f.seed, "seed", 1, "the seed of the model and of the solver's starting vectors")
+
+	flags.StringVar(&f.graph, "graph", "", "read a graph from this `FILE`, or from standard input if it is -")
+	flags.StringVar(&f.symmetrize, "symmetrize", "", "the `RULE` for unequal weights in the two directions: sum, mean or max")
+	flags.BoolVar(&f.largestComponent, "largest-component", false, "keep only the graph's largest connected component")
+
+	flags.StringVar(&f.vectors, "vectors", "", "join the rows of this .npy or CSV `FILE` whose dot product reaches a threshold")
+	flags.Float64Var(&f.threshold, "threshold", 0, "the least dot product of two joined vectors")
+	flags.BoolVar(&f.normalize, "normalize", false, "scale the vectors to length 1, so that the threshold is on cosines")
+
+	o := &f.options
+	flags.StringVar(&o.Format, "format", "", "the file's `FORMAT`, if it cannot be told: mtx, edges, csv, tsv, gset, metis,\nsdpa, npz or npy")
+	flags.StringVar(&o.Header, "header", "", "whether a table's first line names its columns: `yes|no`")
+	flags.StringVar(&o.Weights, "weights", "", "whether to read the graph's weights: `yes|no`")
+	flags.StringVar(&o.Columns, "columns", "", "a table's `SOURCE,TARGET[,WEIGHT]` columns, by name or by number from 1")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "a table's `SEPARATOR`: comma, semicolon, tab, space or one character")
+	flags.StringVar(&o.Decimal, "decimal", "", "a table's decimal mark: `point|comma`")
+	flags.StringVar(&o.Comments, "comments", "", "whether lines that start with # or % are comments: `yes|no`")
+	flags.StringVar(&o.IDs, "ids", "", "whether 7, 07 and 7.0 are three vertices or one: `names|numbers`")
+	flags.StringVar(&o.RowNames, "row-names", "", "whether the first column of the vectors holds names: `yes|no`")
+	flags.StringVar(&o.SkipLines, "skip-lines", "", "drop `N` lines from the top of a text file")
+
+	offer(cmd, "model", models.Sphere, models.Gaussian, models.Mixture)
+	offer(cmd, "symmetrize", "sum", "mean", "max")
+	offer(cmd, "format", "mtx", "edges", "csv", "tsv", "gset", "metis", "sdpa", "npz", "npy")
+}
+
+// apply sets a spec's source, without the id of its dataset.
+func (f *sourceFlags) apply(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
+	kind := firstGiven(cmd, sourceKinds...)
+	if kind == "" {
+		return fault.Inputf("a job needs a source: --model, --graph or --vectors")
+	}
+	for _, other := range sourceKinds {
+		for _, name := range append([]string{other}, flagsOfSource[other]...) {
+			if cmd.Flags().Changed(name) && name != kind && !slices.Contains(flagsOfSource[kind], name) {
+				return fault.Inputf("--%s does not go with --%s", name, kind)
+			}
+		}
+	}
+	spec.Seed = &f.seed
+	degree := given(cmd, "degree", f.degree)
+	switch kind {
+	case "model":
+		source := &geospecv1.ModelSource{
+			Kind: f.model, N: uint32(f.n), D: uint32(f.d), P: given(cmd, "p", f.p), Degree: degree, Mu: f.mu,
+		}
+		spec.Source = &geospecv1.JobSpec_Model{Model: source}
+		switch {
+		case !cmd.Flags().Changed("n") || !cmd.Flags().Changed("d"):
+			return fault.Inputf("--model needs --n and --d")
+		case (source.P == nil) == (degree == nil):
+			return fault.Inputf("--model needs either --p or --degree")
+		case f.model == string(models.Mixture) && !cmd.Flags().Changed("mu"):
+			return fault.Inputf("--model mixture needs --mu")
+		}
+	case "graph":
+		spec.Source = &geospecv1.JobSpec_Graph{Graph: &geospecv1.GraphSource{File: displayName(f.graph), Symmetrize: f.symmetrize}}
+		_, err := graph.ParseSymmetrize(f.symmetrize)
+		return fault.Input(err)
+	case "vectors":
+		source := &geospecv1.VectorSource{File: displayName(f.vectors), Threshold: given(cmd, "threshold", f.threshold), Degree: degree}
+		spec.Source = &geospecv1.JobSpec_Vectors{Vectors: source}
+		if (source.Threshold == nil) == (degree == nil) {
+			return fault.Inputf("--vectors needs either --threshold or --degree")
+		}
+	}
+	return nil
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return dataset.Printable(path)
+}
+
+// stage reads the spec's file and gives the spec its dataset's id.
+func (f *sourceFlags) stage(ctx context.Context, spec *geospecv1.JobSpec, admit func(rows int) error, show *display) (*dataset.Staged, error) {
+	type outcome struct {
+		staged *dataset.Staged
+		err    error
+	}
+	// Opening or reading a pipe or a terminal can wait for ever, and Ctrl-C must not.
+	done := make(chan outcome, 1)
+	go func() {
+		staged, err := f.read(ctx, spec.GetGraph() != nil, admit, show)
+		done <- outcome{staged, err}
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case o := <-done:
+		if o.err != nil {
+			return nil, o.err
+		}
+		if source := spec.GetGraph(); source != nil {
+			source.Dataset = o.staged.ID
+		} else {
+			spec.GetVectors().Dataset = o.staged.ID
+		}
+		return o.staged, nil
+	}
+}
+
+func (f *sourceFlags) read(ctx context.Context, isGraph bool, admit func(rows int) error, show *display) (*dataset.Staged, error) {
+	path, file := f.graph+f.vectors, os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, fault.Input(err)
+		}
+		defer file.Close()
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	if info.IsDir() {
+		return nil, fault.Inputf("%s is a folder, not a file", path)
+	}
+	if info.Mode().IsRegular() {
+		defer show.follow(phaseRead, func() float64 {
+			at, _ := file.Seek(0, io.SeekCurrent)
+			return float64(at) / float64(max(info.Size(), 1))
+		})()
+	}
+
+	in := dataset.Input{Reader: file, Name: displayName(path), Options: f.options, Admit: admit}
+	if !isGraph {
+		return dataset.StageVectors(ctx, in, f.normalize)
+	}
+	return dataset.StageGraph(ctx, in, dataset.GraphOptions{LargestComponent: f.largestComponent, Symmetrize: graph.Symmetrize(f.symmetrize)})
+}

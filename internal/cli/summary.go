@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/geospec/geospec/internal/dataset"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	valuesPerLine = 6
+	mostValues    = 11 * valuesPerLine
+)
+
+// summary is a result in words, as labelled lines.
+type summary struct{ lines []string }
+
+func (s *summary) line(label, format string, args ...any) {
+	s.lines = append(s.lines, fmt.Sprintf("%-12s %s\n", label, dataset.Printable(fmt.Sprintf(format, args...))))
+}
+
+func (s *summary) print(w io.Writer) error {
+	_, err := io.WriteString(w, strings.Join(s.lines, ""))
+	return err
+}
+
+// counted returns, for example, "1,024 vertices".
+func counted[T uint32 | uint64](n T, singular, plural string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), singular, plural)
+}
+
+func (s *summary) result(r *geospecv1.Result) {
+	s.line("source", "%s", describeSource(r.GetSpec()))
+	s.input(r)
+	s.graph(r.GetGraph())
+	if task := r.GetSpec().GetSpectrum(); task != nil {
+		s.line("operator", "%s, %s", task.GetOperator(), task.GetWhich())
+	}
+	if r.GetSpectrum() != nil {
+		s.spectrum(r.GetSpectrum(), r.GetSpec().GetSolver())
+	}
+	if r.GetEmbedding() != nil {
+		s.embedding(r.GetEmbedding(), r.GetSpec().GetEmbed())
+	}
+
+	run, times := r.GetRun(), fmt.Sprintf("graph %.2f s", r.GetTimings().GetGraphSeconds())
+	if r.GetSpec().GetGenerate() == nil {
+		times += fmt.Sprintf(", solve %.2f s", r.GetTimings().GetSolveSeconds())
+	}
+	place := "in this process"
+	if run.GetWorkers() > 0 {
+		place = "on " + counted(run.GetWorkers(), "worker", "")
+	}
+	s.line("time", "%s, %s (%s, %s)", times, place, counted(run.GetThreads(), "thread", ""), run.GetKernel())
+}
+
+func describeSource(spec *geospecv1.JobSpec) string {
+	model := spec.GetModel()
+	if model == nil {
+		return spec.GetGraph().GetFile() + spec.GetVectors().GetFile()
+	}
+	text := fmt.Sprintf("%s model, n %d, d %d, degree %.6g", model.GetKind(), model.GetN(), model.GetD(), model.GetDegree())
+	if model.GetMu() != 0 {
+		text += fmt.Sprintf(", mu %g", model.GetMu())
+	}
+	return fmt.Sprintf("%s, seed %d", text, spec.GetSeed())
+}
+
+func (s *summary) input(r *geospecv1.Result) {
+	in := r.GetGraph().GetInput()
+	if vectors := r.GetSpec().GetVectors(); vectors != nil {
+		s.line("read", "%s, %s", in.GetFormat(), counted(in.GetEntries(), "vector", ""))
+		if vectors.Degree != nil {
+			s.line("threshold", "%v, chosen from a sample for a mean degree of %g", vectors.GetThreshold(), vectors.GetDegree())
+		} else {
+			s.line("threshold", "%v", vectors.GetThreshold())
+		}
+	} else if in != nil {
+		s.line("read", "%s, %s", in.GetFormat(), counted(in.GetEntries(), "entry", "entries"))
+	}
+	for _, note := range in.GetNotes() {
+		s.line("", "%s", note)
+	}
+	var merged []string
+	if n := in.GetRepeats(); n > 0 {
+		merged = append(merged, counted(n, "repeated entry", "repeated entries"))
+	}
+	if n := in.GetMirrored(); n > 0 {
+		merged = append(merged, counted(n, "pair", "")+" listed in both directions")
+	}
+	if n := in.GetZeros(); n > 0 {
+		merged = append(merged, counted(n, "pair", "")+" of weight 0 dropped")
+	}
+	if len(merged) > 0 {
+		s.line("merged", "%s", strings.Join(merged, ", "))
+	}
+}
+
+func (s *summary) graph(g *geospecv1.Graph) {
+	edge := "edge"
+	if g.GetWeighted() {
+		edge = "weighted edge"
+	}
+	size := counted(g.GetVertices(), "vertex", "vertices") + ", " + counted(g.GetEdges(), edge, "")
+	if g.GetSelfLoops() > 0 {
+		size += ", " + counted(g.GetSelfLoops(), "self-loop", "")
+	}
+	s.line("graph", "%s", size)
+	s.line("", "%s, %s, degrees %d to %d (mean %.4g)",
+		counted(g.GetComponents(), "component", ""), counted(g.GetIsolated(), "isolated vertex", "isolated vertices"),
+		g.GetMinDegree(), g.GetMaxDegree(), 2*float64(g.GetEdges())/float64(g.GetVertices()))
+}
+
+func (s *summary) spectrum(spectrum *geospecv1.Spectrum, solver *geospecv1.Solver) {
+	var values []string
+	for _, v := range spectrum.GetEigenvalues() {
+		values = append(values, fmt.Sprintf("%11.9g", v))
+	}
+	if len(values) > mostValues {
+		values = slices.Replace(values, mostValues-valuesPerLine-1, len(values)-valuesPerLine, fmt.Sprintf("%11s", "..."))
+	}
+	label := "eigenvalues"
+	for row := range slices.Chunk(values, valuesPerLine) {
+		s.line(label, "%s", strings.Join(row, " "))
+		label = ""
+	}
+	verdict := "converged"
+	if !spectrum.GetConverged() {
+		verdict = "NOT CONVERGED (" + spectrum.GetStop() + ")"
+	}
+	s.line("evidence", "%s after %s: worst residual %.1e, allowed %.1e", verdict,
+		counted(spectrum.GetIterations(), "iteration", ""), slices.Max(spectrum.GetResiduals()), solver.GetTol()*spectrum.GetNorm())
+}
+
+func (s *summary) embedding(e *geospecv1.Embedding, task *geospecv1.EmbedTask) {
+	text := fmt.Sprintf("%s estimator, %s", task.GetEstimator(), counted(e.GetDim(), "dimension", ""))
+	if task.GetAutoDim() {
+		text += " (the elbow of the spectrum)"
+	}
+	if task.Regularize != nil {
+		text += fmt.Sprintf(", regularized by %.4g", task.GetRegularize())
+	}
+	s.line("embedding", "%s", text)
+	if e.VectorError != nil {
+		s.line("recovery", "vector error %.4f, Gram error %.4f, worst row %.4f", e.GetVectorError(), e.GetGramError(), e.GetRowError())
+	}
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+// count is a flag for a whole number, which may be written as 1e6.
+type count uint32
+
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+func (*count) Type() string     { return "N" }
+
+func (c *count) Set(text string) error {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || v != math.Trunc(v) || v < 0 || v > math.MaxInt32 {
+		return fmt.Errorf("it must be a whole number from 0 to %d", math.MaxInt32)
+	}
+	*c = count(v)
+	return nil
+}
+
+// seconds is a flag for a time, as 90, 90s or 1h30m.
+type seconds float64
+
+func (s *seconds) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
+func (*seconds) Type() string     { return "TIME" }
+
+func (s *seconds) Set(text string) error {
+	if v, err := strconv.ParseFloat(text, 64); err == nil {
+		*s = seconds(v)
+		return nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		return errors.New("it must be a time such as 90, 90s or 1h30m")
+	}
+	*s = seconds(d.Seconds())
+	return nil
+}
+
+// memory is a flag for a number of bytes, as 500MB or 4GiB.
+type memory uint64
+
+func (m *memory) String() string { return strconv.FormatUint(uint64(*m), 10) }
+func (*memory) Type() string     { return "SIZE" }
+
+func (m *memory) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes == 0 {
+		return errors.New("it must be a size such as 500MB or 4GiB")
+	}
+	*m = memory(bytes)
+	return nil
+}
+
+// orShare returns the flag's value, or else an equal share among so many processes
+// of what the machine and the container allow.
+func (m *memory) orShare(processes int) (uint64, error) {
+	if *m != 0 {
+		return uint64(*m), nil
+	}
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		return 0, fmt.Errorf("finding this machine's memory (give it with --memory): %w", err)
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, limit)
+	}
+	return total / uint64(max(processes, 1)), nil
+}
+
+// given returns a pointer to a flag's value if the user set it, and otherwise nil.
+func given[T any](cmd *cobra.Command, name string, value T) *T {
+	if !cmd.Flags().Changed(name) {
+		return nil
+	}
+	return &value
+}
+
+// firstGiven returns the first of the named flags that the user set, or "".
+func firstGiven(cmd *cobra.Command, names ...string) string {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// offer lists a flag's values for shell completion.
+func offer[T ~string](cmd *cobra.Command, name string, values ...T) {
+	var choices []string
+	for _, v := range values {
+		choices = append(choices, string(v))
+	}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}

@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.uber.org/zap"
+)
+
+// longestSocketPath is the least of the limits on Linux and macOS.
+const longestSocketPath = 103
+
+// startEtcd runs a single member that listens only on a socket in a private folder.
+// Unless durable, it skips syncing its data.
+func startEtcd(ctx context.Context, dataDir, socketDir string, durable bool) (server *embed.Etcd, endpoint string, err error) {
+	socket := url.URL{Scheme: "unix", Path: filepath.Join(socketDir, "etcd")}
+	if len(socket.Path) > longestSocketPath {
+		return nil, "", fmt.Errorf("the path %s is too long for a socket: set TMPDIR to a shorter folder", socket.Path)
+	}
+	config := embed.NewConfig()
+	config.Dir, config.UnsafeNoFsync = dataDir, !durable
+	config.ListenClientUrls, config.AdvertiseClientUrls = []url.URL{socket}, []url.URL{socket}
+	config.ListenPeerUrls = nil // the advertised peer address only names the member
+	config.EnableGRPCGateway = false
+	config.TickMs, config.ElectionMs = 10, 50 // a lone member wins at once
+	config.AutoCompactionMode, config.AutoCompactionRetention = embed.CompactorModePeriodic, "1h"
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+
+	if server, err = embed.StartEtcd(config); err != nil {
+		return nil, "", fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+	}
+	select {
+	case <-server.Server.ReadyNotify():
+		return server, "unix://" + socket.Path, nil
+	case err = <-server.Err():
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	server.Server.Stop()
+	server.Close()
+	return nil, "", fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +24,24 @@ var foreignFormats = []struct{ start, name string }{
 	{"digraph {", "DOT"}, {"graph {", "DOT"}, {"strict graph", "DOT"}, {"strict digraph", "DOT"},
 	{"{\"", "JSON"}, {"[{", "JSON"}, {"[[", "JSON"},
 	{"version https://git-lfs", "a Git LFS pointer"},
+}
+
+var dimacsProblem = regexp.MustCompile(`^p\s+(edges?|col|sp|max|tw)\s+\d+\s+\d+$`)
+
+func foreignFormat(lines [][]byte) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	if at := slices.IndexFunc(lines, func(line []byte) bool { return line[0] != 'c' }); at >= 0 && dimacsProblem.Match(lines[at]) {
+		return "DIMACS"
+	}
+	start := bytes.ToLower(bytes.Join(bytes.Fields(lines[0][:min(len(lines[0]), 80)]), []byte{' '}))
+	for _, foreign := range foreignFormats {
+		if bytes.HasPrefix(start, []byte(foreign.start)) {
+			return foreign.name
+		}
+	}
+	return ""
 }
 
 func readAnyGraph(in *input, name string, set settings, out *sink) (*Graph, error) {
@@ -89,14 +109,10 @@ func detectText(l *lineReader, name string, set settings) (format, hint string, 
 		return "", "", err
 	}
 	lines := dataLines(text, commentMarks)
-	if len(lines) > 0 {
-		start := bytes.ToLower(bytes.Join(bytes.Fields(lines[0][:min(len(lines[0]), 80)]), []byte{' '}))
-		for _, foreign := range foreignFormats {
-			if bytes.HasPrefix(start, []byte(foreign.start)) {
-				return "", "", faultf(0, "the file looks like %s, which is not supported: export the edges as CSV", foreign.name)
-			}
-		}
+	if foreign := foreignFormat(lines); foreign != "" {
+		return "", "", faultf(0, "the file looks like %s, which is not supported: export the edges as CSV", foreign)
 	}
+	lines = belowTitle(lines)
 	switch {
 	case looksLikeSDPA(dataLines(text, sdpaComments)):
 		format = formatSDPA
@@ -127,6 +143,19 @@ func dataLines(text []byte, marks string) [][]byte {
 		line, text = cutLine(text)
 		if line = trimBlanks(line); len(line) > 0 && !startsWithAny(line, marks) {
 			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// belowTitle drops a title, unless it is the header of a table.
+func belowTitle(lines [][]byte) [][]byte {
+	for i, line := range lines[:min(len(lines), maxTitleLines+1)] {
+		if !isTitle(line) {
+			return lines[i:]
+		}
+		if _, _, ok := namedColumns(record{fields: bytes.Fields(line[:min(len(line), 200)])}); ok {
+			break
 		}
 	}
 	return lines

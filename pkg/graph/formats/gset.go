@@ -4,7 +4,7 @@ import "github.com/geospec/geospec/pkg/graph"
 
 // readGset reads a line "vertices edges", then a line "u v [weight]" for each edge.
 func readGset(l *lineReader, out *sink) (*Graph, error) {
-	line, err := l.nextData(commentMarks)
+	line, err := l.nextCounts(commentMarks)
 	if err != nil {
 		return nil, err
 	}

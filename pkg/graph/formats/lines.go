@@ -143,6 +143,17 @@ func (l *lineReader) nextData(marks string) ([]byte, error) {
 	return nil, gapFault(l.line)
 }
 
+// nextCounts is nextData for a line of counts, which may have a title above it.
+func (l *lineReader) nextCounts(marks string) ([]byte, error) {
+	for titles := 0; ; titles++ {
+		if line, err := l.nextData(marks); !isTitle(line) || titles == maxTitleLines {
+			return line, err
+		}
+	}
+}
+
+func isTitle(line []byte) bool { return len(line) > 0 && !startsWithAny(line, "+-0123456789") }
+
 func gapFault(line int64) error {
 	return faultf(line, "more than %d MiB of blank lines and comments in a row", maxGap>>20)
 }

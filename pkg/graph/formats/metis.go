@@ -41,7 +41,7 @@ type metisReader struct {
 // readMETIS reads a line of neighbours for each vertex. A blank line is a vertex too.
 func readMETIS(l *lineReader, out *sink) (*Graph, error) {
 	l.limit = maxLongLine
-	line, err := l.nextData(commentMarks)
+	line, err := l.nextCounts(commentMarks)
 	if err != nil {
 		return nil, err
 	}

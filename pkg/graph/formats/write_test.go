@@ -80,7 +80,7 @@ func TestNPYHeader(t *testing.T) {
 func TestTableKeepsNamesAsText(t *testing.T) {
 	for name, want := range map[string]string{
 		"=A1": "'=A1", "+x": "'+x", "+5": "'+5", "-x": "'-x", "-1+1": "'-1+1", "@x": "'@x", "\tx": "'\tx", "\rx": "'\rx", "'=A1": "''=A1",
-		"-5": "-5", "-0.5": "-0.5", "'-5": "'-5", "'tis": "'tis", "007": "007", "a,\"b\"\n": "a,\"b\"\n", " \xff": " \xff", "": "",
+		"-5": "-5", "-0.5": "-0.5", "'-5": "'-5", "'tis": "'tis", "007": "007", "a,\"b\"\n": "a,\"b\"\n", "\xff x": "\xff x", "": "",
 	} {
 		var file bytes.Buffer
 		w := NewTableWriter(&file, "vertex", "x", "y")

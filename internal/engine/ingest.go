@@ -48,7 +48,9 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 	collect := func() error {
 		defer close(stopped)
 		for i := range listing.Chunks() {
-			chunk, open, err := graph.Entries{}, true, error(nil)
+			var chunk graph.Entries
+			var err error
+			open := true
 			if reader := i % e.Layout.Engines; reader == e.Rank {
 				chunk, open = <-own
 			} else {

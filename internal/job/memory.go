@@ -64,13 +64,13 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	n, entries := float64(p.Rows), p.entries()
 	engines = min(engines, graph.ShardCount(p.Rows))
 	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
-	building, fixed := 0.0, 4*n
+	building, fixed := stagedBytes*entries, 4*n
 	if dim := p.dim(); dim > 0 {
 		strip := min(p.Rows, engine.StripRows(p.Rows, dim))
 		stripBytes := float64(graph.StripBytes(strip, dim))
 		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
 		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)
-	} else if building = stagedBytes * entries; p.Dataset.Rules().Weighted {
+	} else if p.Dataset.Rules().Weighted {
 		stored, building = stored+8*entries, building+8*entries
 	}
 	solving := stored + 8*n*float64(p.columns())

@@ -95,7 +95,9 @@ func Serve(ctx context.Context, server *grpc.Server, listener net.Listener) erro
 	// GracefulStop by itself waits for open streams without limit.
 	defer time.AfterFunc(250*time.Millisecond, server.Stop).Stop()
 	server.GracefulStop()
-	<-failed
+	if err := <-failed; !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
 	return nil
 }
 

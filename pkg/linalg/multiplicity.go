@@ -33,7 +33,8 @@ func (sel selection) crowded(tolerance float64) []float64 {
 		}
 		var displaces bool
 		if sel.which == Magnitude {
-			displaces = max(high, -low) > sel.cutoff()+tolerance
+			winsTie := high > tolerance && sel.bottom > 0 && high+tolerance >= -values[sel.top]
+			displaces = max(high, -low) > sel.cutoff()+tolerance || winsTie
 		} else {
 			displaces = i < sel.top && high > values[sel.top-1]+tolerance ||
 				i+BlockWidth > sel.top && low < values[sel.top]-tolerance

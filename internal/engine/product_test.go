@@ -1,0 +1,127 @@
+package engine_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// orderedProduct multiplies in the order that the package promises.
+func orderedProduct(a graph.CSR, x []float64, width int) []float64 {
+	y := make([]float64, len(x))
+	for i := range a.Len() {
+		cols, weights := a.Row(i)
+		start, _ := slices.BinarySearch(cols, uint32(i/graph.PanelSize*graph.PanelSize))
+		for step := range cols {
+			at := (start + step) % len(cols)
+			for j := range width {
+				y[i*width+j] = math.FMA(weights[at], x[int(cols[at])*width+j], y[i*width+j])
+			}
+		}
+	}
+	return y
+}
+
+func TestProductsAndSumsHaveTheSameBitsOnAnyLayout(t *testing.T) {
+	const n = 2*graph.PanelSize + 3001
+	m, r := make(enginetest.Matrix, n), rand.New(rand.NewPCG(1, 2))
+	for range 2 * n {
+		m.Set(r.IntN(n), r.IntN(n), r.NormFloat64())
+	}
+	for col := range graph.PanelSize { // a row that fills a whole panel
+		m.Set(n-1, col, 0.5)
+	}
+	whole, _ := m.Rows(0, n)
+
+	var gram *mat.Dense
+	var described engine.Loaded
+	for name, layout := range layouts(n) {
+		engines := newTeam(t, layout, 1+len(name)%3)
+		loaded := engines.load(t, func(e *engine.Engine) (engine.Loaded, error) {
+			return e.Adopt(t.Context(), func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })
+		})
+		s := linalg.NewSpace(t.Context(), engines, 7)
+		var products linalg.Tall
+		for _, width := range []int{8, 3, 1} {
+			x, y := s.New(width), s.New(width)
+			s.Random(x)
+			s.Random(y)
+			s.Product(y, x)
+			if err := s.Flush(); err != nil {
+				t.Fatal(err)
+			}
+			if !slices.Equal(engines.read(t, y), orderedProduct(whole, engines.read(t, x), width)) {
+				t.Errorf("%s: the product of width %d is not summed in the promised order", name, width)
+			}
+			products = append(products, y)
+		}
+		got, err := s.Gram(products, products)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if gram == nil {
+			gram, described = got, loaded
+			y := mat.NewDense(n, 8, engines.read(t, products[0]))
+			var want mat.Dense
+			if want.Mul(y.T(), y); !mat.EqualApprox(&want, got.Slice(0, 8, 0, 8), 1e-9) {
+				t.Error("the Gram matrix differs from a dense product")
+			}
+		}
+		if !mat.Equal(got, gram) || loaded != described {
+			t.Errorf("%s: sums or statistics differ from another layout's", name)
+		}
+	}
+}
+
+func TestBadBatchesAreErrors(t *testing.T) {
+	x, y := linalg.Block{ID: 1, Width: 2}, linalg.Block{ID: 2, Width: 2}
+	create := linalg.Op{Kind: linalg.OpNew, Left: linalg.Tall{x, y}}
+	for want, op := range map[string]linalg.Op{
+		"no operation":   {Kind: "from-the-future"},
+		"no block 9":     {Kind: linalg.OpColumnSums, Left: linalg.Tall{{ID: 9, Width: 2}}},
+		"cannot create":  create,
+		"make a product": {Kind: linalg.OpProduct, Left: linalg.Tall{x}, Right: linalg.Tall{x}},
+		"internal error": {Kind: linalg.OpAxpby, Left: linalg.Tall{x}},
+	} {
+		e := enginetest.Load(t, make(enginetest.Matrix, 10)).Engine
+		if _, err := e.Run(t.Context(), 0, []linalg.Op{create, op}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	e := enginetest.Load(t, make(enginetest.Matrix, 10)).Engine
+	if _, err := e.Run(t.Context(), 5, []linalg.Op{create}); err == nil {
+		t.Error("an operation out of sequence was performed")
+	}
+}
+
+func TestBalanceGivesEveryEngineAFairShare(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		rows, engines := 1+r.IntN(40_000), 1+r.IntN(20)
+		costs, total := make([]float64, graph.ShardCount(rows)), 0.0
+		for i := range costs {
+			costs[i] = 1 + r.ExpFloat64()
+			total += costs[i]
+		}
+		layout := engine.Balance(rows, engines, costs)
+		if err := layout.Validate(); err != nil || layout.Engines != min(engines, len(costs)) {
+			t.Fatalf("%d rows on %d engines: %d engines, %v", rows, engines, layout.Engines, err)
+		}
+		loads := make([]float64, layout.Engines)
+		for shard, owner := range layout.Owners {
+			loads[owner] += costs[shard]
+		}
+		if slices.Min(loads) == 0 || slices.Max(loads) > total/float64(len(loads))+1.5*slices.Max(costs) {
+			t.Fatalf("%d rows: loads %v", rows, loads)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package graph
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestShardSizeIsTheSmallestPowerOfTwoThatFits(t *testing.T) {
+	for n, want := range map[int]int{1: 256, 256 << 14: 256, 256<<14 + 1: 512, 10_000_000: 1024, MaxVertices: PanelSize} {
+		if got := ShardSize(n); got != want {
+			t.Errorf("ShardSize(%d) = %d, want %d", n, got, want)
+		}
+	}
+}
+
+func TestRowsGiveBackTheirEntriesAndDiagonal(t *testing.T) {
+	const first, count = 5*PanelSize + 512, 256
+	r := rand.New(rand.NewPCG(1, 1))
+	c, diagonal := CSR{First: first, Offsets: []int{0}}, make([]float64, count)
+	for i := range count {
+		var cols []uint32
+		for range r.IntN(12) {
+			cols = append(cols, uint32(r.IntN(MaxVertices)), uint32(first+r.IntN(20)*13))
+		}
+		slices.Sort(cols)
+		for _, col := range slices.Compact(cols) {
+			weight := r.NormFloat64()
+			if c.Cols, c.Weights = append(c.Cols, col), append(c.Weights, weight); int(col) == first+i {
+				diagonal[i] = weight
+			}
+		}
+		c.Offsets = append(c.Offsets, len(c.Cols))
+	}
+	rows := NewRows(c)
+	if got := rows.CSR(); got.First != first || !slices.Equal(got.Offsets, c.Offsets) ||
+		!slices.Equal(got.Cols, c.Cols) || !slices.Equal(got.Weights, c.Weights) {
+		t.Error("the rows came back changed")
+	}
+	got := make([]float64, 100)
+	if rows.Diagonal(got, first+50); !slices.Equal(got, diagonal[50:150]) || slices.Max(got) == slices.Min(got) {
+		t.Errorf("the diagonal is %v, want %v", got, diagonal[50:150])
+	}
+}
+
+func TestAssembleIgnoresOrderAndRepeatedPieces(t *testing.T) {
+	inside := Piece{A: 10, B: 10, Pairs: []Pair{{0, 1}, {1, 2}}}
+	before := Piece{A: 10, B: 0, Pairs: []Pair{{1, 4}}}
+	beforeAgain := Piece{A: 0, B: 10, Pairs: []Pair{{4, 1}}} // tested by the other owner
+	after := Piece{A: 20, B: 10, Pairs: []Pair{{0, 2}, {3, 1}}}
+	got := Assemble(10, 4, []Piece{after, inside, before, inside, beforeAgain, after})
+	if !slices.Equal(got.Offsets, []int{0, 1, 5, 7, 7}) || !slices.Equal(got.Cols, []uint32{11, 4, 10, 12, 23, 11, 20}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestDigestSeesTheMatrixAndNotItsStorage(t *testing.T) {
+	digest := func(offsets []int, cols []uint32, weights []float64) string {
+		stats := Describe(CSR{Offsets: offsets, Cols: cols, Weights: weights})
+		return stats.Digest()
+	}
+	edge := digest([]int{0, 1, 2, 2}, []uint32{1, 0}, nil)
+	if edge != digest([]int{0, 1, 2, 2}, []uint32{1, 0}, []float64{1, 1}) {
+		t.Error("weights of 1 change the digest")
+	}
+	for name, other := range map[string]string{
+		"a weight":           digest([]int{0, 1, 2, 2}, []uint32{1, 0}, []float64{2, 2}),
+		"an isolated vertex": digest([]int{0, 1, 2}, []uint32{1, 0}, nil),
+		"an endpoint":        digest([]int{0, 1, 1, 2}, []uint32{2, 0}, nil),
+	} {
+		if other == edge {
+			t.Errorf("%s does not change the digest", name)
+		}
+	}
+}
+
+func TestSampledRanksMatchASort(t *testing.T) {
+	const n, dim = 1300, 3
+	r, rows := rand.New(rand.NewPCG(2, 2)), make([]float32, n*dim)
+	for i := range rows {
+		rows[i] = float32(math.Round(8*r.NormFloat64()) / 8) // with many ties
+	}
+	var dots []float64
+	for i := range n {
+		for j := range i {
+			dots = append(dots, Dot(rows[i*dim:][:dim], rows[j*dim:][:dim]))
+		}
+	}
+	slices.Sort(dots)
+	for _, rank := range []int{1, 5000, len(dots)} {
+		got, err := RankedDot(t.Context(), rows, dim, rank)
+		if want := dots[len(dots)-rank]; err != nil || got != want {
+			t.Fatalf("rank %d: %g, %v, want %g", rank, got, err, want)
+		}
+		below, _ := slices.BinarySearch(dots, got)
+		if count, err := CountPairs(t.Context(), rows, dim, got); err != nil || count != int64(len(dots)-below) {
+			t.Errorf("rank %d: %d pairs, %v, want %d", rank, count, err, len(dots)-below)
+		}
+	}
+}

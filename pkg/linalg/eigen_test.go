@@ -1,0 +1,338 @@
+package linalg_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+type matrix = enginetest.Matrix
+
+var everyWhich = []linalg.Which{linalg.Largest, linalg.Smallest, linalg.Magnitude, linalg.Both}
+
+func ring(n int) matrix {
+	m := make(matrix, n)
+	for i := range n {
+		m.Set(i, (i+1)%n, 1)
+	}
+	return m
+}
+
+func star(n int) matrix {
+	m := make(matrix, n)
+	for i := 1; i < n; i++ {
+		m.Set(0, i, 1)
+	}
+	return m
+}
+
+func diagonal(n int, value func(i int) float64) matrix {
+	m := make(matrix, n)
+	for i := range n {
+		if v := value(i); v != 0 {
+			m.Set(i, i, v)
+		}
+	}
+	return m
+}
+
+func scattered(n, degree int, seed uint64, weight func(*rand.Rand) float64) matrix {
+	m, r := make(matrix, n), rand.New(rand.NewPCG(seed, 0))
+	for range n * degree / 2 {
+		m.Set(r.IntN(n), r.IntN(n), weight(r))
+	}
+	return m
+}
+
+func unweighted(*rand.Rand) float64 { return 1 }
+
+// beside returns the matrices as the components of one.
+func beside(parts ...matrix) matrix {
+	var m matrix
+	for _, part := range parts {
+		first := len(m)
+		m = append(m, make(matrix, len(part))...)
+		for i, row := range part {
+			for j, w := range row {
+				m.Set(first+i, first+j, w)
+			}
+		}
+	}
+	return m
+}
+
+func copies(part matrix, count int) matrix { return beside(slices.Repeat([]matrix{part}, count)...) }
+
+// laplacianOf returns D − A.
+func laplacianOf(a matrix) matrix {
+	m := make(matrix, len(a))
+	for i, row := range a {
+		for j, w := range row {
+			if i != j {
+				m.Set(i, j, -w)
+				m.Set(i, i, m[i][i]+w)
+			}
+		}
+	}
+	return m
+}
+
+func hypercube(dim int) matrix {
+	m := make(matrix, 1<<dim)
+	for i := range m {
+		for bit := range dim {
+			m.Set(i, i^1<<bit, 1)
+		}
+	}
+	return m
+}
+
+func eigenOptions(k int, which linalg.Which) linalg.EigenOptions {
+	return linalg.EigenOptions{K: k, Which: which, Control: linalg.Control{
+		Tolerance: linalg.DefaultTolerance, MaxIterations: 5000,
+	}}
+}
+
+// expected picks from all the eigenvalues, which descend.
+func expected(all []float64, k int, which linalg.Which) []float64 {
+	n := len(all)
+	switch which {
+	case linalg.Largest:
+		return all[:k]
+	case linalg.Smallest:
+		return all[n-k:]
+	case linalg.Both:
+		return slices.Concat(all[:k], all[max(k, n-k):])
+	default:
+		picked := slices.Clone(all)
+		size := func(v float64) float64 { return max(v*(1+1e-9), -v) }
+		slices.SortFunc(picked, func(a, b float64) int { return cmp.Compare(size(b), size(a)) })
+		picked = picked[:k]
+		slices.Sort(picked)
+		slices.Reverse(picked)
+		return picked
+	}
+}
+
+// checkEigen compares a solve with the dense eigenvalues, and checks its vectors
+// and its evidence with dense products.
+func checkEigen(t *testing.T, m matrix, all []float64, opts linalg.EigenOptions) {
+	t.Helper()
+	rig := enginetest.Load(t, m)
+	got, err := linalg.Eigen(rig.Space, linalg.Adjacency{}, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, norm := expected(all, opts.K, opts.Which), max(all[0], -all[len(all)-1])
+	if got.Stop != linalg.Converged || len(got.Values) != len(want) {
+		t.Fatalf("stopped with %q after %d iterations and %d values, want %d", got.Stop, got.Iterations, len(got.Values), len(want))
+	}
+	if got.Norm > norm*(1+1e-12) {
+		t.Errorf("the lower bound %g on the norm is above %g", got.Norm, norm)
+	}
+	vectors := rig.Read(t, got.Vectors)
+	var gram, product mat.Dense
+	gram.Mul(vectors.T(), vectors)
+	product.Mul(m.Dense(), vectors)
+	for j, value := range got.Values {
+		if math.Abs(value-want[j]) > opts.Tolerance*norm {
+			t.Fatalf("eigenvalue %d is %.12g, want %.12g", j, value, want[j])
+		}
+		var residual mat.VecDense
+		residual.AddScaledVec(product.ColView(j), -value, vectors.ColView(j))
+		if r := residual.Norm(2); r > opts.Tolerance*norm || math.Abs(r-got.Residuals[j]) > 1e-13*norm {
+			t.Errorf("residual %d is %g, reported as %g", j, r, got.Residuals[j])
+		}
+		gram.Set(j, j, gram.At(j, j)-1)
+
+		column := mat.Col(nil, j, vectors)
+		peak := max(slices.Max(column), -slices.Min(column))
+		if first := slices.IndexFunc(column, func(v float64) bool { return math.Abs(v) >= peak*(1-1e-5) }); column[first] < 0 {
+			t.Errorf("the largest entry of vector %d is negative", j)
+		}
+	}
+	if loss := mat.Norm(&gram, 1); loss > 1e-11 {
+		t.Errorf("the vectors are %g from orthonormal", loss)
+	}
+}
+
+// Each awkward spectrum comes twice: small enough to be solved whole, and large
+// enough for the Krylov iteration.
+func TestEigenvaluesMatchDenseSolveWithMultiplicity(t *testing.T) {
+	one := func(int) float64 { return 1 }
+	component := scattered(11, 4, 3, unweighted)
+	for _, c := range []struct {
+		name string
+		m    matrix
+		ks   []int
+	}{
+		{"20-cycle", ring(20), []int{5, 20}},
+		{"200-cycle", ring(200), []int{5}},
+		{"one vertex", diagonal(1, one), []int{1}},
+		{"n=5", scattered(5, 3, 1, unweighted), []int{3, 5}},
+		{"k=n", scattered(130, 5, 2, unweighted), []int{130}},
+		{"small identity", diagonal(12, one), []int{4}},
+		{"identity", diagonal(300, one), []int{1, 20}},
+		{"few vertices, no edges", make(matrix, 7), []int{3}},
+		{"no edges", make(matrix, 300), []int{1, 20}},
+		{"small star", star(9), []int{3}},
+		{"star", star(300), []int{1, 2, 12}},
+		{"few copies", copies(component, 4), []int{6}},
+		{"8 copies", beside(copies(component, 8), ring(200)), []int{10}},
+		{"9 copies", beside(copies(component, 9), ring(200)), []int{10}},
+		{"many copies", copies(component, 30), []int{7, 35}},
+		{"copies in a bulk", beside(copies(star(50), 13), scattered(200, 4, 4, unweighted)), []int{15}},
+		{"copies among isolated vertices", beside(copies(ring(3), 19), make(matrix, 400)), []int{23}},
+		{"Laplacian of 21 components", laplacianOf(beside(copies(ring(9), 20), scattered(120, 12, 5, unweighted))), []int{10, 24}},
+		{"hypercube", hypercube(8), []int{12, 40}},
+		{"near copies", diagonal(400, func(i int) float64 {
+			if i < 20 {
+				return 2 + 1e-9*float64(i)
+			}
+			return float64(i) / 400
+		}), []int{22}},
+		{"a far end hidden behind a near one", diagonal(400, func(i int) float64 {
+			if i < 3 {
+				return 0.999 - float64(i)/4
+			}
+			return -float64(i) / 399
+		}), []int{1, 2}},
+		{"graded", diagonal(300, func(i int) float64 { return math.Pow(0.5, float64(i)) }), []int{6}},
+		{"signed weights", scattered(333, 6, 6, (*rand.Rand).NormFloat64), []int{1, 9, 33}},
+		{"huge weights", scattered(200, 6, 7, func(r *rand.Rand) float64 { return 1e200 * r.Float64() }), []int{4}},
+		{"tiny weights", scattered(200, 6, 8, func(r *rand.Rand) float64 { return 1e-200 * r.Float64() }), []int{4}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			all := enginetest.Eigenvalues(t, c.m.Dense())
+			for _, k := range c.ks {
+				for _, which := range everyWhich {
+					t.Run(fmt.Sprint(which, k), func(t *testing.T) { checkEigen(t, c.m, all, eigenOptions(k, which)) })
+				}
+			}
+		})
+	}
+}
+
+func TestRandomUnionsOfRepeatedComponents(t *testing.T) {
+	for seed := range uint64(24) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			r := rand.New(rand.NewPCG(seed, 1))
+			var m matrix
+			for len(m) < 200 {
+				m = beside(m, copies(scattered(1+r.IntN(12), 1+r.IntN(4), r.Uint64(), unweighted), 1+r.IntN(20)))
+			}
+			opts := eigenOptions(1+r.IntN(24), everyWhich[seed%4])
+			opts.Tolerance = []float64{1e-5, 1e-8, 1e-12}[seed%3]
+			checkEigen(t, m, enginetest.Eigenvalues(t, m.Dense()), opts)
+		})
+	}
+}
+
+func TestToleranceBelowRounding(t *testing.T) {
+	m, opts := scattered(2000, 300, 1, unweighted), eigenOptions(3, linalg.Largest)
+	opts.Tolerance = 1e-20
+	if _, err := linalg.Eigen(enginetest.Load(t, m).Space, linalg.Adjacency{}, opts); err == nil || !strings.Contains(err.Error(), "rounding") {
+		t.Errorf("got %v, want a refusal that names rounding", err)
+	}
+
+	opts.Tolerance = linalg.MinTolerance
+	got, err := linalg.Eigen(enginetest.Load(t, m).Space, linalg.Centered{P: 0.14}, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Stop != linalg.Rounding || slices.Max(got.Residuals) > 1e-12*got.Norm {
+		t.Errorf("stopped with %q at residuals %v, want rounding and small residuals", got.Stop, got.Residuals)
+	}
+}
+
+func TestIterationLimitReproducesTimeLimit(t *testing.T) {
+	m, opts := ring(3000), eigenOptions(20, linalg.Largest)
+	for _, steps := range []int{1, 17} {
+		asked := 0
+		timed := opts
+		timed.Expired = func() bool { asked++; return asked >= steps }
+		first := enginetest.Load(t, m)
+		cut, err := linalg.Eigen(first.Space, linalg.Adjacency{}, timed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		counted, second := opts, enginetest.Load(t, m)
+		counted.MaxIterations = cut.Iterations
+		again, err := linalg.Eigen(second.Space, linalg.Adjacency{}, counted)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if cut.Stop != linalg.TimeLimit || again.Stop != linalg.IterationLimit || len(cut.Values) != 20 {
+			t.Fatalf("stopped with %q and %q, and %d values", cut.Stop, again.Stop, len(cut.Values))
+		}
+		if !slices.Equal(cut.Residuals, again.Residuals) || !mat.Equal(first.Read(t, cut.Vectors), second.Read(t, again.Vectors)) {
+			t.Errorf("%d iterations do not reproduce the timed run", cut.Iterations)
+		}
+	}
+}
+
+func TestOverflowIsAnError(t *testing.T) {
+	m := scattered(200, 50, 1, func(*rand.Rand) float64 { return 1e308 })
+	_, err := linalg.Eigen(enginetest.Load(t, m).Space, linalg.Adjacency{}, eigenOptions(2, linalg.Largest))
+	if !errors.Is(err, linalg.ErrNotFinite) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancellationEndsTheSolve(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	opts, last := eigenOptions(5, linalg.Largest), 0
+	opts.Progress = func(p linalg.Progress) {
+		if last = p.Iteration; last == 3 {
+			cancel()
+		}
+	}
+	_, err := linalg.Eigen(linalg.NewSpace(ctx, enginetest.Load(t, ring(3000)).Engine, 1), linalg.Adjacency{}, opts)
+	if !errors.Is(err, context.Canceled) || last != 3 {
+		t.Errorf("got %v after %d iterations", err, last)
+	}
+}
+
+// census counts the columns that are live in a backend.
+type census struct {
+	linalg.Backend
+	live, peak int
+}
+
+func (c *census) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
+	for _, op := range ops {
+		c.live += map[linalg.Kind]int{linalg.OpNew: 1, linalg.OpFree: -1}[op.Kind] * op.Left.Columns()
+		c.peak = max(c.peak, c.live)
+	}
+	return c.Backend.Run(ctx, first, ops)
+}
+
+func TestEigenKeepsToItsColumnsAndFreesThem(t *testing.T) {
+	for _, m := range []matrix{ring(50), copies(star(9), 60), scattered(900, 8, 1, unweighted)} {
+		backend := &census{Backend: enginetest.Load(t, m).Engine}
+		s := linalg.NewSpace(t.Context(), backend, 1)
+		if _, err := linalg.Eigen(s, linalg.DoubleCentered{}, eigenOptions(21, linalg.Largest)); err != nil {
+			t.Fatal(err)
+		}
+		if err := s.Flush(); err != nil {
+			t.Fatal(err)
+		}
+		if most := linalg.EigenColumns(len(m), 21); backend.live != 21 || backend.peak > most {
+			t.Errorf("n=%d: %d columns remain, after a peak of %d where %d were promised", len(m), backend.live, backend.peak, most)
+		}
+	}
+}

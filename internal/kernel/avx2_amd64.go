@@ -47,6 +47,12 @@ func addScaledRows8(dst *float64, x *float64, s *float64, rounds int)
 func rowDots8(s *float64, x *float64, y *float64, rounds int)
 
 //go:noescape
+func advance8(step *float64, residual *float64, direction *float64, image *float64, alpha float64, beta float64, rounds int)
+
+//go:noescape
+func curvature8(chains *float64, h *float64, d *float64, y *float64, r *float64, along *float64, own *float64, cross *float64, metric *float64, rounds int)
+
+//go:noescape
 func filterCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)
 
 //go:noescape

@@ -685,6 +685,111 @@ round:
 	VZEROUPPER
 	RET
 
+// func advance8(step *float64, residual *float64, direction *float64, image *float64, alpha float64, beta float64, rounds int)
+// Requires: AVX, FMA3
+TEXT ·advance8(SB), $128-56
+	MOVQ         step+0(FP), AX
+	MOVQ         residual+8(FP), CX
+	MOVQ         direction+16(FP), DX
+	MOVQ         image+24(FP), BX
+	VBROADCASTSD alpha+32(FP), Y0
+	VBROADCASTSD beta+40(FP), Y1
+	XORQ         SI, SI
+	MOVQ         rounds+48(FP), DI
+
+round:
+	VMOVUPS     (AX)(SI*1), Y2
+	VMOVUPS     32(AX)(SI*1), Y3
+	VMOVUPS     (CX)(SI*1), Y4
+	VMOVUPS     32(CX)(SI*1), Y5
+	VMOVUPS     (DX)(SI*1), Y6
+	VMOVUPS     32(DX)(SI*1), Y7
+	VFMADD231PD Y6, Y0, Y2
+	VFMADD231PD (BX)(SI*1), Y0, Y4
+	VFMSUB213PD Y4, Y1, Y6
+	VFMADD231PD Y7, Y0, Y3
+	VFMADD231PD 32(BX)(SI*1), Y0, Y5
+	VFMSUB213PD Y5, Y1, Y7
+	VMOVUPS     Y2, (AX)(SI*1)
+	VMOVUPS     Y3, 32(AX)(SI*1)
+	VMOVUPS     Y4, (CX)(SI*1)
+	VMOVUPS     Y5, 32(CX)(SI*1)
+	VMOVUPS     Y6, (DX)(SI*1)
+	VMOVUPS     Y7, 32(DX)(SI*1)
+	ADDQ        $+64, SI
+	DECQ        DI
+	JNZ         round
+	VZEROUPPER
+	RET
+
+// func curvature8(chains *float64, h *float64, d *float64, y *float64, r *float64, along *float64, own *float64, cross *float64, metric *float64, rounds int)
+// Requires: AVX, FMA3
+TEXT ·curvature8(SB), $128-80
+	MOVQ    chains+0(FP), AX
+	MOVQ    h+8(FP), CX
+	MOVQ    d+16(FP), DX
+	MOVQ    y+24(FP), BX
+	MOVQ    r+32(FP), SI
+	MOVQ    along+40(FP), DI
+	MOVQ    own+48(FP), R8
+	MOVQ    cross+56(FP), R9
+	MOVQ    metric+64(FP), R10
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	XORQ    R11, R11
+	MOVQ    rounds+72(FP), R12
+
+round:
+	VBROADCASTSD (DI)(R11*1), Y8
+	VBROADCASTSD (R8)(R11*1), Y9
+	VBROADCASTSD (R9)(R11*1), Y10
+	VBROADCASTSD (R10)(R11*1), Y11
+	VMOVUPS      (CX)(R11*8), Y12
+	VMOVUPS      (DX)(R11*8), Y13
+	VMOVUPS      (SI)(R11*8), Y14
+	VFNMADD231PD (BX)(R11*8), Y8, Y12
+	VMULPD       Y10, Y12, Y12
+	VFMADD231PD  Y13, Y9, Y12
+	VMOVUPS      Y12, (CX)(R11*8)
+	VMULPD       Y11, Y12, Y15
+	VFMADD231PD  Y13, Y15, Y0
+	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y12, Y15, Y4
+	VMULPD       Y11, Y14, Y12
+	VFMADD231PD  Y14, Y12, Y6
+	VMOVUPS      32(CX)(R11*8), Y12
+	VMOVUPS      32(DX)(R11*8), Y13
+	VMOVUPS      32(SI)(R11*8), Y14
+	VFNMADD231PD 32(BX)(R11*8), Y8, Y12
+	VMULPD       Y10, Y12, Y12
+	VFMADD231PD  Y13, Y9, Y12
+	VMOVUPS      Y12, 32(CX)(R11*8)
+	VMULPD       Y11, Y12, Y8
+	VFMADD231PD  Y13, Y8, Y1
+	VFMADD231PD  Y14, Y8, Y3
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y14, Y12
+	VFMADD231PD  Y14, Y12, Y7
+	ADDQ         $+8, R11
+	DECQ         R12
+	JNZ          round
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
 // func filterCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)
 // Requires: AVX, AVX2
 TEXT ·filterCodes(SB), $128-64

@@ -105,6 +105,19 @@ func rowDotsVector(s, x, y []float64, width int) int {
 	return inRounds(len(s), 4, func(i, n int) { rowDots8(&s[i], &x[i*Width], &y[i*Width], n) })
 }
 
+func advanceVector(step, residual, direction, image []float64, alpha, beta float64) int {
+	return inRounds(len(step), 8, func(i, n int) {
+		advance8(&step[i], &residual[i], &direction[i], &image[i], alpha, beta, n)
+	})
+}
+
+func curvatureVector(chains *[4][Width]float64, h, d, y, r []float64, f RowFactors) int {
+	return inRounds(len(f.Along), 1, func(i, n int) {
+		at := i * Width
+		curvature8(&chains[0][0], &h[at], &d[at], &y[at], &r[at], &f.Along[i], &f.Own[i], &f.Cross[i], &f.Metric[i], n)
+	})
+}
+
 func (l Layout) filterVector(masks []Mask, left, right []byte, cuts []int16) bool {
 	if !useAVX2() {
 		return false

@@ -27,3 +27,7 @@ func (Layout) filterVector(_ []Mask, _, _ []byte, _ []int16) bool { return false
 func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
 
 func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }
+
+func advanceVector(_, _, _, _ []float64, _, _ float64) int { return 0 }
+
+func curvatureVector(_ *[4][Width]float64, _, _, _, _ []float64, _ RowFactors) int { return 0 }

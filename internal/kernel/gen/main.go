@@ -32,6 +32,8 @@ func main() {
 	scaleRows(false)
 	scaleRows(true)
 	rowDots()
+	conjugateStep()
+	curvature()
 	filterCodes(false)
 	filterCodes(true)
 	filterFloats()

@@ -28,6 +28,12 @@ var rowOps = map[linalg.Kind]rowOp{
 	linalg.OpInverseSqrt:   infallible(inverseSqrt),
 	linalg.OpMul:           infallible(mul),
 	linalg.OpMulAdd:        infallible(mulAdd),
+	linalg.OpMagnitudes:    infallible(fillMagnitudes),
+	linalg.OpSign:          infallible(sign),
+	linalg.OpFlip:          infallible(flip),
+	linalg.OpAdvance:       infallible(advance),
+	linalg.OpCurvature:     infallible(curvature),
+	linalg.OpDot:           infallible(dot),
 	linalg.OpGram:          infallible(gram),
 	linalg.OpColumnSums:    infallible(columnSums),
 	linalg.OpColumnPeak:    infallible(columnPeak),
@@ -106,6 +112,10 @@ func fillDiagonal(r *rowSlice) {
 	r.shard.rows.Diagonal(r.left[0].data, r.first)
 }
 
+func fillMagnitudes(r *rowSlice) {
+	r.shard.rows.Magnitudes(r.left[0].data, r.first)
+}
+
 func addToRows(r *rowSlice) {
 	for data := r.left[0].data; len(data) > 0; data = data[len(r.floats):] {
 		for j, v := range r.floats {
@@ -175,6 +185,12 @@ func gram(r *rowSlice) {
 			kernel.Gram(tiles[:size], x.data, x.width, y.data, y.width)
 			tiles = tiles[size:]
 		}
+	}
+}
+
+func dot(r *rowSlice) {
+	for i, x := range r.left {
+		kernel.Gram(r.sums, x.data, 1, r.right[i].data, 1)
 	}
 }
 

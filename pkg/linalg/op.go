@@ -44,6 +44,10 @@ const (
 	OpInverseSqrt   Kind = "inverse-sqrt"
 	OpMul           Kind = "mul"
 	OpMulAdd        Kind = "mul-add"
+	OpMagnitudes    Kind = "magnitudes"
+	OpSign          Kind = "sign"
+	OpFlip          Kind = "flip"
+	OpAdvance       Kind = "advance"
 )
 
 // Reductions over rows.
@@ -52,6 +56,8 @@ const (
 	OpColumnSums Kind = "column-sums"
 	OpColumnPeak Kind = "column-peak"
 	OpFirstAbove Kind = "first-above"
+	OpDot        Kind = "dot"
+	OpCurvature  Kind = "curvature"
 )
 
 // OpProduct is the neighbour pass that multiplies by the graph's matrix.
@@ -70,7 +76,7 @@ const (
 // Fold returns the way results of this kind combine across shards.
 func (k Kind) Fold() Fold {
 	switch k {
-	case OpGram, OpColumnSums:
+	case OpGram, OpColumnSums, OpDot, OpCurvature:
 		return FoldSum
 	case OpColumnPeak, OpFirstAbove:
 		return FoldMax
@@ -88,6 +94,20 @@ type Op struct {
 	Right  Tall // the sources
 	Floats []float64
 	Ints   []uint64
+}
+
+// ResultSize returns the number of values that a reduction gives.
+func (op Op) ResultSize() int {
+	switch op.Kind {
+	case OpGram:
+		return op.Left.Columns() * op.Right.Columns()
+	case OpDot:
+		return 1
+	case OpCurvature:
+		return curvatureSums
+	default:
+		return op.Left.Columns()
+	}
 }
 
 // Backend holds the blocks and the graph.

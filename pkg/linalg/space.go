@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/internal/random"
 )
 
 // Space queues operations for a backend and numbers them. It serves one
@@ -13,6 +15,7 @@ type Space struct {
 	ctx     context.Context
 	backend Backend
 	queue   []Op
+	waiting []*Pending
 	sent    uint64
 	blocks  uint32
 	draws   uint64
@@ -37,8 +40,8 @@ func (s *Space) Flush() error {
 
 // flush returns the result of the last queued operation.
 func (s *Space) flush() ([]float64, error) {
-	ops := s.queue
-	s.queue = nil
+	ops, waiting := s.queue, s.waiting
+	s.queue, s.waiting = nil, nil
 	if s.err != nil || len(ops) == 0 {
 		return nil, s.err
 	}
@@ -48,6 +51,9 @@ func (s *Space) flush() ([]float64, error) {
 		return nil, err
 	}
 	s.sent += uint64(len(ops))
+	for _, p := range waiting {
+		p.Values = results[p.at]
+	}
 	return results[len(ops)-1], nil
 }
 
@@ -60,6 +66,20 @@ func (s *Space) push(op Op) {
 func (s *Space) reduce(op Op) ([]float64, error) {
 	s.push(op)
 	return s.flush()
+}
+
+// Pending is a reduction that waits in the queue, so that several can share one
+// batch. Its values arrive with the next flush or reduction that succeeds.
+type Pending struct {
+	Values []float64
+	at     int // in the queue
+}
+
+func (s *Space) later(op Op) *Pending {
+	p := &Pending{at: len(s.queue)}
+	s.push(op)
+	s.waiting = append(s.waiting, p)
+	return p
 }
 
 // New returns a block of zeros.
@@ -103,6 +123,10 @@ func (s *Space) Labels(dst Block) { s.push(Op{Kind: OpLabels, Left: Tall{dst}}) 
 // Diagonal sets the single column dst to the diagonal of the graph's matrix.
 func (s *Space) Diagonal(dst Block) { s.push(Op{Kind: OpDiagonal, Left: Tall{dst}}) }
 
+// Magnitudes sets the single column dst to the sum of magnitudes in each row of
+// the graph's matrix, without the diagonal.
+func (s *Space) Magnitudes(dst Block) { s.push(Op{Kind: OpMagnitudes, Left: Tall{dst}}) }
+
 // AddToRows adds row to every row of dst.
 func (s *Space) AddToRows(dst Block, row []float64) {
 	s.push(Op{Kind: OpAddToRows, Left: Tall{dst}, Floats: slices.Clone(row)})
@@ -138,6 +162,34 @@ func (s *Space) InverseSqrt(dst, x Block, shift float64) {
 	s.push(Op{Kind: OpInverseSqrt, Left: Tall{dst}, Right: Tall{x}, Floats: []float64{shift}})
 }
 
+// Sign sets each entry of dst to the sign of x's, or to tie where that is zero.
+// dst may be x.
+func (s *Space) Sign(dst, x Block, tie float64) {
+	s.push(Op{Kind: OpSign, Left: Tall{dst}, Right: Tall{x}, Floats: []float64{tie}})
+}
+
+// Flip negates entry (i, j) of x with probability rates[j], rounded up to a
+// multiple of 1/256, if x[i,j]·field[i,j] is at least entry i of the single
+// column level. The coins are fresh at each call.
+func (s *Space) Flip(x, field, level Block, rates []float64) {
+	s.push(Op{
+		Kind: OpFlip, Left: Tall{x}, Right: Tall{field, level},
+		Floats: slices.Clone(rates), Ints: []uint64{s.seed, s.draws},
+	})
+	s.draws++
+}
+
+// Normals returns a small matrix of standard normal values, fresh at each call.
+func (s *Space) Normals(rows, columns int) *mat.Dense {
+	stream := random.New(s.seed, random.Rounding.Nth(s.draws), 0)
+	s.draws++
+	values := make([]float64, rows*columns)
+	for i := range values {
+		values[i] = stream.Normal()
+	}
+	return mat.NewDense(rows, columns, values)
+}
+
 // Mul sets dst = x·m. dst may share blocks with x.
 func (s *Space) Mul(dst, x Tall, m mat.Matrix) {
 	s.push(Op{Kind: OpMul, Left: dst, Right: x, Floats: tile(x, dst, 1, m)})
@@ -162,6 +214,15 @@ func (s *Space) Gram(x, y Tall) (*mat.Dense, error) {
 	m := mat.NewDense(x.Columns(), y.Columns(), nil)
 	eachTiled(x, y, func(at, i, j int) { m.Set(i, j, tiles[at]) })
 	return m, nil
+}
+
+// QueueDot queues the sum of the products of matching entries of x and y, whose
+// blocks are equally wide in turn.
+func (s *Space) QueueDot(x, y Tall) *Pending { return s.later(Op{Kind: OpDot, Left: x, Right: y}) }
+
+// QueueColumnSums queues the sum of each column.
+func (s *Space) QueueColumnSums(x Block) *Pending {
+	return s.later(Op{Kind: OpColumnSums, Left: Tall{x}})
 }
 
 // ColumnSums returns the sum of each column.

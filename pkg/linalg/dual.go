@@ -1,0 +1,219 @@
+package linalg
+
+import "math"
+
+// Program is the semidefinite program
+//
+//	maximize Offset + ⟨C,X⟩ over X ⪰ 0 with unit diagonal, where C = Factor·Cost.
+//
+// Any column y gives the slack S = Diag(y) − C. With W = Diag(Weights), if
+// S ⪰ −tW then the optimum is at most Offset + Σy + t·ΣWeights.
+type Program struct {
+	Cost           Operator
+	Factor, Offset float64
+
+	// Weights is a single column with an entry at least Σ_j |C_ij| for each row,
+	// where |C_ij| adds the magnitudes of the terms that Cost adds. It scales
+	// the problem and its rounding errors. A row of weight 0 takes no part.
+	Weights Block
+
+	// Noise bounds the relative rounding error of Cost, and that of Offset beside
+	// the total weight. See [ProductNoise].
+	Noise float64
+}
+
+// slackNorm bounds the norm of W^(−1/2)·S·W^(−1/2) when |y| ≤ Weights, with room
+// for rounding.
+const slackNorm = 2.001
+
+// dual makes bounds and certificates for a program.
+type dual struct {
+	Program
+	space *Space
+	scale Block   // Weights^(−1/2), or 0
+	total float64 // of the weights
+	peak  float64 // the largest weight
+	tests int     // made so far
+}
+
+func newDual(s *Space, p Program) (*dual, error) {
+	total := s.QueueColumnSums(p.Weights)
+	peak, err := s.ColumnPeak(p.Weights)
+	if err != nil {
+		return nil, err
+	}
+	if sum := total.Values[0] + p.Offset; math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, ErrNotFinite
+	}
+	d := &dual{Program: p, space: s, scale: s.New(1), total: total.Values[0], peak: peak[0]}
+	s.InverseSqrt(d.scale, p.Weights, 0)
+	return d, nil
+}
+
+func (d *dual) free() { d.space.Free(d.scale) }
+
+// allowance bounds the rounding error of a value or a bound.
+func (d *dual) allowance() float64 { return 2*d.Noise*d.total + 2*epsilon*math.Abs(d.Offset) }
+
+// multipliers sets image = Cost·point and y_i = ⟨point_i, (C·point)_i⟩.
+func (d *dual) multipliers(y Block, image, point Tall) error {
+	s, dots := d.space, d.space.New(1)
+	defer s.Free(dots)
+	for i, b := range point {
+		if err := d.Cost.Apply(s, image[i], b); err != nil {
+			return err
+		}
+		s.AddRowDots(dots, image[i], b)
+	}
+	s.Scale(y, d.Factor, dots)
+	return nil
+}
+
+// bound returns what a lower bound on the scaled slack's spectrum proves, given Σy.
+func (d *dual) bound(sum, lower float64) float64 {
+	return d.Offset + sum - min(lower, 0)*d.total + d.allowance()
+}
+
+// gershgorin returns the bound from y = Weights, whose slack is diagonally dominant.
+func (d *dual) gershgorin() float64 { return d.bound(d.total, 0) }
+
+// claim returns the claim for the next test of a slack of at most the given norm.
+// Its noise is that of y, of the cost, and of a lifted vector.
+func (d *dual) claim(level, norm float64, steps int) Claim {
+	d.tests++
+	return Claim{Level: level, Norm: norm, Noise: 3 * d.Noise / norm, Failure: FailureShare(d.tests), MaxSteps: steps}
+}
+
+// slack is W^(−1/2)·S·W^(−1/2), which has the signs of S's eigenvalues and a far
+// better condition where degrees differ.
+type slack struct {
+	cost                  Operator
+	scale, outer, inverse Block // W^(−1/2); −Factor·W^(−1/2); y/W
+}
+
+func (d *dual) slack(y Block) slack {
+	s := d.space
+	m := slack{cost: d.Cost, scale: d.scale, outer: s.New(1), inverse: s.New(1)}
+	s.Scale(m.outer, -d.Factor, d.scale)
+	s.ScaleRows(m.inverse, d.scale, y)
+	s.ScaleRows(m.inverse, d.scale, m.inverse)
+	return m
+}
+
+func (m slack) free(s *Space) { s.Free(m.outer, m.inverse) }
+
+// Apply implements [Operator].
+func (m slack) Apply(s *Space, dst, x Block) error {
+	scaled := s.New(x.Width)
+	defer s.Free(scaled)
+	s.ScaleRows(scaled, m.scale, x)
+	if err := m.cost.Apply(s, dst, scaled); err != nil {
+		return err
+	}
+	s.ScaleRows(dst, m.outer, dst)
+	s.AddScaledRows(dst, m.inverse, x)
+	return nil
+}
+
+// DualBound returns the value of the feasible point X = YYᵀ, where Y has unit rows,
+// and an upper bound on the optimum from so many Lanczos steps. The bound fails
+// with at most [FailureProbability].
+func DualBound(s *Space, p Program, point Tall, steps int) (value, bound float64, err error) {
+	d, err := newDual(s, p)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer d.free()
+	y, sum, err := d.evaluate(point)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer s.Free(y)
+	bound, err = d.boundAt(y, sum, steps)
+	return d.Offset + sum, bound, err
+}
+
+// evaluate returns a point's multipliers and their sum.
+func (d *dual) evaluate(point Tall) (Block, float64, error) {
+	s := d.space
+	y, image := s.New(1), make(Tall, len(point))
+	for i, b := range point {
+		image[i] = s.New(b.Width)
+	}
+	defer s.Free(image...)
+	if err := d.multipliers(y, image, point); err != nil {
+		return Block{}, 0, err
+	}
+	sum, err := s.ColumnSums(y)
+	if err != nil {
+		return Block{}, 0, err
+	}
+	return y, sum[0], nil
+}
+
+// boundAt returns the best bound that so many steps prove from y, whose sum is given.
+func (d *dual) boundAt(y Block, sum float64, steps int) (float64, error) {
+	m := d.slack(y)
+	defer m.free(d.space)
+	claim := d.claim(0, slackNorm, steps)
+	claim.Sharpen = float64(steps)
+	proof, err := ProveAbove(d.space, m, claim)
+	return min(d.bound(sum, proof.Lower), d.gershgorin()), err
+}
+
+// Certificate says whether signs x make xxᵀ the only optimum of a program, among
+// the rows that take part.
+type Certificate struct {
+	Verdict Verdict // Proven if they do, except with [FailureProbability]
+	Value   float64 // of xxᵀ
+
+	// Margin is, if the verdict is Proven, a positive lower bound on the second
+	// eigenvalue of W^(−1/2)·S·W^(−1/2), whose spectrum lies between 0 and 2.
+	Margin float64
+}
+
+// CertifyLabels tests the single column x of ±1 with at most so many Lanczos steps.
+// The slack for y = x∘Cx has Sx = 0, so xxᵀ is the only optimum if S has no other
+// eigenvalue that is not positive (Lemma 7.2).
+func CertifyLabels(s *Space, p Program, x Block, steps int) (Certificate, error) {
+	d, err := newDual(s, p)
+	if err != nil {
+		return Certificate{}, err
+	}
+	defer d.free()
+	y, sum, err := d.evaluate(Tall{x})
+	if err != nil {
+		return Certificate{}, err
+	}
+	defer s.Free(y)
+	return d.certify(x, y, sum, steps, nil)
+}
+
+// certify tests signs x, given their multipliers y and the sum of those.
+func (d *dual) certify(x, y Block, sum float64, steps int, halt func() bool) (Certificate, error) {
+	s, c := d.space, Certificate{Verdict: Undecided, Value: d.Offset + sum}
+	if d.total == 0 {
+		return c, nil
+	}
+	m, null := d.slack(y), s.New(1)
+	defer m.free(s)
+	defer s.Free(null)
+
+	// Rows that take no part get the eigenvalue 1.
+	s.Sign(null, d.Weights, 0)
+	s.AddToRows(null, []float64{-1})
+	s.Axpby(m.inverse, -1, null, 1, m.inverse)
+
+	// The scaled slack's null vector is W^(1/2)·x, whose squared length is ΣW.
+	// Lifting it to 2 keeps it out of the margin.
+	s.ScaleRows(null, d.scale, d.Weights)
+	s.ScaleRows(null, x, null)
+	claim := d.claim(0, slackNorm+2, steps)
+	claim.Noise *= 2
+	claim.Sharpen, claim.Halt = 1, halt
+	proof, err := ProveAbove(s, Lifted{Inner: m, Z: null, Height: 2 / d.total}, claim)
+	if c.Verdict = proof.Verdict; c.Verdict == Proven {
+		c.Margin = proof.Lower
+	}
+	return c, err
+}

@@ -1,0 +1,307 @@
+package linalg
+
+import (
+	"fmt"
+	"math"
+)
+
+// RankLimit is the [Stop] of a semidefinite program whose gap needs more columns
+// than are allowed.
+const RankLimit Stop = "rank-limit"
+
+// Limits and defaults of [SolveSDP].
+const (
+	MinGap               = 1e-12
+	DefaultGap           = 1e-6
+	DefaultMaxRank       = 128
+	DefaultSDPIterations = 1_000_000
+)
+
+// SDPControl says how long [SolveSDP] runs, and watches it.
+type SDPControl struct {
+	// Gap is the goal for (bound − value)/max(1, |value|).
+	Gap float64
+
+	// MaxIterations bounds the iterations. One is a product with the factor or a
+	// Lanczos step. A run that stops short takes a few more for its bound.
+	MaxIterations int
+
+	// MaxRank bounds the factor's columns, and is rounded up to whole blocks. 0
+	// chooses by the size and the gap, up to DefaultMaxRank.
+	MaxRank int
+
+	// Expired, if not nil, is asked after each iteration whether time is up.
+	Expired func() bool
+
+	// Progress, if not nil, is called after each iteration.
+	Progress func(SDPProgress)
+}
+
+// SDPProgress is the state of a running [SolveSDP].
+type SDPProgress struct {
+	Iteration int
+	Objective float64
+	Gap       float64 // to the best bound proven so far
+	Rank      int     // the columns in use
+}
+
+// Validate refuses limits that no run can meet.
+func (c SDPControl) Validate() error {
+	switch {
+	case !(c.Gap > 0 && c.Gap < 1):
+		return fmt.Errorf("the gap must lie between 0 and 1, not %g", c.Gap)
+	case c.Gap < MinGap:
+		return fmt.Errorf("a gap of %g is below the rounding error of the bound: use %g or more", c.Gap, MinGap)
+	case c.MaxIterations < 1:
+		return fmt.Errorf("the iteration limit must be at least 1, not %d", c.MaxIterations)
+	case c.MaxRank < 0 || c.MaxRank > MaxPairs:
+		return fmt.Errorf("the rank limit must be between 1 and %d, not %d", MaxPairs, c.MaxRank)
+	}
+	return nil
+}
+
+// maxRank returns the most columns that the factor may have on n rows. Some optimum
+// has rank below √(2n), and the gap that rank r leaves falls about as 1/r².
+func (c SDPControl) maxRank(n int) int {
+	rank := float64(c.MaxRank)
+	if rank == 0 {
+		rank = min(DefaultMaxRank, max(2/math.Sqrt(c.Gap), 2*BlockWidth))
+	}
+	return BlockWidth * int(math.Ceil(min(rank, math.Sqrt(2*float64(n))+BlockWidth)/BlockWidth))
+}
+
+// Columns returns the most columns that [SolveSDP] holds at once on n rows,
+// operator scratch included.
+func (c SDPControl) Columns(n int) int {
+	const singles = 12
+	rank := c.maxRank(n)
+	return max(5*rank, 2*rank+ProofColumns) + 3*BlockWidth + singles
+}
+
+// SDPOptions describe a run of [SolveSDP].
+type SDPOptions struct {
+	SDPControl
+
+	// Certify rounds the factor to signs along the way, and ends the run if they
+	// prove to be the only optimum.
+	Certify bool
+}
+
+// Relaxation reports how far a semidefinite program was solved.
+type Relaxation struct {
+	Value      float64 // of a feasible point, rounded down
+	Bound      float64 // on the optimum, wrong with at most FailureProbability
+	Gap        float64 // (Bound − Value)/max(1, |Value|)
+	Rank       int     // of that point, without columns of negligible length
+	Iterations int
+	Stop       Stop
+}
+
+// RelativeGap returns (bound − value)/max(1, |value|).
+func RelativeGap(value, bound float64) float64 { return (bound - value) / max(1, math.Abs(value)) }
+
+// Solution is the outcome of [SolveSDP].
+type Solution struct {
+	Relaxation
+
+	// Factor is Y, with unit rows and X = YYᵀ. If the certificate is Proven it is
+	// the single column of signs.
+	Factor Tall
+
+	// Certificate is that of the last signs tested, or has no verdict.
+	Certificate Certificate
+}
+
+const (
+	// The first bound is tried at this relative length of the gradient.
+	firstLevel = 3e-3
+
+	// A negative eigenvalue of the slack this many times the gradient is no
+	// effect of stopping early: the point is near a saddle.
+	saddleRatio = 8
+
+	// A run that stops short gives its bound this many steps, or a tenth of its
+	// iterations if that is more.
+	partingSteps = 48
+
+	// No gradient can be resolved below this relative length.
+	gradientFloor = 16 * epsilon
+)
+
+// sdp is one run of [SolveSDP].
+type sdp struct {
+	*dual
+	trustRegion
+	opts SDPOptions
+
+	point Tall    // Y
+	y     Block   // its multipliers
+	sum   float64 // of those
+	best  float64 // the least bound so far
+
+	tried       float64 // Σy of the last signs tested
+	certificate Certificate
+	iterations  int
+	stop        Stop
+}
+
+// SolveSDP solves a program as X = YYᵀ, where Y has unit rows and few columns. It
+// alternates between a Riemannian trust-region method at fixed rank and a test of
+// the dual slack, which either proves the gap or gives columns to add. A run that
+// stops short returns its best point and a proven bound, without an error: check
+// [Relaxation.Stop].
+func SolveSDP(s *Space, p Program, opts SDPOptions) (*Solution, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	d, err := newDual(s, p)
+	if err != nil {
+		return nil, err
+	}
+	defer d.free()
+	run := &sdp{dual: d, opts: opts, point: s.NewTall(BlockWidth), best: d.gershgorin(), tried: math.Inf(-1)}
+	s.Random(run.point[0])
+	normalizeRows(s, run.point)
+	if run.y, run.sum, err = d.evaluate(run.point); err != nil {
+		return nil, err
+	}
+	defer func() { s.Free(run.y) }()
+	if err := run.solve(); err != nil {
+		return nil, err
+	}
+	return run.finish()
+}
+
+func (p *sdp) solve() error {
+	for level := firstLevel; p.stop == "" && !p.closed(); {
+		gradient, err := p.descend(level)
+		if err != nil || p.stop != "" {
+			return err
+		}
+		if level, err = p.examine(gradient, level); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// examine tests the slack at a point whose gradient should have reached level. It
+// changes the rank if that is called for, and returns the next level.
+func (p *sdp) examine(gradient, level float64) (float64, error) {
+	m := p.slack(p.y)
+	defer m.free(p.space)
+	allowed := p.allowed()
+	claim := p.claim(-allowed, slackNorm, math.MaxInt32)
+	claim.Sharpen, claim.Halt = 0.0, p.tick
+	test, err := newProver(p.space, m, claim)
+	if err != nil {
+		return 0, err
+	}
+	test.refine = true
+	proof, err := test.run()
+	if err != nil {
+		return 0, err
+	}
+	p.best = min(p.best, p.bound(p.sum, proof.Lower))
+	if p.closed() || p.stop != "" {
+		test.free()
+		return 0, nil
+	}
+	depth := -proof.Ritz
+	if depth > saddleRatio*gradient && proof.Verdict == Refuted {
+		return p.escape(test, depth, gradient)
+	}
+	test.free()
+	if gradient > level || gradient <= gradientFloor {
+		p.stop = Rounding
+	}
+	return gradient * min(0.3, max(0.1, 0.5*allowed/depth)), nil
+}
+
+// value returns a lower bound on the objective at the current point.
+func (p *sdp) value() float64 { return p.Offset + p.sum - p.allowance() }
+
+// room returns how far the bound may lie above the value. The gap's own floor of 1
+// would accept any point of a program with tiny weights.
+func (p *sdp) room() float64 { return p.opts.Gap * max(min(1, p.peak), math.Abs(p.value())) }
+
+// closed reports whether the gap is within the goal.
+func (p *sdp) closed() bool { return p.best-p.value() <= p.room() }
+
+// allowed returns how negative the scaled slack may be for the gap to close.
+func (p *sdp) allowed() float64 { return 0.999 * (p.room() - 2*p.allowance()) / p.total }
+
+// tick counts an iteration and reports whether the run must stop. Both limits act
+// only here, so that one can reproduce the other.
+func (p *sdp) tick() bool {
+	if p.stop != "" {
+		return true
+	}
+	p.iterations++
+	if p.opts.Progress != nil {
+		p.opts.Progress(SDPProgress{
+			Iteration: p.iterations, Objective: p.value(), Gap: RelativeGap(p.value(), p.best), Rank: p.point.Columns(),
+		})
+	}
+	switch {
+	case p.iterations >= p.opts.MaxIterations:
+		p.stop = IterationLimit
+	case p.opts.Expired != nil && p.opts.Expired():
+		p.stop = TimeLimit
+	}
+	return p.stop != ""
+}
+
+// tryLabels rounds the point, and ends the run if the signs are the only optimum.
+func (p *sdp) tryLabels() error {
+	s := p.space
+	x, err := LeadingSigns(s, p.point, p.Weights)
+	if err != nil {
+		return err
+	}
+	y, sum, err := p.evaluate(Tall{x})
+	if err != nil {
+		return err
+	}
+	// Signs that do worse than a feasible point are not worth a test.
+	if sum >= p.sum-2*p.allowance() && sum != p.tried {
+		p.tried = sum
+		if p.certificate, err = p.certify(x, y, sum, math.MaxInt32, p.tick); err != nil {
+			return err
+		}
+	}
+	if p.certificate.Verdict != Proven {
+		s.Free(x, y)
+		return nil
+	}
+	s.Free(append(p.point, p.y)...)
+	p.point, p.y, p.sum = Tall{x}, y, sum
+	p.best, p.stop = p.bound(sum, 0), Converged
+	return nil
+}
+
+func (p *sdp) finish() (*Solution, error) {
+	// A limit that cuts the certificate short leaves the run unfinished.
+	unfinished := p.stop != "" && p.certificate.Verdict == Undecided
+	if !p.closed() && p.stop != Converged {
+		bound, err := p.boundAt(p.y, p.sum, max(partingSteps, p.iterations/10))
+		if err != nil {
+			return nil, err
+		}
+		p.best = min(p.best, bound)
+	}
+	if p.closed() && !unfinished {
+		p.stop = Converged
+	}
+	shape, err := principalAxes(p.space, p.point, p.Weights)
+	if err != nil {
+		return nil, err
+	}
+	return &Solution{
+		Relaxation: Relaxation{
+			Value: p.value(), Bound: p.best, Gap: RelativeGap(p.value(), p.best),
+			Rank: shape.rank(), Iterations: p.iterations, Stop: p.stop,
+		},
+		Factor: p.point, Certificate: p.certificate,
+	}, nil
+}

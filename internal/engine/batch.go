@@ -93,14 +93,6 @@ func (e *Engine) bind(op linalg.Op) (bound boundOp, err error) {
 	return bound, err
 }
 
-// resultSize returns the number of values that a reduction gives.
-func (op *boundOp) resultSize() int {
-	if op.Kind == linalg.OpGram {
-		return columns(op.left) * columns(op.right)
-	}
-	return columns(op.left)
-}
-
 // sweep performs ops on each slice of rows in turn.
 func (e *Engine) sweep(ctx context.Context, ops []boundOp) error {
 	if len(ops) == 0 {
@@ -153,7 +145,7 @@ func (r *rowSlice) sweepShard(s *shard, ops []boundOp, trees []Tree) error {
 	sums := make([][]float64, len(ops))
 	for i := range ops {
 		if ops[i].Kind.Fold() != linalg.FoldNone {
-			sums[i] = make([]float64, ops[i].resultSize())
+			sums[i] = make([]float64, ops[i].ResultSize())
 		}
 	}
 	r.shard = s

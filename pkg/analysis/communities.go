@@ -1,0 +1,225 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// CommunityEstimator names a way to split a graph in two.
+type CommunityEstimator string
+
+// The estimators. M is the modularity matrix A − kkᵀ/1ᵀk, for the degrees k, on the
+// vertices that have a neighbour.
+const (
+	// PaperCommunities solves the semidefinite program for [DoubleCentered]
+	// (Theorems 2.6 and 2.7).
+	PaperCommunities CommunityEstimator = "paper"
+
+	// RefinedCommunities solves it for M.
+	RefinedCommunities CommunityEstimator = "refined"
+
+	// SpectralCommunities takes the signs of the top eigenvector of
+	// (D + I)^(−1/2) M (D + I)^(−1/2), and certifies nothing.
+	SpectralCommunities CommunityEstimator = "spectral"
+)
+
+// CommunityEstimators lists them all.
+var CommunityEstimators = []CommunityEstimator{RefinedCommunities, SpectralCommunities, PaperCommunities}
+
+// CommunityOptions describe a search for two communities.
+type CommunityOptions struct {
+	// SDPControl limits the spectral estimator too, whose progress has the
+	// relative residual in place of the gap.
+	linalg.SDPControl
+	Estimator CommunityEstimator
+
+	// Tolerance is that of the spectral estimator's eigensolve. 0 means the default.
+	Tolerance float64
+
+	// Truth, if not nil, is a single column of ±1, with 0 for unknown. It is used
+	// only for [Partition.Agreement].
+	Truth *linalg.Block
+}
+
+// eigenproblem returns what the spectral estimator solves.
+func (o CommunityOptions) eigenproblem() linalg.EigenOptions {
+	control := linalg.Control{
+		Tolerance: cmp.Or(o.Tolerance, linalg.DefaultTolerance), MaxIterations: o.MaxIterations, Expired: o.Expired,
+	}
+	if o.Progress != nil {
+		control.Progress = func(p linalg.Progress) {
+			o.Progress(linalg.SDPProgress{Iteration: p.Iteration, Gap: p.Residual, Rank: 1})
+		}
+	}
+	return linalg.EigenOptions{Control: control, K: 1, Which: linalg.Largest, Terms: 1}
+}
+
+// Validate refuses options that are impossible on n vertices.
+func (o CommunityOptions) Validate(n int) error {
+	if !slices.Contains(CommunityEstimators, o.Estimator) {
+		return fmt.Errorf("the estimator must be one of %v, not %q", CommunityEstimators, o.Estimator)
+	}
+	if o.Truth != nil && o.Truth.Width != 1 {
+		return fmt.Errorf("the true labels must be one column, not %d", o.Truth.Width)
+	}
+	return cmp.Or(o.SDPControl.Validate(), o.eigenproblem().Validate(n))
+}
+
+// Columns returns the most columns that [Communities] holds at once on n vertices.
+func (o CommunityOptions) Columns(n int) int {
+	const singles = 6
+	if o.Estimator == SpectralCommunities {
+		return linalg.EigenColumns(n, 1) + linalg.BlockWidth + singles
+	}
+	return o.SDPControl.Columns(n) + singles
+}
+
+// Partition is the outcome of [Communities].
+type Partition struct {
+	// Labels is a single column of +1, −1, or 0 for undetermined. Its first
+	// entry that is not 0 is +1.
+	Labels       linalg.Block
+	Sizes        [2]int // of the communities +1 and −1
+	Undetermined int    // the isolated vertices, and any where the spectral estimator's vector is 0
+	Isolated     int
+
+	// Certified says that the labels are those of the program's only optimum,
+	// except with linalg.FailureProbability. Margin is then the certificate's.
+	Certified bool
+	Margin    float64
+
+	Iterations int
+	Stop       linalg.Stop
+
+	Relaxation *linalg.Relaxation // nil if no program was solved
+	Spectrum   *linalg.Eigenpairs // the spectral estimator's, without its vector, or nil
+	Agreement  *Agreement         // nil without the truth
+}
+
+// Agreement compares labels with the truth.
+type Agreement struct {
+	Compared int    // vertices that have both labels
+	Errors   int    // among those, under the better of the two global signs
+	Isolated [2]int // isolated vertices in the true classes +1 and −1
+}
+
+// Communities splits a graph in two. A run that stops short returns what it has,
+// without an error: check [Partition.Stop].
+func Communities(s *linalg.Space, g Graph, opts CommunityOptions) (*Partition, error) {
+	if err := cmp.Or(fault.Input(opts.Validate(s.Rows())), checkWeights(g)); err != nil {
+		return nil, err
+	}
+	if g.Stats.Negative && opts.Estimator != PaperCommunities {
+		return nil, fault.Inputf("the %s estimator needs weights that are not negative: the paper estimator takes any", opts.Estimator)
+	}
+	joined := s.New(1) // 1 at a vertex that has a neighbour, else 0
+	defer s.Free(joined)
+	s.Magnitudes(joined)
+	s.Sign(joined, joined, 0)
+
+	p := &Partition{Isolated: int(g.Stats.Isolated), Stop: linalg.Converged}
+	var err error
+	switch {
+	case g.Stats.Entries == 0:
+		p.Labels = s.New(1)
+	case opts.Estimator == SpectralCommunities:
+		err = p.spectral(s, g, joined, opts)
+	default:
+		err = p.relax(s, g, joined, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.ScaleRows(p.Labels, joined, p.Labels)
+	if err := linalg.FixSigns(s, linalg.Tall{p.Labels}); err != nil {
+		return nil, err
+	}
+	if p.Sizes, err = countSigns(s, p.Labels); err != nil {
+		return nil, err
+	}
+	p.Undetermined = s.Rows() - p.Sizes[0] - p.Sizes[1]
+	if opts.Truth != nil {
+		if p.Agreement, err = compareLabels(s, p.Labels, *opts.Truth, joined); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// relax finds labels by a semidefinite program.
+func (p *Partition) relax(s *linalg.Space, g Graph, joined linalg.Block, opts CommunityOptions) (err error) {
+	var program linalg.Program
+	if opts.Estimator == PaperCommunities {
+		program, err = paperProgram(s, g)
+	} else {
+		var m linalg.Lifted
+		m, err = modularity(s, g, joined)
+		defer s.Free(m.Z)
+		program = linalg.Program{Cost: m, Factor: 1, Weights: s.New(1), Noise: 2 * productNoise(g)}
+		s.Scale(program.Weights, 2, m.Z) // each of the two terms has row sums k
+	}
+	if err != nil {
+		return err
+	}
+	defer s.Free(program.Weights)
+	solution, err := linalg.SolveSDP(s, program, linalg.SDPOptions{SDPControl: opts.SDPControl, Certify: true})
+	if err != nil {
+		return err
+	}
+	defer s.Free(solution.Factor...)
+	p.Relaxation, p.Iterations, p.Stop = &solution.Relaxation, solution.Iterations, solution.Stop
+	p.Certified, p.Margin = solution.Certificate.Verdict == linalg.Proven, solution.Certificate.Margin
+	p.Labels, err = linalg.LeadingSigns(s, solution.Factor, program.Weights)
+	return err
+}
+
+// spectral finds labels by one eigenvector.
+func (p *Partition) spectral(s *linalg.Space, g Graph, joined linalg.Block, opts CommunityOptions) error {
+	m, err := modularity(s, g, joined)
+	if err != nil {
+		return err
+	}
+	scale := s.New(1)
+	defer s.Free(m.Z, scale)
+	s.InverseSqrt(scale, m.Z, 1)
+	problem := opts.eigenproblem()
+	problem.Terms = min(1, g.Stats.MaxRowSum)
+	if p.Spectrum, err = linalg.Eigen(s, linalg.Congruent{Inner: m, D: scale}, problem); err != nil {
+		return err
+	}
+	p.Labels, p.Spectrum.Vectors = p.Spectrum.Vectors[0], nil
+	p.Iterations, p.Stop = p.Spectrum.Iterations, p.Spectrum.Stop
+	s.Sign(p.Labels, p.Labels, 0)
+	return nil
+}
+
+// countSigns counts the entries +1 and −1 of a single column that has no others
+// but 0.
+func countSigns(s *linalg.Space, x linalg.Block) ([2]int, error) {
+	both := s.QueueDot(linalg.Tall{x}, linalg.Tall{x})
+	excess, err := sum(s, x)
+	if err != nil {
+		return [2]int{}, err
+	}
+	plus := int(math.Round((both.Values[0] + excess) / 2))
+	return [2]int{plus, int(both.Values[0]) - plus}, nil
+}
+
+func compareLabels(s *linalg.Space, labels, truth, joined linalg.Block) (*Agreement, error) {
+	x := s.New(1)
+	defer s.Free(x)
+	s.ScaleRows(x, labels, truth)
+	matches, err := countSigns(s, x)
+	if err != nil {
+		return nil, err
+	}
+	s.ScaleRows(x, joined, truth)
+	s.Axpby(x, 1, truth, -1, x)
+	isolated, err := countSigns(s, x)
+	return &Agreement{Compared: matches[0] + matches[1], Errors: min(matches[0], matches[1]), Isolated: isolated}, err
+}

@@ -81,7 +81,11 @@ func (c *coordinator) UploadDataset(stream geospecv1.DatasetService_UploadDatase
 // usedDatasets returns the datasets that recorded jobs read.
 func usedDatasets(ctx context.Context, q *queue) (map[string]bool, error) {
 	used := make(map[string]bool)
-	return used, q.table.Each(ctx, func(record *storev1.JobRecord) { used[job.DatasetID(record.GetJob().GetSpec())] = true })
+	return used, q.table.Each(ctx, func(record *storev1.JobRecord) {
+		for _, id := range job.DatasetIDs(record.GetJob().GetSpec()) {
+			used[id] = true
+		}
+	})
 }
 
 // freeDataset deletes a dataset unless a job uses it.

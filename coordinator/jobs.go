@@ -43,7 +43,7 @@ func (c *coordinator) CreateJob(ctx context.Context, request *geospecv1.CreateJo
 	if len(spec.GetGraph().GetFile()+spec.GetVectors().GetFile()) > maxFileName {
 		return nil, fault.Inputf("the file's name is longer than %d bytes", maxFileName)
 	}
-	if id := job.DatasetID(spec); id != "" {
+	for _, id := range job.DatasetIDs(spec) {
 		unlock, err := c.datasets.lock(ctx, id)
 		if err != nil {
 			return nil, err
@@ -165,7 +165,7 @@ func (c *coordinator) DeleteJob(ctx context.Context, request *geospecv1.DeleteJo
 		return nil, err
 	}
 	err = c.store.DeleteArrays(found.GetId())
-	if id := job.DatasetID(found.GetSpec()); id != "" {
+	for _, id := range job.DatasetIDs(found.GetSpec()) {
 		err = errors.Join(err, c.freeDataset(q.ctx, q, id))
 	}
 	return &geospecv1.DeleteJobResponse{}, err
@@ -195,7 +195,7 @@ func (c *coordinator) DownloadArray(request *geospecv1.DownloadArrayRequest, str
 		return errors.Join(err, r.Close())
 	}
 	if name == job.NamesArray {
-		d, err := c.store.Dataset(ctx, job.DatasetID(record.GetJob().GetSpec()))
+		d, err := c.store.Dataset(ctx, job.SourceID(record.GetJob().GetSpec()))
 		if err != nil {
 			return err
 		}

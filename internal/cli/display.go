@@ -79,6 +79,12 @@ func (d *display) progress(p *geospecv1.Progress) {
 	if p.Residual != nil {
 		detail += fmt.Sprintf(", residual %.1e", p.GetResidual())
 	}
+	if p.Objective != nil {
+		detail += fmt.Sprintf(", objective %.9g", p.GetObjective())
+	}
+	if p.Gap != nil {
+		detail += fmt.Sprintf(", gap %.1e", p.GetGap())
+	}
 	if d.phase != p.GetPhase() {
 		d.phase, d.loggedTenth = p.GetPhase(), -1
 		d.startBar(title)

@@ -84,7 +84,7 @@ the same bits on each.`,
 	}
 	root.AddGroup(&cobra.Group{ID: "job", Title: "Jobs:"}, &cobra.Group{ID: "cluster", Title: "Clusters:"})
 	for group, commands := range map[string][]*cobra.Command{
-		"job":     {generateCommand(), spectrumCommand(), embedCommand()},
+		"job":     {generateCommand(), spectrumCommand(), embedCommand(), communitiesCommand(), maxcutCommand()},
 		"cluster": {upCommand(), coordinatorCommand(), workerCommand(), workersCommand(), jobsCommand()},
 		"":        {versionCommand()},
 	} {

@@ -74,8 +74,9 @@ func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
 type session struct {
 	*jobFlags
 	spec     *geospecv1.JobSpec
-	staged   *dataset.Staged // nil for a model
-	capacity job.Capacity    // unset for a running cluster
+	labels   string // the path of the true labels, or ""
+	staged   []*dataset.Staged
+	capacity job.Capacity // unset for a running cluster
 	show     *display
 	stdout   io.Writer
 
@@ -88,6 +89,9 @@ func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 		return err
 	}
 	s := &session{jobFlags: f, spec: spec, show: newDisplay(os.Stderr), stdout: cmd.OutOrStdout()}
+	if flag := cmd.Flags().Lookup(labelsFlag); flag != nil {
+		s.labels = flag.Value.String()
+	}
 	err := s.perform(cmd.Context())
 	s.show.close()
 	if s.outcome.Result != nil {
@@ -108,14 +112,13 @@ func (s *session) perform(ctx context.Context) (err error) {
 	if err := s.output.refuseExisting(s.spec); err != nil {
 		return err
 	}
-	if s.spec.GetModel() == nil {
-		if err := job.CheckTask(s.spec); err != nil {
-			return err
+	defer func() {
+		for _, staged := range s.staged {
+			err = errors.Join(err, staged.Close())
 		}
-		if s.staged, err = s.source.stage(ctx, s.spec, admit, s.show); err != nil {
-			return err
-		}
-		defer s.staged.Close()
+	}()
+	if err := s.stage(ctx, admit); err != nil {
+		return err
 	}
 	if s.server != "" {
 		return s.submit(ctx, s.server, &geospecv1.Placement{
@@ -123,7 +126,7 @@ func (s *session) perform(ctx context.Context) (err error) {
 		})
 	}
 
-	plan, err := job.Resolve(ctx, s.spec, func(context.Context, string) (*dataset.Dataset, error) { return s.staged.Dataset, nil })
+	plan, err := job.Resolve(ctx, s.spec, s.dataset)
 	if err != nil {
 		return err
 	}
@@ -188,8 +191,10 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 	if err := s.output.prepare(); err != nil {
 		return err
 	}
-	if err := s.upload(ctx, api); err != nil {
-		return err
+	for _, staged := range s.staged {
+		if err := s.upload(ctx, api, staged); err != nil {
+			return err
+		}
 	}
 	created, err := api.Submit(ctx, s.spec, placement)
 	if err != nil {
@@ -215,20 +220,6 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 	}
 	s.outcome = job.Outcome{Result: finished.GetResult(), Arrays: finished.GetArrays()}
 	s.files, err = s.output.fetch(ctx, api, finished)
-	return err
-}
-
-func (s *session) upload(ctx context.Context, api *client.Client) error {
-	if s.staged == nil {
-		return nil
-	}
-	body := &countingReader{Reader: s.staged.Body()}
-	stop := s.show.follow(phaseUpload, func() float64 { return float64(body.read.Load()) / float64(s.staged.Size()) })
-	sent, err := api.Upload(ctx, s.staged.Encoded, body)
-	stop()
-	if err == nil && !sent {
-		s.show.note("the cluster already has this data")
-	}
 	return err
 }
 

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"context"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -133,62 +130,4 @@ func displayName(path string) string {
 		return "standard input"
 	}
 	return dataset.Printable(path)
-}
-
-// stage reads the spec's file and gives the spec its dataset's id.
-func (f *sourceFlags) stage(ctx context.Context, spec *geospecv1.JobSpec, admit func(rows int) error, show *display) (*dataset.Staged, error) {
-	type outcome struct {
-		staged *dataset.Staged
-		err    error
-	}
-	// Opening or reading a pipe or a terminal can wait for ever, and Ctrl-C must not.
-	done := make(chan outcome, 1)
-	go func() {
-		staged, err := f.read(ctx, spec.GetGraph() != nil, admit, show)
-		done <- outcome{staged, err}
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case o := <-done:
-		if o.err != nil {
-			return nil, o.err
-		}
-		if source := spec.GetGraph(); source != nil {
-			source.Dataset = o.staged.ID
-		} else {
-			spec.GetVectors().Dataset = o.staged.ID
-		}
-		return o.staged, nil
-	}
-}
-
-func (f *sourceFlags) read(ctx context.Context, isGraph bool, admit func(rows int) error, show *display) (*dataset.Staged, error) {
-	path, file := f.graph+f.vectors, os.Stdin
-	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return nil, fault.Input(err)
-		}
-		defer file.Close()
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, fault.Input(err)
-	}
-	if info.IsDir() {
-		return nil, fault.Inputf("%s is a folder, not a file", path)
-	}
-	if info.Mode().IsRegular() {
-		defer show.follow(phaseRead, func() float64 {
-			at, _ := file.Seek(0, io.SeekCurrent)
-			return float64(at) / float64(max(info.Size(), 1))
-		})()
-	}
-
-	in := dataset.Input{Reader: file, Name: displayName(path), Options: f.options, Admit: admit}
-	if !isGraph {
-		return dataset.StageVectors(ctx, in, f.normalize)
-	}
-	return dataset.StageGraph(ctx, in, dataset.GraphOptions{LargestComponent: f.largestComponent, Symmetrize: graph.Symmetrize(f.symmetrize)})
 }

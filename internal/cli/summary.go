@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/job"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -47,6 +48,12 @@ func (s *summary) result(r *geospecv1.Result) {
 	}
 	if r.GetEmbedding() != nil {
 		s.embedding(r.GetEmbedding(), r.GetSpec().GetEmbed())
+	}
+	if r.GetCommunities() != nil {
+		s.communities(r.GetCommunities(), r.GetSpec().GetCommunities())
+	}
+	if r.GetMaxcut() != nil {
+		s.maxcut(r.GetMaxcut())
 	}
 
 	run, times := r.GetRun(), fmt.Sprintf("graph %.2f s", r.GetTimings().GetGraphSeconds())
@@ -130,12 +137,17 @@ func (s *summary) spectrum(spectrum *geospecv1.Spectrum, solver *geospecv1.Solve
 		s.line(label, "%s", strings.Join(row, " "))
 		label = ""
 	}
+	s.line("evidence", "%s: worst residual %.1e, allowed %.1e",
+		ending(spectrum), slices.Max(spectrum.GetResiduals()), solver.GetTol()*spectrum.GetNorm())
+}
+
+// ending says how a solver ended.
+func ending(e job.Ending) string {
 	verdict := "converged"
-	if !spectrum.GetConverged() {
-		verdict = "NOT CONVERGED (" + spectrum.GetStop() + ")"
+	if !e.GetConverged() {
+		verdict = "NOT CONVERGED (" + e.GetStop() + ")"
 	}
-	s.line("evidence", "%s after %s: worst residual %.1e, allowed %.1e", verdict,
-		counted(spectrum.GetIterations(), "iteration", ""), slices.Max(spectrum.GetResiduals()), solver.GetTol()*spectrum.GetNorm())
+	return verdict + " after " + counted(e.GetIterations(), "iteration", "")
 }
 
 func (s *summary) embedding(e *geospecv1.Embedding, task *geospecv1.EmbedTask) {
@@ -150,4 +162,39 @@ func (s *summary) embedding(e *geospecv1.Embedding, task *geospecv1.EmbedTask) {
 	if e.VectorError != nil {
 		s.line("recovery", "vector error %.4f, Gram error %.4f, worst row %.4f", e.GetVectorError(), e.GetGramError(), e.GetRowError())
 	}
+}
+
+func (s *summary) communities(c *geospecv1.Communities, task *geospecv1.CommunitiesTask) {
+	sizes := append(c.GetSizes(), 0, 0)
+	s.line("communities", "%s estimator: %d and %d vertices, %d undetermined", task.GetEstimator(), sizes[0], sizes[1], c.GetUndetermined())
+	if c.Gap != nil {
+		s.line("relaxation", "value %.10g, bound %.10g, gap %.1e, rank %d", c.GetSdpValue(), c.GetUpperBound(), c.GetGap(), c.GetRank())
+		s.line("", "%s", ending(c))
+	}
+	if c.GetCertified() {
+		s.line("certificate", "these labels are the program's only optimum: margin %.2g, failure probability %.0e",
+			c.GetMargin(), c.GetFailureProbability())
+	} else {
+		s.line("certificate", "none: these labels are NOT CERTIFIED")
+	}
+	if c.Errors == nil {
+		return
+	}
+	s.line("truth", "%s among %s", counted(c.GetErrors(), "wrong label", ""), counted(c.GetCompared(), "vertex", "vertices"))
+	if isolated := append(c.GetIsolatedByClass(), 0, 0); isolated[0]+isolated[1] > 0 {
+		s.line("", "isolated, so beyond recovery: %d of the first class and %d of the second", isolated[0], isolated[1])
+	}
+	for _, note := range c.GetNotes() {
+		s.line("", "%s", note)
+	}
+}
+
+func (s *summary) maxcut(m *geospecv1.MaxCut) {
+	s.line("cut", "%.10g", m.GetCut())
+	s.line("relaxation", "value %.10g, bound %.10g, gap %.1e, rank %d", m.GetSdpValue(), m.GetUpperBound(), m.GetGap(), m.GetRank())
+	proof := "the bound is NOT PROVEN"
+	if m.GetBoundProven() {
+		proof = fmt.Sprintf("no cut exceeds the bound, with failure probability %.0e", m.GetFailureProbability())
+	}
+	s.line("evidence", "%s; %s", ending(m), proof)
 }

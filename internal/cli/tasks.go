@@ -28,14 +28,34 @@ func jobCommand(cmd *cobra.Command, addFlags func() func(*geospecv1.JobSpec) err
 	return cmd
 }
 
-// solverFlags registers the limits of an eigensolve.
-func solverFlags(cmd *cobra.Command) func() *geospecv1.Solver {
-	iterations, limit := count(linalg.DefaultMaxIterations), seconds(0)
-	tol := cmd.Flags().Float64("tol", linalg.DefaultTolerance, "the largest residual, as a share of the operator's norm")
-	cmd.Flags().Var(&iterations, "max-iterations", "stop after so many Lanczos steps")
-	cmd.Flags().Var(&limit, "time-limit", "stop solving after this long, such as 90s or 2h")
+// The kinds of solver, for solverFlags.
+const (
+	eigensolver = 1 << iota
+	sdpSolver
+)
+
+// solverFlags registers the limits of the given kinds of solver.
+func solverFlags(cmd *cobra.Command, kinds int) func() *geospecv1.Solver {
+	var (
+		tol, gap         float64
+		iterations, rank count
+		limit            seconds
+	)
+	flags := cmd.Flags()
+	if kinds&eigensolver != 0 {
+		flags.Float64Var(&tol, "tol", linalg.DefaultTolerance, "an eigensolve's largest residual, as a share of the operator's norm")
+	}
+	if kinds&sdpSolver != 0 {
+		flags.Float64Var(&gap, "gap", linalg.DefaultGap, "the semidefinite program's relative duality gap")
+		flags.Var(&rank, "max-rank", "the most columns of its factor (default: by the size and the gap)")
+	}
+	flags.Var(&iterations, "max-iterations", "stop after so many iterations")
+	flags.Var(&limit, "time-limit", "stop solving after this long, such as 90s or 2h")
 	return func() *geospecv1.Solver {
-		return &geospecv1.Solver{Tol: tol, MaxIterations: new(uint32(iterations)), TimeLimitSeconds: float64(limit)}
+		return &geospecv1.Solver{
+			Tol: given(cmd, "tol", tol), Gap: given(cmd, "gap", gap), MaxRank: given(cmd, "max-rank", uint32(rank)),
+			MaxIterations: given(cmd, "max-iterations", uint32(iterations)), TimeLimitSeconds: float64(limit),
+		}
 	}
 }
 
@@ -70,7 +90,7 @@ func spectrumCommand() *cobra.Command {
 		cmd.Flags().StringVar(&task.Which, "which", string(linalg.Largest), "which `END`: largest, smallest, magnitude, or both for k from each")
 		offer(cmd, "operator", analysis.Operators...)
 		offer(cmd, "which", linalg.Largest, linalg.Smallest, linalg.Magnitude, linalg.Both)
-		solver := solverFlags(cmd)
+		solver := solverFlags(cmd, eigensolver)
 		return func(spec *geospecv1.JobSpec) error {
 			task.K = given(cmd, "k", uint32(k))
 			spec.Task, spec.Solver = &geospecv1.JobSpec_Spectrum{Spectrum: task}, solver()
@@ -94,7 +114,7 @@ func embedCommand() *cobra.Command {
 		dim := cmd.Flags().String("dim", "", "the dimension, `N|auto` (default: a model's d, else auto)")
 		regularize := cmd.Flags().Float64("regularize", 0, "what the normalized estimator adds to each degree (default: the mean degree)")
 		offer(cmd, "estimator", analysis.Estimators...)
-		solver := solverFlags(cmd)
+		solver := solverFlags(cmd, eigensolver)
 		return func(spec *geospecv1.JobSpec) error {
 			if task.AutoDim = *dim == "auto"; !task.GetAutoDim() && cmd.Flags().Changed("dim") {
 				var n count
@@ -105,6 +125,42 @@ func embedCommand() *cobra.Command {
 			}
 			task.Regularize = given(cmd, "regularize", *regularize)
 			spec.Task, spec.Solver = &geospecv1.JobSpec_Embed{Embed: task}, solver()
+			return nil
+		}
+	})
+}
+
+func communitiesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "communities",
+		Short: "Split the vertices in two, with a certificate",
+		Example: `  geospec communities --model mixture --n 4000 --d 256 --degree 200 --mu 0.3
+  geospec communities --graph blogs.edges --labels parties.csv --out split`,
+	}
+	return jobCommand(cmd, func() func(*geospecv1.JobSpec) error {
+		task := &geospecv1.CommunitiesTask{}
+		cmd.Flags().StringVar(&task.Estimator, "estimator", string(analysis.RefinedCommunities), "the `METHOD`: refined, spectral or paper")
+		cmd.Flags().String(labelsFlag, "", "count errors against this `FILE`, with a vertex and its label on each line")
+		offer(cmd, "estimator", analysis.CommunityEstimators...)
+		solver := solverFlags(cmd, eigensolver|sdpSolver)
+		return func(spec *geospecv1.JobSpec) error {
+			spec.Task, spec.Solver = &geospecv1.JobSpec_Communities{Communities: task}, solver()
+			return nil
+		}
+	})
+}
+
+func maxcutCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "maxcut",
+		Short: "Find a heavy cut, and a proven bound on the heaviest",
+		Example: `  geospec maxcut --graph G22.txt --out cut
+  geospec maxcut --model sphere --n 1e5 --d 8 --degree 10 --gap 1e-3 --workers 2`,
+	}
+	return jobCommand(cmd, func() func(*geospecv1.JobSpec) error {
+		solver := solverFlags(cmd, sdpSolver)
+		return func(spec *geospecv1.JobSpec) error {
+			spec.Task, spec.Solver = &geospecv1.JobSpec_Maxcut{Maxcut: &geospecv1.MaxCutTask{}}, solver()
 			return nil
 		}
 	})

@@ -91,6 +91,8 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		"both ends, 2 shards": {spec: spectrum(modelSpec("gaussian", 300, 20, 40), "", "both", 3)},
 		"one small shard":     {spec: spectrum(modelSpec("sphere", 40, 3, 8), "laplacian", "smallest", 40)},
 		"a weighted file":     {spectrum(graphSpec(file), "centered", "magnitude", 5), file},
+		"communities":         {spec: communities(modelSpec("mixture", 800, 32, 60))},
+		"max cut":             {maxcut(graphSpec(file)), file},
 		"vectors":             {spectrum(vectorSpec, "normalized", "", 4), vectors},
 	} {
 		t.Run(name, func(t *testing.T) {

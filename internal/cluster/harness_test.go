@@ -147,6 +147,16 @@ func embed(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
 	return spec
 }
 
+func communities(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
+	spec.Task = &geospecv1.JobSpec_Communities{Communities: &geospecv1.CommunitiesTask{}}
+	return spec
+}
+
+func maxcut(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
+	spec.Task, spec.Solver = &geospecv1.JobSpec_Maxcut{Maxcut: &geospecv1.MaxCutTask{}}, &geospecv1.Solver{Gap: new(1e-2)}
+	return spec
+}
+
 func stageGraph(t *testing.T, text string) *dataset.Staged {
 	t.Helper()
 	staged := ok(dataset.StageGraph(t.Context(), dataset.Input{Reader: strings.NewReader(text), Name: "test.edges"}, dataset.GraphOptions{}))(t)

@@ -34,6 +34,9 @@ type Config struct {
 type Engine struct {
 	Config
 
+	// Labels, if set, has the true label of each vertex as its one coordinate.
+	Labels Vectors
+
 	shardSize int
 	shardBits int     // its logarithm
 	shards    []shard // those owned, ascending

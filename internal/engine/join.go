@@ -21,11 +21,6 @@ type Vectors interface {
 	Fill(ctx context.Context, dst []float32, first int) error
 }
 
-// Labelled is implemented by vectors that have planted labels.
-type Labelled interface {
-	Label(vertex int) int8
-}
-
 // JoinSpec describes a threshold graph.
 type JoinSpec struct {
 	Vectors   Vectors

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -98,14 +99,15 @@ func fillLatent(r *rowSlice) error {
 }
 
 func fillLabels(r *rowSlice) error {
-	planted, ok := r.engine.vectors.(Labelled)
-	if !ok {
-		return errors.New("the graph has no planted labels")
+	if r.engine.Labels == nil {
+		return errors.New("the graph has no true labels")
 	}
-	for i := range r.count {
-		r.left[0].data[i] = float64(planted.Label(r.first + i))
+	labels := make([]float32, r.count)
+	err := r.engine.Labels.Fill(r.ctx, labels, r.first)
+	for i, label := range labels {
+		r.left[0].data[i] = float64(cmp.Compare(label, 0))
 	}
-	return nil
+	return err
 }
 
 func fillDiagonal(r *rowSlice) {

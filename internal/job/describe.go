@@ -2,7 +2,6 @@ package job
 
 import (
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -27,11 +26,4 @@ func (p *Plan) describeGraph(loaded engine.Loaded) *geospecv1.Graph {
 		g.Input.Entries = uint64(p.Rows)
 	}
 	return g
-}
-
-func describeSpectrum(pairs *linalg.Eigenpairs) *geospecv1.Spectrum {
-	return &geospecv1.Spectrum{
-		Eigenvalues: pairs.Values, Residuals: pairs.Residuals, Norm: pairs.Norm,
-		Converged: pairs.Stop == linalg.Converged, Stop: string(pairs.Stop), Iterations: uint32(pairs.Iterations),
-	}
 }

@@ -19,6 +19,11 @@ const largeBuild = 1 << 20
 // Load builds an engine's rows of the plan's graph. memory is what the engine may
 // use, and progress may be called concurrently.
 func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progress func(share float64)) (loaded engine.Loaded, err error) {
+	if p.Labels != nil {
+		e.Labels = p.Labels
+	} else if p.planted() {
+		e.Labels = plantedLabels{*p.Model}
+	}
 	switch join := (engine.JoinSpec{Progress: progress}); {
 	case p.Model != nil:
 		join.Vectors, join.Threshold = modelVectors{*p.Model}, p.Spec.GetModel().GetDotThreshold()
@@ -59,6 +64,20 @@ func (m modelVectors) Dim() int { return m.D }
 
 func (m modelVectors) Fill(_ context.Context, dst []float32, first int) error {
 	m.Model.Fill(dst, first)
+	return nil
+}
+
+// planted reports whether the graph is drawn from a model with labels.
+func (p *Plan) planted() bool { return p.Spec.GetModel().GetKind() == string(models.Mixture) }
+
+type plantedLabels struct{ models.Model }
+
+func (plantedLabels) Dim() int { return 1 }
+
+func (m plantedLabels) Fill(_ context.Context, dst []float32, first int) error {
+	for i := range dst {
+		dst[i] = float32(m.Label(first + i))
+	}
 	return nil
 }
 

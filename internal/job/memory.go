@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -46,19 +47,6 @@ func (p *Plan) dim() int {
 	return p.Dataset.Dim()
 }
 
-// columns returns the most columns of tall data that are live at once.
-func (p *Plan) columns() int {
-	if p.Spec.GetGenerate() != nil {
-		return 1
-	}
-	pairs := p.eigenproblem().Pairs(p.Rows)
-	columns := linalg.EigenColumns(p.Rows, pairs)
-	if p.Spec.GetEmbed() != nil && p.Model != nil {
-		columns = max(columns, pairs+p.dim()+pairs) // the estimate, the truth, their difference
-	}
-	return columns + linalg.BlockWidth
-}
-
 // Memory estimates the peak bytes of one of so many engines.
 func (p *Plan) Memory(engines, threads int) float64 {
 	n, entries := float64(p.Rows), p.entries()
@@ -73,7 +61,11 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	} else if p.Dataset.Rules().Weighted {
 		stored, building = stored+8*entries, building+8*entries
 	}
-	solving := stored + 8*n*float64(p.columns())
+	if p.Spec.GetGraph() != nil {
+		// Merging sorts a shard in scratch space, and one shard may hold most entries.
+		fixed += 2 * building / max(entries, 1) * float64(slices.Max(p.Dataset.Manifest.GetGraph().GetShardEntries()))
+	}
+	solving := stored + 8*n*float64(p.task().columns())
 	if engines > 1 {
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
 	}

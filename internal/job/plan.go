@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -25,11 +26,19 @@ type Plan struct {
 	Rows    int
 	Model   *models.Model    // nil for a user's data
 	Dataset *dataset.Dataset // nil for a model
+	Labels  *dataset.Dataset // nil unless the task names true labels
 }
 
-// DatasetID returns the dataset that a spec reads, or "".
-func DatasetID(spec *geospecv1.JobSpec) string {
+// SourceID returns the dataset that holds a spec's source, or "".
+func SourceID(spec *geospecv1.JobSpec) string {
 	return spec.GetGraph().GetDataset() + spec.GetVectors().GetDataset()
+}
+
+// DatasetIDs returns all the datasets that a spec reads, in order.
+func DatasetIDs(spec *geospecv1.JobSpec) []string {
+	ids := []string{"", SourceID(spec), spec.GetCommunities().GetLabelsDataset()}
+	slices.Sort(ids)
+	return slices.Compact(ids)[1:]
 }
 
 // Resolve checks a spec and returns the plan for a copy with every default filled
@@ -71,12 +80,27 @@ func Resolve(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*
 
 // Restore returns the plan of a spec that is already resolved.
 func Restore(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
+	p, err := restoreSource(ctx, spec, datasets)
+	id := spec.GetCommunities().GetLabelsDataset()
+	if err != nil || id == "" {
+		return p, err
+	}
+	if p.Labels, err = datasets(ctx, id); err != nil {
+		return nil, err
+	}
+	if p.Labels.Dim() != 1 || p.Labels.Rows() != p.Rows {
+		return nil, fault.Inputf("dataset %s does not hold one label for each of %d vertices", id, p.Rows)
+	}
+	return p, nil
+}
+
+func restoreSource(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
 	if source := spec.GetModel(); source != nil {
 		model := modelOf(source)
 		model.Seed = spec.GetSeed()
 		return &Plan{Spec: spec, Rows: model.N, Model: &model}, fault.Input(model.Validate())
 	}
-	d, err := datasets(ctx, DatasetID(spec))
+	d, err := datasets(ctx, SourceID(spec))
 	if err != nil {
 		return nil, err
 	}

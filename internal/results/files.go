@@ -123,8 +123,28 @@ func (s source) eachName(visit func(name []byte) error) error {
 }
 
 func (s source) writeVertices(w io.Writer) error {
+	if slices.Contains(job.ArrayNames(s.Result.GetSpec()), job.LabelsArray) {
+		return s.writeLabelledVertices(w)
+	}
 	table := formats.NewTableWriter(w, "name")
 	if err := s.eachName(func(name []byte) error { return table.Row(name, nil) }); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func (s source) writeLabelledVertices(w io.Writer) error {
+	table := formats.NewTableWriter(w, "name", "label")
+	err := s.read(job.LabelsArray, func(labels *bufio.Reader) error {
+		return s.eachName(func(name []byte) error {
+			label, err := labels.ReadByte()
+			if err != nil {
+				return err
+			}
+			return table.Row(name, []float64{float64(int8(label))})
+		})
+	})
+	if err != nil {
 		return err
 	}
 	return table.Flush()

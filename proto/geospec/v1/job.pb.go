@@ -300,7 +300,10 @@ type Progress struct {
 	Fraction  float64 `protobuf:"fixed64,2,opt,name=fraction,proto3" json:"fraction,omitempty"`
 	Iteration uint32  `protobuf:"varint,3,opt,name=iteration,proto3" json:"iteration,omitempty"`
 	// An estimate of the worst residual, as a share of the norm.
-	Residual      *float64 `protobuf:"fixed64,4,opt,name=residual,proto3,oneof" json:"residual,omitempty"`
+	Residual *float64 `protobuf:"fixed64,4,opt,name=residual,proto3,oneof" json:"residual,omitempty"`
+	// Of a semidefinite program.
+	Objective     *float64 `protobuf:"fixed64,5,opt,name=objective,proto3,oneof" json:"objective,omitempty"`
+	Gap           *float64 `protobuf:"fixed64,6,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -359,6 +362,20 @@ func (x *Progress) GetIteration() uint32 {
 func (x *Progress) GetResidual() float64 {
 	if x != nil && x.Residual != nil {
 		return *x.Residual
+	}
+	return 0
+}
+
+func (x *Progress) GetObjective() float64 {
+	if x != nil && x.Objective != nil {
+		return *x.Objective
+	}
+	return 0
+}
+
+func (x *Progress) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
 	}
 	return 0
 }
@@ -1033,13 +1050,18 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\vmax_workers\x18\x02 \x01(\rR\n" +
 	"maxWorkers\x12\x18\n" +
 	"\athreads\x18\x03 \x01(\rR\athreads\x12%\n" +
-	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\"\x88\x01\n" +
+	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\"\xd8\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x1c\n" +
 	"\titeration\x18\x03 \x01(\rR\titeration\x12\x1f\n" +
-	"\bresidual\x18\x04 \x01(\x01H\x00R\bresidual\x88\x01\x01B\v\n" +
-	"\t_residual\"p\n" +
+	"\bresidual\x18\x04 \x01(\x01H\x00R\bresidual\x88\x01\x01\x12!\n" +
+	"\tobjective\x18\x05 \x01(\x01H\x01R\tobjective\x88\x01\x01\x12\x15\n" +
+	"\x03gap\x18\x06 \x01(\x01H\x02R\x03gap\x88\x01\x01B\v\n" +
+	"\t_residualB\f\n" +
+	"\n" +
+	"_objectiveB\x06\n" +
+	"\x04_gap\"p\n" +
 	"\x10CreateJobRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x123\n" +
 	"\tplacement\x18\x02 \x01(\v2\x15.geospec.v1.PlacementR\tplacement\"6\n" +

@@ -26,12 +26,20 @@ const (
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With every default resolved.
-	Spec          *JobSpec   `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
-	Graph         *Graph     `protobuf:"bytes,2,opt,name=graph,proto3" json:"graph,omitempty"`
-	Spectrum      *Spectrum  `protobuf:"bytes,3,opt,name=spectrum,proto3" json:"spectrum,omitempty"`
-	Embedding     *Embedding `protobuf:"bytes,4,opt,name=embedding,proto3" json:"embedding,omitempty"`
-	Timings       *Timings   `protobuf:"bytes,20,opt,name=timings,proto3" json:"timings,omitempty"`
-	Run           *Run       `protobuf:"bytes,21,opt,name=run,proto3" json:"run,omitempty"`
+	Spec        *JobSpec     `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	Graph       *Graph       `protobuf:"bytes,2,opt,name=graph,proto3" json:"graph,omitempty"`
+	Spectrum    *Spectrum    `protobuf:"bytes,3,opt,name=spectrum,proto3" json:"spectrum,omitempty"`
+	Embedding   *Embedding   `protobuf:"bytes,4,opt,name=embedding,proto3" json:"embedding,omitempty"`
+	Communities *Communities `protobuf:"bytes,5,opt,name=communities,proto3" json:"communities,omitempty"`
+	Maxcut      *MaxCut      `protobuf:"bytes,6,opt,name=maxcut,proto3" json:"maxcut,omitempty"`
+	Sync        *Sync        `protobuf:"bytes,7,opt,name=sync,proto3" json:"sync,omitempty"`
+	// For a model.
+	Theory        *Theory        `protobuf:"bytes,8,opt,name=theory,proto3" json:"theory,omitempty"`
+	Concentration *Concentration `protobuf:"bytes,9,opt,name=concentration,proto3" json:"concentration,omitempty"`
+	Density       *Density       `protobuf:"bytes,10,opt,name=density,proto3" json:"density,omitempty"`
+	Convergence   *Convergence   `protobuf:"bytes,11,opt,name=convergence,proto3" json:"convergence,omitempty"`
+	Timings       *Timings       `protobuf:"bytes,20,opt,name=timings,proto3" json:"timings,omitempty"`
+	Run           *Run           `protobuf:"bytes,21,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -90,6 +98,55 @@ func (x *Result) GetSpectrum() *Spectrum {
 func (x *Result) GetEmbedding() *Embedding {
 	if x != nil {
 		return x.Embedding
+	}
+	return nil
+}
+
+func (x *Result) GetCommunities() *Communities {
+	if x != nil {
+		return x.Communities
+	}
+	return nil
+}
+
+func (x *Result) GetMaxcut() *MaxCut {
+	if x != nil {
+		return x.Maxcut
+	}
+	return nil
+}
+
+func (x *Result) GetSync() *Sync {
+	if x != nil {
+		return x.Sync
+	}
+	return nil
+}
+
+func (x *Result) GetTheory() *Theory {
+	if x != nil {
+		return x.Theory
+	}
+	return nil
+}
+
+func (x *Result) GetConcentration() *Concentration {
+	if x != nil {
+		return x.Concentration
+	}
+	return nil
+}
+
+func (x *Result) GetDensity() *Density {
+	if x != nil {
+		return x.Density
+	}
+	return nil
+}
+
+func (x *Result) GetConvergence() *Convergence {
+	if x != nil {
+		return x.Convergence
 	}
 	return nil
 }
@@ -511,6 +568,362 @@ func (x *Embedding) GetEigenvalues() []float64 {
 	return nil
 }
 
+// Communities describes a split in two.
+type Communities struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The labels are those of the semidefinite program's only optimum. That does
+	// not make them the true labels.
+	Certified bool `protobuf:"varint,1,opt,name=certified,proto3" json:"certified,omitempty"`
+	// Of the communities +1 and -1.
+	Sizes []uint32 `protobuf:"varint,2,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// Vertices labelled 0, such as the isolated ones.
+	Undetermined uint32 `protobuf:"varint,3,opt,name=undetermined,proto3" json:"undetermined,omitempty"`
+	// Wrong labels among those compared, under the better of the two global signs.
+	Errors *uint32 `protobuf:"varint,4,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
+	// Vertices that have both a label and a true label.
+	Compared *uint32 `protobuf:"varint,5,opt,name=compared,proto3,oneof" json:"compared,omitempty"`
+	// Isolated vertices in the true classes +1 and -1.
+	IsolatedByClass []uint32 `protobuf:"varint,6,rep,packed,name=isolated_by_class,json=isolatedByClass,proto3" json:"isolated_by_class,omitempty"`
+	// What was read from the file of true labels.
+	Notes []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The certificate's proven lower bound on the scaled slack's second eigenvalue.
+	Margin *float64 `protobuf:"fixed64,8,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
+	// The most chance that the certificate or the bound is wrong.
+	FailureProbability *float64 `protobuf:"fixed64,9,opt,name=failure_probability,json=failureProbability,proto3,oneof" json:"failure_probability,omitempty"`
+	// These four are as in MaxCut, where a program was solved.
+	SdpValue      *float64 `protobuf:"fixed64,10,opt,name=sdp_value,json=sdpValue,proto3,oneof" json:"sdp_value,omitempty"`
+	UpperBound    *float64 `protobuf:"fixed64,11,opt,name=upper_bound,json=upperBound,proto3,oneof" json:"upper_bound,omitempty"`
+	Gap           *float64 `protobuf:"fixed64,12,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	Rank          *uint32  `protobuf:"varint,13,opt,name=rank,proto3,oneof" json:"rank,omitempty"`
+	Converged     bool     `protobuf:"varint,14,opt,name=converged,proto3" json:"converged,omitempty"`
+	Stop          string   `protobuf:"bytes,15,opt,name=stop,proto3" json:"stop,omitempty"`
+	Iterations    uint32   `protobuf:"varint,16,opt,name=iterations,proto3" json:"iterations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Communities) Reset() {
+	*x = Communities{}
+	mi := &file_geospec_v1_result_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Communities) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Communities) ProtoMessage() {}
+
+func (x *Communities) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_result_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Communities.ProtoReflect.Descriptor instead.
+func (*Communities) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Communities) GetCertified() bool {
+	if x != nil {
+		return x.Certified
+	}
+	return false
+}
+
+func (x *Communities) GetSizes() []uint32 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
+func (x *Communities) GetUndetermined() uint32 {
+	if x != nil {
+		return x.Undetermined
+	}
+	return 0
+}
+
+func (x *Communities) GetErrors() uint32 {
+	if x != nil && x.Errors != nil {
+		return *x.Errors
+	}
+	return 0
+}
+
+func (x *Communities) GetCompared() uint32 {
+	if x != nil && x.Compared != nil {
+		return *x.Compared
+	}
+	return 0
+}
+
+func (x *Communities) GetIsolatedByClass() []uint32 {
+	if x != nil {
+		return x.IsolatedByClass
+	}
+	return nil
+}
+
+func (x *Communities) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *Communities) GetMargin() float64 {
+	if x != nil && x.Margin != nil {
+		return *x.Margin
+	}
+	return 0
+}
+
+func (x *Communities) GetFailureProbability() float64 {
+	if x != nil && x.FailureProbability != nil {
+		return *x.FailureProbability
+	}
+	return 0
+}
+
+func (x *Communities) GetSdpValue() float64 {
+	if x != nil && x.SdpValue != nil {
+		return *x.SdpValue
+	}
+	return 0
+}
+
+func (x *Communities) GetUpperBound() float64 {
+	if x != nil && x.UpperBound != nil {
+		return *x.UpperBound
+	}
+	return 0
+}
+
+func (x *Communities) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
+func (x *Communities) GetRank() uint32 {
+	if x != nil && x.Rank != nil {
+		return *x.Rank
+	}
+	return 0
+}
+
+func (x *Communities) GetConverged() bool {
+	if x != nil {
+		return x.Converged
+	}
+	return false
+}
+
+func (x *Communities) GetStop() string {
+	if x != nil {
+		return x.Stop
+	}
+	return ""
+}
+
+func (x *Communities) GetIterations() uint32 {
+	if x != nil {
+		return x.Iterations
+	}
+	return 0
+}
+
+// MaxCut describes a cut and the semidefinite relaxation behind it.
+type MaxCut struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Of a feasible point, so at most the relaxation's optimum.
+	SdpValue float64 `protobuf:"fixed64,1,opt,name=sdp_value,json=sdpValue,proto3" json:"sdp_value,omitempty"`
+	// On the relaxation's optimum, and so on every cut.
+	UpperBound float64 `protobuf:"fixed64,2,opt,name=upper_bound,json=upperBound,proto3" json:"upper_bound,omitempty"`
+	// The bound is wrong with at most failure_probability.
+	BoundProven bool `protobuf:"varint,3,opt,name=bound_proven,json=boundProven,proto3" json:"bound_proven,omitempty"`
+	// (upper_bound - sdp_value)/max(1, |sdp_value|).
+	Gap float64 `protobuf:"fixed64,4,opt,name=gap,proto3" json:"gap,omitempty"`
+	// The weight of the edges whose ends have different labels.
+	Cut float64 `protobuf:"fixed64,5,opt,name=cut,proto3" json:"cut,omitempty"`
+	// Of the feasible point.
+	Rank               uint32  `protobuf:"varint,6,opt,name=rank,proto3" json:"rank,omitempty"`
+	FailureProbability float64 `protobuf:"fixed64,7,opt,name=failure_probability,json=failureProbability,proto3" json:"failure_probability,omitempty"`
+	// The gap is at most the spec's.
+	Converged bool `protobuf:"varint,8,opt,name=converged,proto3" json:"converged,omitempty"`
+	// converged, iteration-limit, time-limit, rank-limit or rounding.
+	Stop string `protobuf:"bytes,9,opt,name=stop,proto3" json:"stop,omitempty"`
+	// As max_iterations, this reproduces a run that was cut short.
+	Iterations    uint32 `protobuf:"varint,10,opt,name=iterations,proto3" json:"iterations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MaxCut) Reset() {
+	*x = MaxCut{}
+	mi := &file_geospec_v1_result_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MaxCut) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MaxCut) ProtoMessage() {}
+
+func (x *MaxCut) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_result_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MaxCut.ProtoReflect.Descriptor instead.
+func (*MaxCut) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *MaxCut) GetSdpValue() float64 {
+	if x != nil {
+		return x.SdpValue
+	}
+	return 0
+}
+
+func (x *MaxCut) GetUpperBound() float64 {
+	if x != nil {
+		return x.UpperBound
+	}
+	return 0
+}
+
+func (x *MaxCut) GetBoundProven() bool {
+	if x != nil {
+		return x.BoundProven
+	}
+	return false
+}
+
+func (x *MaxCut) GetGap() float64 {
+	if x != nil {
+		return x.Gap
+	}
+	return 0
+}
+
+func (x *MaxCut) GetCut() float64 {
+	if x != nil {
+		return x.Cut
+	}
+	return 0
+}
+
+func (x *MaxCut) GetRank() uint32 {
+	if x != nil {
+		return x.Rank
+	}
+	return 0
+}
+
+func (x *MaxCut) GetFailureProbability() float64 {
+	if x != nil {
+		return x.FailureProbability
+	}
+	return 0
+}
+
+func (x *MaxCut) GetConverged() bool {
+	if x != nil {
+		return x.Converged
+	}
+	return false
+}
+
+func (x *MaxCut) GetStop() string {
+	if x != nil {
+		return x.Stop
+	}
+	return ""
+}
+
+func (x *MaxCut) GetIterations() uint32 {
+	if x != nil {
+		return x.Iterations
+	}
+	return 0
+}
+
+// Convergence samples a solver's progress, at up to 256 points.
+type Convergence struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Iterations []uint32               `protobuf:"varint,1,rep,packed,name=iterations,proto3" json:"iterations,omitempty"`
+	// The estimated worst residual over the norm, or the relative duality gap.
+	Errors        []float64 `protobuf:"fixed64,2,rep,packed,name=errors,proto3" json:"errors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Convergence) Reset() {
+	*x = Convergence{}
+	mi := &file_geospec_v1_result_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Convergence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Convergence) ProtoMessage() {}
+
+func (x *Convergence) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_result_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Convergence.ProtoReflect.Descriptor instead.
+func (*Convergence) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Convergence) GetIterations() []uint32 {
+	if x != nil {
+		return x.Iterations
+	}
+	return nil
+}
+
+func (x *Convergence) GetErrors() []float64 {
+	if x != nil {
+		return x.Errors
+	}
+	return nil
+}
+
 // Timings are wall-clock times.
 type Timings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -522,7 +935,7 @@ type Timings struct {
 
 func (x *Timings) Reset() {
 	*x = Timings{}
-	mi := &file_geospec_v1_result_proto_msgTypes[5]
+	mi := &file_geospec_v1_result_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +947,7 @@ func (x *Timings) String() string {
 func (*Timings) ProtoMessage() {}
 
 func (x *Timings) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_result_proto_msgTypes[5]
+	mi := &file_geospec_v1_result_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +960,7 @@ func (x *Timings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timings.ProtoReflect.Descriptor instead.
 func (*Timings) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_result_proto_rawDescGZIP(), []int{5}
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Timings) GetGraphSeconds() float64 {
@@ -585,7 +998,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_geospec_v1_result_proto_msgTypes[6]
+	mi := &file_geospec_v1_result_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +1010,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_result_proto_msgTypes[6]
+	mi := &file_geospec_v1_result_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +1023,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_result_proto_rawDescGZIP(), []int{6}
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Run) GetJobId() string {
@@ -672,7 +1085,7 @@ type Array struct {
 
 func (x *Array) Reset() {
 	*x = Array{}
-	mi := &file_geospec_v1_result_proto_msgTypes[7]
+	mi := &file_geospec_v1_result_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -684,7 +1097,7 @@ func (x *Array) String() string {
 func (*Array) ProtoMessage() {}
 
 func (x *Array) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_result_proto_msgTypes[7]
+	mi := &file_geospec_v1_result_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -697,7 +1110,7 @@ func (x *Array) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Array.ProtoReflect.Descriptor instead.
 func (*Array) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_result_proto_rawDescGZIP(), []int{7}
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Array) GetName() string {
@@ -733,12 +1146,20 @@ var File_geospec_v1_result_proto protoreflect.FileDescriptor
 const file_geospec_v1_result_proto_rawDesc = "" +
 	"\n" +
 	"\x17geospec/v1/result.proto\x12\n" +
-	"geospec.v1\x1a\x15geospec/v1/spec.proto\"\x93\x02\n" +
+	"geospec.v1\x1a\x15geospec/v1/spec.proto\x1a\x15geospec/v1/sync.proto\x1a\x17geospec/v1/theory.proto\"\xf7\x04\n" +
 	"\x06Result\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12'\n" +
 	"\x05graph\x18\x02 \x01(\v2\x11.geospec.v1.GraphR\x05graph\x120\n" +
 	"\bspectrum\x18\x03 \x01(\v2\x14.geospec.v1.SpectrumR\bspectrum\x123\n" +
-	"\tembedding\x18\x04 \x01(\v2\x15.geospec.v1.EmbeddingR\tembedding\x12-\n" +
+	"\tembedding\x18\x04 \x01(\v2\x15.geospec.v1.EmbeddingR\tembedding\x129\n" +
+	"\vcommunities\x18\x05 \x01(\v2\x17.geospec.v1.CommunitiesR\vcommunities\x12*\n" +
+	"\x06maxcut\x18\x06 \x01(\v2\x12.geospec.v1.MaxCutR\x06maxcut\x12$\n" +
+	"\x04sync\x18\a \x01(\v2\x10.geospec.v1.SyncR\x04sync\x12*\n" +
+	"\x06theory\x18\b \x01(\v2\x12.geospec.v1.TheoryR\x06theory\x12?\n" +
+	"\rconcentration\x18\t \x01(\v2\x19.geospec.v1.ConcentrationR\rconcentration\x12-\n" +
+	"\adensity\x18\n" +
+	" \x01(\v2\x13.geospec.v1.DensityR\adensity\x129\n" +
+	"\vconvergence\x18\v \x01(\v2\x17.geospec.v1.ConvergenceR\vconvergence\x12-\n" +
 	"\atimings\x18\x14 \x01(\v2\x13.geospec.v1.TimingsR\atimings\x12!\n" +
 	"\x03run\x18\x15 \x01(\v2\x0f.geospec.v1.RunR\x03run\"\x9c\x03\n" +
 	"\x05Graph\x12\x1a\n" +
@@ -789,7 +1210,57 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\r_vector_errorB\r\n" +
 	"\v_gram_errorB\f\n" +
 	"\n" +
-	"_row_error\"S\n" +
+	"_row_error\"\xec\x04\n" +
+	"\vCommunities\x12\x1c\n" +
+	"\tcertified\x18\x01 \x01(\bR\tcertified\x12\x14\n" +
+	"\x05sizes\x18\x02 \x03(\rR\x05sizes\x12\"\n" +
+	"\fundetermined\x18\x03 \x01(\rR\fundetermined\x12\x1b\n" +
+	"\x06errors\x18\x04 \x01(\rH\x00R\x06errors\x88\x01\x01\x12\x1f\n" +
+	"\bcompared\x18\x05 \x01(\rH\x01R\bcompared\x88\x01\x01\x12*\n" +
+	"\x11isolated_by_class\x18\x06 \x03(\rR\x0fisolatedByClass\x12\x14\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\x12\x1b\n" +
+	"\x06margin\x18\b \x01(\x01H\x02R\x06margin\x88\x01\x01\x124\n" +
+	"\x13failure_probability\x18\t \x01(\x01H\x03R\x12failureProbability\x88\x01\x01\x12 \n" +
+	"\tsdp_value\x18\n" +
+	" \x01(\x01H\x04R\bsdpValue\x88\x01\x01\x12$\n" +
+	"\vupper_bound\x18\v \x01(\x01H\x05R\n" +
+	"upperBound\x88\x01\x01\x12\x15\n" +
+	"\x03gap\x18\f \x01(\x01H\x06R\x03gap\x88\x01\x01\x12\x17\n" +
+	"\x04rank\x18\r \x01(\rH\aR\x04rank\x88\x01\x01\x12\x1c\n" +
+	"\tconverged\x18\x0e \x01(\bR\tconverged\x12\x12\n" +
+	"\x04stop\x18\x0f \x01(\tR\x04stop\x12\x1e\n" +
+	"\n" +
+	"iterations\x18\x10 \x01(\rR\n" +
+	"iterationsB\t\n" +
+	"\a_errorsB\v\n" +
+	"\t_comparedB\t\n" +
+	"\a_marginB\x16\n" +
+	"\x14_failure_probabilityB\f\n" +
+	"\n" +
+	"_sdp_valueB\x0e\n" +
+	"\f_upper_boundB\x06\n" +
+	"\x04_gapB\a\n" +
+	"\x05_rank\"\xa4\x02\n" +
+	"\x06MaxCut\x12\x1b\n" +
+	"\tsdp_value\x18\x01 \x01(\x01R\bsdpValue\x12\x1f\n" +
+	"\vupper_bound\x18\x02 \x01(\x01R\n" +
+	"upperBound\x12!\n" +
+	"\fbound_proven\x18\x03 \x01(\bR\vboundProven\x12\x10\n" +
+	"\x03gap\x18\x04 \x01(\x01R\x03gap\x12\x10\n" +
+	"\x03cut\x18\x05 \x01(\x01R\x03cut\x12\x12\n" +
+	"\x04rank\x18\x06 \x01(\rR\x04rank\x12/\n" +
+	"\x13failure_probability\x18\a \x01(\x01R\x12failureProbability\x12\x1c\n" +
+	"\tconverged\x18\b \x01(\bR\tconverged\x12\x12\n" +
+	"\x04stop\x18\t \x01(\tR\x04stop\x12\x1e\n" +
+	"\n" +
+	"iterations\x18\n" +
+	" \x01(\rR\n" +
+	"iterations\"E\n" +
+	"\vConvergence\x12\x1e\n" +
+	"\n" +
+	"iterations\x18\x01 \x03(\rR\n" +
+	"iterations\x12\x16\n" +
+	"\x06errors\x18\x02 \x03(\x01R\x06errors\"S\n" +
 	"\aTimings\x12#\n" +
 	"\rgraph_seconds\x18\x01 \x01(\x01R\fgraphSeconds\x12#\n" +
 	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xaa\x01\n" +
@@ -819,31 +1290,45 @@ func file_geospec_v1_result_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_result_proto_rawDescData
 }
 
-var file_geospec_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_geospec_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_geospec_v1_result_proto_goTypes = []any{
-	(*Result)(nil),    // 0: geospec.v1.Result
-	(*Graph)(nil),     // 1: geospec.v1.Graph
-	(*Input)(nil),     // 2: geospec.v1.Input
-	(*Spectrum)(nil),  // 3: geospec.v1.Spectrum
-	(*Embedding)(nil), // 4: geospec.v1.Embedding
-	(*Timings)(nil),   // 5: geospec.v1.Timings
-	(*Run)(nil),       // 6: geospec.v1.Run
-	(*Array)(nil),     // 7: geospec.v1.Array
-	(*JobSpec)(nil),   // 8: geospec.v1.JobSpec
+	(*Result)(nil),        // 0: geospec.v1.Result
+	(*Graph)(nil),         // 1: geospec.v1.Graph
+	(*Input)(nil),         // 2: geospec.v1.Input
+	(*Spectrum)(nil),      // 3: geospec.v1.Spectrum
+	(*Embedding)(nil),     // 4: geospec.v1.Embedding
+	(*Communities)(nil),   // 5: geospec.v1.Communities
+	(*MaxCut)(nil),        // 6: geospec.v1.MaxCut
+	(*Convergence)(nil),   // 7: geospec.v1.Convergence
+	(*Timings)(nil),       // 8: geospec.v1.Timings
+	(*Run)(nil),           // 9: geospec.v1.Run
+	(*Array)(nil),         // 10: geospec.v1.Array
+	(*JobSpec)(nil),       // 11: geospec.v1.JobSpec
+	(*Sync)(nil),          // 12: geospec.v1.Sync
+	(*Theory)(nil),        // 13: geospec.v1.Theory
+	(*Concentration)(nil), // 14: geospec.v1.Concentration
+	(*Density)(nil),       // 15: geospec.v1.Density
 }
 var file_geospec_v1_result_proto_depIdxs = []int32{
-	8, // 0: geospec.v1.Result.spec:type_name -> geospec.v1.JobSpec
-	1, // 1: geospec.v1.Result.graph:type_name -> geospec.v1.Graph
-	3, // 2: geospec.v1.Result.spectrum:type_name -> geospec.v1.Spectrum
-	4, // 3: geospec.v1.Result.embedding:type_name -> geospec.v1.Embedding
-	5, // 4: geospec.v1.Result.timings:type_name -> geospec.v1.Timings
-	6, // 5: geospec.v1.Result.run:type_name -> geospec.v1.Run
-	2, // 6: geospec.v1.Graph.input:type_name -> geospec.v1.Input
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	11, // 0: geospec.v1.Result.spec:type_name -> geospec.v1.JobSpec
+	1,  // 1: geospec.v1.Result.graph:type_name -> geospec.v1.Graph
+	3,  // 2: geospec.v1.Result.spectrum:type_name -> geospec.v1.Spectrum
+	4,  // 3: geospec.v1.Result.embedding:type_name -> geospec.v1.Embedding
+	5,  // 4: geospec.v1.Result.communities:type_name -> geospec.v1.Communities
+	6,  // 5: geospec.v1.Result.maxcut:type_name -> geospec.v1.MaxCut
+	12, // 6: geospec.v1.Result.sync:type_name -> geospec.v1.Sync
+	13, // 7: geospec.v1.Result.theory:type_name -> geospec.v1.Theory
+	14, // 8: geospec.v1.Result.concentration:type_name -> geospec.v1.Concentration
+	15, // 9: geospec.v1.Result.density:type_name -> geospec.v1.Density
+	7,  // 10: geospec.v1.Result.convergence:type_name -> geospec.v1.Convergence
+	8,  // 11: geospec.v1.Result.timings:type_name -> geospec.v1.Timings
+	9,  // 12: geospec.v1.Result.run:type_name -> geospec.v1.Run
+	2,  // 13: geospec.v1.Graph.input:type_name -> geospec.v1.Input
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_result_proto_init() }
@@ -852,15 +1337,18 @@ func file_geospec_v1_result_proto_init() {
 		return
 	}
 	file_geospec_v1_spec_proto_init()
+	file_geospec_v1_sync_proto_init()
+	file_geospec_v1_theory_proto_init()
 	file_geospec_v1_result_proto_msgTypes[1].OneofWrappers = []any{}
 	file_geospec_v1_result_proto_msgTypes[4].OneofWrappers = []any{}
+	file_geospec_v1_result_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_result_proto_rawDesc), len(file_geospec_v1_result_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

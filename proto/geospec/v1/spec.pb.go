@@ -37,6 +37,9 @@ type JobSpec struct {
 	//	*JobSpec_Generate
 	//	*JobSpec_Spectrum
 	//	*JobSpec_Embed
+	//	*JobSpec_Communities
+	//	*JobSpec_Maxcut
+	//	*JobSpec_Sync
 	Task isJobSpec_Task `protobuf_oneof:"task"`
 	// Absent for generate.
 	Solver *Solver `protobuf:"bytes,20,opt,name=solver,proto3" json:"solver,omitempty"`
@@ -148,6 +151,33 @@ func (x *JobSpec) GetEmbed() *EmbedTask {
 	return nil
 }
 
+func (x *JobSpec) GetCommunities() *CommunitiesTask {
+	if x != nil {
+		if x, ok := x.Task.(*JobSpec_Communities); ok {
+			return x.Communities
+		}
+	}
+	return nil
+}
+
+func (x *JobSpec) GetMaxcut() *MaxCutTask {
+	if x != nil {
+		if x, ok := x.Task.(*JobSpec_Maxcut); ok {
+			return x.Maxcut
+		}
+	}
+	return nil
+}
+
+func (x *JobSpec) GetSync() *SyncTask {
+	if x != nil {
+		if x, ok := x.Task.(*JobSpec_Sync); ok {
+			return x.Sync
+		}
+	}
+	return nil
+}
+
 func (x *JobSpec) GetSolver() *Solver {
 	if x != nil {
 		return x.Solver
@@ -214,11 +244,29 @@ type JobSpec_Embed struct {
 	Embed *EmbedTask `protobuf:"bytes,12,opt,name=embed,proto3,oneof"`
 }
 
+type JobSpec_Communities struct {
+	Communities *CommunitiesTask `protobuf:"bytes,13,opt,name=communities,proto3,oneof"`
+}
+
+type JobSpec_Maxcut struct {
+	Maxcut *MaxCutTask `protobuf:"bytes,14,opt,name=maxcut,proto3,oneof"`
+}
+
+type JobSpec_Sync struct {
+	Sync *SyncTask `protobuf:"bytes,15,opt,name=sync,proto3,oneof"`
+}
+
 func (*JobSpec_Generate) isJobSpec_Task() {}
 
 func (*JobSpec_Spectrum) isJobSpec_Task() {}
 
 func (*JobSpec_Embed) isJobSpec_Task() {}
+
+func (*JobSpec_Communities) isJobSpec_Task() {}
+
+func (*JobSpec_Maxcut) isJobSpec_Task() {}
+
+func (*JobSpec_Sync) isJobSpec_Task() {}
 
 // ModelSource is a random geometric graph.
 type ModelSource struct {
@@ -536,7 +584,9 @@ type SpectrumTask struct {
 	// The default is 10, or the number of vertices if that is less.
 	K *uint32 `protobuf:"varint,2,opt,name=k,proto3,oneof" json:"k,omitempty"`
 	// largest (the default), smallest, magnitude or both.
-	Which         string `protobuf:"bytes,3,opt,name=which,proto3" json:"which,omitempty"`
+	Which string `protobuf:"bytes,3,opt,name=which,proto3" json:"which,omitempty"`
+	// Also estimate the distribution of all the eigenvalues.
+	Density       bool `protobuf:"varint,4,opt,name=density,proto3" json:"density,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +640,13 @@ func (x *SpectrumTask) GetWhich() string {
 		return x.Which
 	}
 	return ""
+}
+
+func (x *SpectrumTask) GetDensity() bool {
+	if x != nil {
+		return x.Density
+	}
+	return false
 }
 
 // EmbedTask places the vertices in space.
@@ -666,22 +723,122 @@ func (x *EmbedTask) GetRegularize() float64 {
 	return 0
 }
 
-// Solver says when to stop.
+// CommunitiesTask splits the graph in two.
+type CommunitiesTask struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// refined (the default), spectral or paper.
+	Estimator string `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
+	// True labels to count errors against: a dataset of vectors with one
+	// coordinate, +1, -1 or 0 for unknown. A mixture's own are the default.
+	LabelsDataset string `protobuf:"bytes,2,opt,name=labels_dataset,json=labelsDataset,proto3" json:"labels_dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CommunitiesTask) Reset() {
+	*x = CommunitiesTask{}
+	mi := &file_geospec_v1_spec_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CommunitiesTask) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CommunitiesTask) ProtoMessage() {}
+
+func (x *CommunitiesTask) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_spec_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CommunitiesTask.ProtoReflect.Descriptor instead.
+func (*CommunitiesTask) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_spec_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CommunitiesTask) GetEstimator() string {
+	if x != nil {
+		return x.Estimator
+	}
+	return ""
+}
+
+func (x *CommunitiesTask) GetLabelsDataset() string {
+	if x != nil {
+		return x.LabelsDataset
+	}
+	return ""
+}
+
+// MaxCutTask finds a heavy cut and a bound on the heaviest.
+type MaxCutTask struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MaxCutTask) Reset() {
+	*x = MaxCutTask{}
+	mi := &file_geospec_v1_spec_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MaxCutTask) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MaxCutTask) ProtoMessage() {}
+
+func (x *MaxCutTask) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_spec_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MaxCutTask.ProtoReflect.Descriptor instead.
+func (*MaxCutTask) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_spec_proto_rawDescGZIP(), []int{8}
+}
+
+// Solver says when to stop. A task refuses the fields that do not apply to it.
 type Solver struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The largest residual, as a share of the operator's norm. The default is 1e-8.
+	// For an eigensolve: the largest residual, as a share of the operator's norm.
+	// The default is 1e-8.
 	Tol *float64 `protobuf:"fixed64,1,opt,name=tol,proto3,oneof" json:"tol,omitempty"`
-	// The default is 100,000.
+	// The default is 100,000, or for a semidefinite program 1,000,000.
 	MaxIterations *uint32 `protobuf:"varint,2,opt,name=max_iterations,json=maxIterations,proto3,oneof" json:"max_iterations,omitempty"`
 	// Counted from when the graph is built. 0 is no limit.
 	TimeLimitSeconds float64 `protobuf:"fixed64,3,opt,name=time_limit_seconds,json=timeLimitSeconds,proto3" json:"time_limit_seconds,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// For a semidefinite program: the goal for (bound - value)/max(1, |value|).
+	// The default is 1e-6.
+	Gap *float64 `protobuf:"fixed64,4,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	// For a semidefinite program: the most columns of its factor. The default
+	// follows from the number of vertices and the gap.
+	MaxRank       *uint32 `protobuf:"varint,5,opt,name=max_rank,json=maxRank,proto3,oneof" json:"max_rank,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Solver) Reset() {
 	*x = Solver{}
-	mi := &file_geospec_v1_spec_proto_msgTypes[7]
+	mi := &file_geospec_v1_spec_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -693,7 +850,7 @@ func (x *Solver) String() string {
 func (*Solver) ProtoMessage() {}
 
 func (x *Solver) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_spec_proto_msgTypes[7]
+	mi := &file_geospec_v1_spec_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -706,7 +863,7 @@ func (x *Solver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Solver.ProtoReflect.Descriptor instead.
 func (*Solver) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_spec_proto_rawDescGZIP(), []int{7}
+	return file_geospec_v1_spec_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Solver) GetTol() float64 {
@@ -730,12 +887,26 @@ func (x *Solver) GetTimeLimitSeconds() float64 {
 	return 0
 }
 
+func (x *Solver) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
+func (x *Solver) GetMaxRank() uint32 {
+	if x != nil && x.MaxRank != nil {
+		return *x.MaxRank
+	}
+	return 0
+}
+
 var File_geospec_v1_spec_proto protoreflect.FileDescriptor
 
 const file_geospec_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"\x15geospec/v1/spec.proto\x12\n" +
-	"geospec.v1\"\xd6\x03\n" +
+	"geospec.v1\x1a\x15geospec/v1/sync.proto\"\xf5\x04\n" +
 	"\aJobSpec\x12/\n" +
 	"\x05model\x18\x01 \x01(\v2\x17.geospec.v1.ModelSourceH\x00R\x05model\x12/\n" +
 	"\x05graph\x18\x02 \x01(\v2\x17.geospec.v1.GraphSourceH\x00R\x05graph\x124\n" +
@@ -743,7 +914,10 @@ const file_geospec_v1_spec_proto_rawDesc = "" +
 	"\bgenerate\x18\n" +
 	" \x01(\v2\x18.geospec.v1.GenerateTaskH\x01R\bgenerate\x126\n" +
 	"\bspectrum\x18\v \x01(\v2\x18.geospec.v1.SpectrumTaskH\x01R\bspectrum\x12-\n" +
-	"\x05embed\x18\f \x01(\v2\x15.geospec.v1.EmbedTaskH\x01R\x05embed\x12*\n" +
+	"\x05embed\x18\f \x01(\v2\x15.geospec.v1.EmbedTaskH\x01R\x05embed\x12?\n" +
+	"\vcommunities\x18\r \x01(\v2\x1b.geospec.v1.CommunitiesTaskH\x01R\vcommunities\x120\n" +
+	"\x06maxcut\x18\x0e \x01(\v2\x16.geospec.v1.MaxCutTaskH\x01R\x06maxcut\x12*\n" +
+	"\x04sync\x18\x0f \x01(\v2\x14.geospec.v1.SyncTaskH\x01R\x04sync\x12*\n" +
 	"\x06solver\x18\x14 \x01(\v2\x12.geospec.v1.SolverR\x06solver\x12\x17\n" +
 	"\x04seed\x18\x15 \x01(\x04H\x02R\x04seed\x88\x01\x01\x12\x18\n" +
 	"\aversion\x18\x16 \x01(\tR\aversion\x12\x1a\n" +
@@ -779,11 +953,12 @@ const file_geospec_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"_thresholdB\t\n" +
 	"\a_degree\"\x0e\n" +
-	"\fGenerateTask\"Y\n" +
+	"\fGenerateTask\"s\n" +
 	"\fSpectrumTask\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12\x11\n" +
 	"\x01k\x18\x02 \x01(\rH\x00R\x01k\x88\x01\x01\x12\x14\n" +
-	"\x05which\x18\x03 \x01(\tR\x05whichB\x04\n" +
+	"\x05which\x18\x03 \x01(\tR\x05which\x12\x18\n" +
+	"\adensity\x18\x04 \x01(\bR\adensityB\x04\n" +
 	"\x02_k\"\x97\x01\n" +
 	"\tEmbedTask\x12\x1c\n" +
 	"\testimator\x18\x01 \x01(\tR\testimator\x12\x15\n" +
@@ -793,13 +968,22 @@ const file_geospec_v1_spec_proto_rawDesc = "" +
 	"regularize\x18\x04 \x01(\x01H\x01R\n" +
 	"regularize\x88\x01\x01B\x06\n" +
 	"\x04_dimB\r\n" +
-	"\v_regularize\"\x94\x01\n" +
+	"\v_regularize\"V\n" +
+	"\x0fCommunitiesTask\x12\x1c\n" +
+	"\testimator\x18\x01 \x01(\tR\testimator\x12%\n" +
+	"\x0elabels_dataset\x18\x02 \x01(\tR\rlabelsDataset\"\f\n" +
+	"\n" +
+	"MaxCutTask\"\xe0\x01\n" +
 	"\x06Solver\x12\x15\n" +
 	"\x03tol\x18\x01 \x01(\x01H\x00R\x03tol\x88\x01\x01\x12*\n" +
 	"\x0emax_iterations\x18\x02 \x01(\rH\x01R\rmaxIterations\x88\x01\x01\x12,\n" +
-	"\x12time_limit_seconds\x18\x03 \x01(\x01R\x10timeLimitSecondsB\x06\n" +
+	"\x12time_limit_seconds\x18\x03 \x01(\x01R\x10timeLimitSeconds\x12\x15\n" +
+	"\x03gap\x18\x04 \x01(\x01H\x02R\x03gap\x88\x01\x01\x12\x1e\n" +
+	"\bmax_rank\x18\x05 \x01(\rH\x03R\amaxRank\x88\x01\x01B\x06\n" +
 	"\x04_tolB\x11\n" +
-	"\x0f_max_iterationsB7Z5github.com/geospec/geospec/proto/geospec/v1;geospecv1b\x06proto3"
+	"\x0f_max_iterationsB\x06\n" +
+	"\x04_gapB\v\n" +
+	"\t_max_rankB7Z5github.com/geospec/geospec/proto/geospec/v1;geospecv1b\x06proto3"
 
 var (
 	file_geospec_v1_spec_proto_rawDescOnce sync.Once
@@ -813,30 +997,36 @@ func file_geospec_v1_spec_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_spec_proto_rawDescData
 }
 
-var file_geospec_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_geospec_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_geospec_v1_spec_proto_goTypes = []any{
-	(*JobSpec)(nil),      // 0: geospec.v1.JobSpec
-	(*ModelSource)(nil),  // 1: geospec.v1.ModelSource
-	(*GraphSource)(nil),  // 2: geospec.v1.GraphSource
-	(*VectorSource)(nil), // 3: geospec.v1.VectorSource
-	(*GenerateTask)(nil), // 4: geospec.v1.GenerateTask
-	(*SpectrumTask)(nil), // 5: geospec.v1.SpectrumTask
-	(*EmbedTask)(nil),    // 6: geospec.v1.EmbedTask
-	(*Solver)(nil),       // 7: geospec.v1.Solver
+	(*JobSpec)(nil),         // 0: geospec.v1.JobSpec
+	(*ModelSource)(nil),     // 1: geospec.v1.ModelSource
+	(*GraphSource)(nil),     // 2: geospec.v1.GraphSource
+	(*VectorSource)(nil),    // 3: geospec.v1.VectorSource
+	(*GenerateTask)(nil),    // 4: geospec.v1.GenerateTask
+	(*SpectrumTask)(nil),    // 5: geospec.v1.SpectrumTask
+	(*EmbedTask)(nil),       // 6: geospec.v1.EmbedTask
+	(*CommunitiesTask)(nil), // 7: geospec.v1.CommunitiesTask
+	(*MaxCutTask)(nil),      // 8: geospec.v1.MaxCutTask
+	(*Solver)(nil),          // 9: geospec.v1.Solver
+	(*SyncTask)(nil),        // 10: geospec.v1.SyncTask
 }
 var file_geospec_v1_spec_proto_depIdxs = []int32{
-	1, // 0: geospec.v1.JobSpec.model:type_name -> geospec.v1.ModelSource
-	2, // 1: geospec.v1.JobSpec.graph:type_name -> geospec.v1.GraphSource
-	3, // 2: geospec.v1.JobSpec.vectors:type_name -> geospec.v1.VectorSource
-	4, // 3: geospec.v1.JobSpec.generate:type_name -> geospec.v1.GenerateTask
-	5, // 4: geospec.v1.JobSpec.spectrum:type_name -> geospec.v1.SpectrumTask
-	6, // 5: geospec.v1.JobSpec.embed:type_name -> geospec.v1.EmbedTask
-	7, // 6: geospec.v1.JobSpec.solver:type_name -> geospec.v1.Solver
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	1,  // 0: geospec.v1.JobSpec.model:type_name -> geospec.v1.ModelSource
+	2,  // 1: geospec.v1.JobSpec.graph:type_name -> geospec.v1.GraphSource
+	3,  // 2: geospec.v1.JobSpec.vectors:type_name -> geospec.v1.VectorSource
+	4,  // 3: geospec.v1.JobSpec.generate:type_name -> geospec.v1.GenerateTask
+	5,  // 4: geospec.v1.JobSpec.spectrum:type_name -> geospec.v1.SpectrumTask
+	6,  // 5: geospec.v1.JobSpec.embed:type_name -> geospec.v1.EmbedTask
+	7,  // 6: geospec.v1.JobSpec.communities:type_name -> geospec.v1.CommunitiesTask
+	8,  // 7: geospec.v1.JobSpec.maxcut:type_name -> geospec.v1.MaxCutTask
+	10, // 8: geospec.v1.JobSpec.sync:type_name -> geospec.v1.SyncTask
+	9,  // 9: geospec.v1.JobSpec.solver:type_name -> geospec.v1.Solver
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_spec_proto_init() }
@@ -844,6 +1034,7 @@ func file_geospec_v1_spec_proto_init() {
 	if File_geospec_v1_spec_proto != nil {
 		return
 	}
+	file_geospec_v1_sync_proto_init()
 	file_geospec_v1_spec_proto_msgTypes[0].OneofWrappers = []any{
 		(*JobSpec_Model)(nil),
 		(*JobSpec_Graph)(nil),
@@ -851,19 +1042,22 @@ func file_geospec_v1_spec_proto_init() {
 		(*JobSpec_Generate)(nil),
 		(*JobSpec_Spectrum)(nil),
 		(*JobSpec_Embed)(nil),
+		(*JobSpec_Communities)(nil),
+		(*JobSpec_Maxcut)(nil),
+		(*JobSpec_Sync)(nil),
 	}
 	file_geospec_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
 	file_geospec_v1_spec_proto_msgTypes[3].OneofWrappers = []any{}
 	file_geospec_v1_spec_proto_msgTypes[5].OneofWrappers = []any{}
 	file_geospec_v1_spec_proto_msgTypes[6].OneofWrappers = []any{}
-	file_geospec_v1_spec_proto_msgTypes[7].OneofWrappers = []any{}
+	file_geospec_v1_spec_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_spec_proto_rawDesc), len(file_geospec_v1_spec_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

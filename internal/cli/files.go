@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+const labelsFlag = "labels"
+
+// stage reads the job's files, and puts the ids of their datasets in the spec.
+// admit, if not nil, may refuse a number of vertices.
+func (s *session) stage(ctx context.Context, admit func(rows int) error) error {
+	if s.spec.GetModel() == nil {
+		if err := job.CheckTask(s.spec); err != nil {
+			return err
+		}
+	}
+	var (
+		source *dataset.Dataset
+		err    error
+	)
+	f, rows := &s.source, int(s.spec.GetModel().GetN())
+	if spec := s.spec.GetGraph(); spec != nil {
+		source, err = s.read(ctx, f.graph, &spec.Dataset, func(in dataset.Input) (*dataset.Staged, error) {
+			in.Options, in.Admit = f.options, admit
+			return dataset.StageGraph(ctx, in, dataset.GraphOptions{
+				LargestComponent: f.largestComponent, Symmetrize: graph.Symmetrize(f.symmetrize),
+			})
+		})
+	} else if spec := s.spec.GetVectors(); spec != nil {
+		source, err = s.read(ctx, f.vectors, &spec.Dataset, func(in dataset.Input) (*dataset.Staged, error) {
+			in.Options, in.Admit = f.options, admit
+			return dataset.StageVectors(ctx, in, f.normalize)
+		})
+	}
+	if err != nil || s.labels == "" {
+		return err
+	}
+	if source != nil {
+		rows = source.Rows()
+	}
+	_, err = s.read(ctx, s.labels, &s.spec.GetCommunities().LabelsDataset, func(in dataset.Input) (*dataset.Staged, error) {
+		return dataset.StageLabels(ctx, in, rows, source)
+	})
+	return err
+}
+
+// read makes a dataset from a file, and sets id to its id.
+func (s *session) read(ctx context.Context, path string, id *string, parse func(dataset.Input) (*dataset.Staged, error)) (*dataset.Dataset, error) {
+	// Opening or reading a pipe or a terminal can wait for ever, and Ctrl-C must not.
+	var staged *dataset.Staged
+	done := make(chan error, 1)
+	go func() {
+		done <- s.withFile(path, func(file *os.File) (err error) {
+			staged, err = parse(dataset.Input{Reader: file, Name: displayName(path)})
+			return err
+		})
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+		s.staged, *id = append(s.staged, staged), staged.ID
+		return staged.Dataset, nil
+	}
+}
+
+// withFile opens a path, or standard input for "-", and shows how far use has read.
+func (s *session) withFile(path string, use func(*os.File) error) error {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return fault.Input(err)
+		}
+		defer file.Close()
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return fault.Input(err)
+	}
+	if info.IsDir() {
+		return fault.Inputf("%s is a folder, not a file", path)
+	}
+	if info.Mode().IsRegular() {
+		defer s.show.follow(phaseRead, func() float64 {
+			at, _ := file.Seek(0, io.SeekCurrent)
+			return float64(at) / float64(max(info.Size(), 1))
+		})()
+	}
+	return use(file)
+}
+
+// dataset finds one of those that stage has made.
+func (s *session) dataset(_ context.Context, id string) (*dataset.Dataset, error) {
+	return s.staged[slices.IndexFunc(s.staged, func(staged *dataset.Staged) bool { return staged.ID == id })].Dataset, nil
+}
+
+func (s *session) upload(ctx context.Context, api *client.Client, staged *dataset.Staged) error {
+	body := &countingReader{Reader: staged.Body()}
+	stop := s.show.follow(phaseUpload, func() float64 { return float64(body.read.Load()) / float64(staged.Size()) })
+	sent, err := api.Upload(ctx, staged.Encoded, body)
+	stop()
+	if err == nil && !sent {
+		s.show.note("the cluster already has this data")
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package job
+
+import (
+	"cmp"
+
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+type communitiesTask struct{ *Plan }
+
+func (t communitiesTask) spectral() bool {
+	return t.Spec.GetCommunities().GetEstimator() == string(analysis.SpectralCommunities)
+}
+
+func (t communitiesTask) resolve() error {
+	task, resolveSolver := t.Spec.GetCommunities(), t.resolveSDPSolver
+	if task.Estimator = cmp.Or(task.GetEstimator(), string(analysis.RefinedCommunities)); t.spectral() {
+		resolveSolver = t.resolveEigensolver
+	}
+	if err := resolveSolver(); err != nil {
+		return err
+	}
+	if t.spectral() {
+		return t.control().Validate()
+	}
+	return t.options().Validate(t.Rows)
+}
+
+func (t communitiesTask) options() analysis.CommunityOptions {
+	opts := analysis.CommunityOptions{
+		SDPControl: t.sdpControl(), Tolerance: t.control().Tolerance,
+		Estimator: analysis.CommunityEstimator(t.Spec.GetCommunities().GetEstimator()),
+	}
+	if t.spectral() {
+		opts.Gap = linalg.DefaultGap // unused, but it must be valid
+	}
+	return opts
+}
+
+func (t communitiesTask) columns() int { return t.options().Columns(t.Rows) + 1 }
+
+func (communitiesTask) arrays() []string { return []string{LabelsArray} }
+
+func (t communitiesTask) run(r *runner) error {
+	opts := t.options()
+	if t.spectral() {
+		eigen := r.watchEigen(1)
+		opts.Expired = eigen.Expired
+		opts.Progress = func(p linalg.SDPProgress) { eigen.Progress(linalg.Progress{Iteration: p.Iteration, Residual: p.Gap}) }
+	} else {
+		opts.SDPControl = r.watchSDP()
+	}
+	if t.Labels != nil || t.planted() {
+		opts.Truth = new(r.space.New(1))
+		r.space.Labels(*opts.Truth)
+	}
+	p, err := analysis.Communities(r.space, r.graph, opts)
+	if err != nil {
+		return err
+	}
+
+	out := &geospecv1.Communities{
+		Certified: p.Certified, Sizes: []uint32{uint32(p.Sizes[0]), uint32(p.Sizes[1])}, Undetermined: uint32(p.Undetermined),
+		Converged: p.Stop == linalg.Converged, Stop: string(p.Stop), Iterations: uint32(p.Iterations),
+	}
+	r.result.Communities, r.tall = out, linalg.Tall{p.Labels}
+	if p.Spectrum != nil {
+		r.result.Spectrum = describeSpectrum(p.Spectrum)
+	}
+	if x := p.Relaxation; x != nil {
+		out.SdpValue, out.UpperBound, out.Gap, out.Rank = &x.Value, &x.Bound, &x.Gap, new(uint32(x.Rank))
+		out.FailureProbability = new(linalg.FailureProbability)
+	}
+	if p.Certified {
+		out.Margin = &p.Margin
+	}
+	if a := p.Agreement; a != nil {
+		out.Errors, out.Compared = new(uint32(a.Errors)), new(uint32(a.Compared))
+		out.IsolatedByClass = []uint32{uint32(a.Isolated[0]), uint32(a.Isolated[1])}
+	}
+	if t.Labels != nil {
+		out.Notes = t.Labels.Manifest.GetNotes()
+	}
+	return nil
+}

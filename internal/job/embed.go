@@ -1,0 +1,72 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+type embedTask struct{ *Plan }
+
+func (t embedTask) resolve() error {
+	task, estimator := t.Spec.GetEmbed(), analysis.NormalizedEstimator
+	if t.Model != nil {
+		estimator = analysis.PaperEstimator
+	}
+	task.Estimator = cmp.Or(task.GetEstimator(), string(estimator))
+	switch {
+	case task.Dim != nil && task.GetAutoDim():
+		return errors.New("an embedding takes dim or auto_dim, not both")
+	case task.Dim != nil && task.GetDim() == 0:
+		return errors.New("dim must be at least 1, not 0")
+	case task.Dim == nil && !task.GetAutoDim() && t.Model != nil:
+		task.Dim = new(uint32(t.Model.D))
+	case task.Dim == nil:
+		task.AutoDim = true
+	}
+	return cmp.Or(t.resolveEigensolver(), t.options().Validate(t.Rows))
+}
+
+func (t embedTask) options() analysis.EmbedOptions {
+	task := t.Spec.GetEmbed()
+	return analysis.EmbedOptions{
+		Control: t.control(), Estimator: analysis.Estimator(task.GetEstimator()),
+		Dim: int(task.GetDim()), Regularize: task.Regularize,
+	}
+}
+
+func (t embedTask) pairs() int { return t.options().Eigenproblem(t.Rows).K }
+
+func (t embedTask) columns() int {
+	columns := linalg.EigenColumns(t.Rows, t.pairs())
+	if t.Model != nil {
+		columns = max(columns, 2*t.pairs()+t.Model.D) // the estimate, the truth and their difference
+	}
+	return columns + linalg.BlockWidth
+}
+
+func (embedTask) arrays() []string { return []string{EmbeddingArray} }
+
+func (t embedTask) run(r *runner) error {
+	opts := t.options()
+	opts.Control = r.watchEigen(t.pairs())
+	e, err := analysis.Embed(r.space, r.graph, opts)
+	if err != nil {
+		return err
+	}
+	out := &geospecv1.Embedding{Dim: uint32(len(e.Values)), Eigenvalues: e.Values}
+	r.result.Spectrum, r.result.Embedding, r.tall = describeSpectrum(e.Spectrum), out, e.Points
+	if opts.Estimator == analysis.NormalizedEstimator {
+		r.result.GetSpec().GetEmbed().Regularize = &e.Regularize
+	}
+	// The other estimators are on scales of their own, not the latent rows'.
+	if t.Model == nil || opts.Estimator != analysis.PaperEstimator {
+		return nil
+	}
+	errs, err := analysis.MeasureRecovery(r.space, e.Points, t.Model.D)
+	out.VectorError, out.GramError, out.RowError = &errs.Vector, &errs.Gram, &errs.Row
+	return err
+}

@@ -1,0 +1,37 @@
+package job
+
+import (
+	"cmp"
+
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+type maxcutTask struct{ *Plan }
+
+func (t maxcutTask) options() analysis.MaxCutOptions {
+	return analysis.MaxCutOptions{SDPControl: t.sdpControl()}
+}
+
+func (t maxcutTask) resolve() error {
+	return cmp.Or(t.resolveSDPSolver(), t.options().Validate(t.Rows))
+}
+
+func (t maxcutTask) columns() int { return t.options().Columns(t.Rows) }
+
+func (maxcutTask) arrays() []string { return []string{LabelsArray} }
+
+func (maxcutTask) run(r *runner) error {
+	cut, err := analysis.MaxCut(r.space, r.graph, analysis.MaxCutOptions{SDPControl: r.watchSDP()})
+	if err != nil {
+		return err
+	}
+	r.tall = linalg.Tall{cut.Labels}
+	r.result.Maxcut = &geospecv1.MaxCut{
+		SdpValue: cut.Value, UpperBound: cut.Bound, BoundProven: cut.BoundProven, Gap: cut.Gap, Cut: cut.Weight,
+		Rank: uint32(cut.Rank), FailureProbability: linalg.FailureProbability,
+		Converged: cut.Stop == linalg.Converged, Stop: string(cut.Stop), Iterations: uint32(cut.Iterations),
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// A time limit must fit a time.Duration.
+const mostSeconds = 1e9
+
+func (p *Plan) resolveLimits(iterations uint32) error {
+	p.Spec.Solver = cmp.Or(p.Spec.GetSolver(), &geospecv1.Solver{})
+	p.Spec.Solver.MaxIterations = cmp.Or(p.Spec.Solver.MaxIterations, &iterations)
+	if limit := p.Spec.GetSolver().GetTimeLimitSeconds(); !(limit >= 0 && limit <= mostSeconds) {
+		return fmt.Errorf("the time limit must be between 0 and %g seconds, not %g", mostSeconds, limit)
+	}
+	return nil
+}
+
+func (p *Plan) resolveEigensolver() error {
+	err := p.resolveLimits(linalg.DefaultMaxIterations)
+	solver := p.Spec.GetSolver()
+	if solver.Gap != nil || solver.MaxRank != nil {
+		return errors.New("gap and max-rank apply to a semidefinite program, and this job is an eigensolve, which takes tol")
+	}
+	solver.Tol = cmp.Or(solver.Tol, new(linalg.DefaultTolerance))
+	return err
+}
+
+func (p *Plan) resolveSDPSolver() error {
+	err := p.resolveLimits(linalg.DefaultSDPIterations)
+	solver := p.Spec.GetSolver()
+	if solver.Tol != nil {
+		return errors.New("tol applies to an eigensolve, and this job is a semidefinite program, which takes gap")
+	}
+	solver.Gap = cmp.Or(solver.Gap, new(linalg.DefaultGap))
+	return err
+}
+
+func (p *Plan) control() linalg.Control {
+	solver := p.Spec.GetSolver()
+	return linalg.Control{Tolerance: solver.GetTol(), MaxIterations: int(solver.GetMaxIterations())}
+}
+
+func (p *Plan) sdpControl() linalg.SDPControl {
+	solver := p.Spec.GetSolver()
+	return linalg.SDPControl{
+		Gap: solver.GetGap(), MaxIterations: int(solver.GetMaxIterations()), MaxRank: int(solver.GetMaxRank()),
+	}
+}
+
+// digits returns how far a falling error has come from 1 to its goal.
+func digits(err, goal float64) float64 { return min(0.99, max(0, math.Log(err)/math.Log(goal))) }
+
+// trace records a change in a solver's error. A full record loses every other point.
+func (r *runner) trace(iteration int, value float64) {
+	const mostPoints = 256
+	c := cmp.Or(r.result.GetConvergence(), &geospecv1.Convergence{})
+	r.result.Convergence = c
+	if last := len(c.Errors) - 1; last >= 0 && c.Errors[last] == value || math.IsInf(value, 0) {
+		return
+	}
+	if len(c.Errors) == mostPoints {
+		for i := range mostPoints / 2 {
+			c.Iterations[i], c.Errors[i] = c.Iterations[2*i], c.Errors[2*i]
+		}
+		c.Iterations, c.Errors = c.Iterations[:mostPoints/2], c.Errors[:mostPoints/2]
+	}
+	c.Iterations, c.Errors = append(c.Iterations, uint32(iteration)), append(c.Errors, value)
+}
+
+// watchEigen returns the control of a solve for so many pairs. There is no estimate
+// of the residual before the basis first fills, so steps count for a little.
+func (r *runner) watchEigen(pairs int) linalg.Control {
+	const firstFill = 0.25
+	control, fraction := r.control(), 0.0
+	steps := float64(linalg.EigenColumns(r.Rows, pairs) / linalg.BlockWidth)
+	control.Expired, control.Progress = r.expired, func(p linalg.Progress) {
+		update := &geospecv1.Progress{Phase: PhaseSolve, Iteration: uint32(p.Iteration)}
+		fraction = max(fraction, firstFill*min(1, float64(p.Iteration)/steps))
+		if p.Residual < 1 {
+			fraction = max(fraction, firstFill+(1-firstFill)*digits(p.Residual, control.Tolerance))
+			update.Residual = &p.Residual
+			r.trace(p.Iteration, p.Residual)
+		}
+		update.Fraction = fraction
+		r.progress(update)
+	}
+	return control
+}
+
+func (r *runner) watchSDP() linalg.SDPControl {
+	control, fraction := r.sdpControl(), 0.0
+	control.Expired, control.Progress = r.expired, func(p linalg.SDPProgress) {
+		if p.Gap > 0 {
+			fraction = max(fraction, digits(p.Gap, control.Gap))
+			r.trace(p.Iteration, p.Gap)
+		}
+		r.progress(&geospecv1.Progress{
+			Phase: PhaseSolve, Fraction: fraction, Iteration: uint32(p.Iteration), Objective: &p.Objective, Gap: &p.Gap,
+		})
+	}
+	return control
+}
+
+// Ending is the part of a result that says how its solver ended.
+type Ending interface {
+	GetConverged() bool
+	GetStop() string
+	GetIterations() uint32
+}
+
+// Shortfall says why a result is not a success, or returns nil.
+func Shortfall(result *geospecv1.Result) error {
+	solver := result.GetSpec().GetSolver()
+	gap := func(reached float64) string {
+		return fmt.Sprintf("the gap is %.1e, and --gap %g", reached, solver.GetGap())
+	}
+	switch spectrum := result.GetSpectrum(); {
+	case spectrum != nil:
+		worst := slices.Max(spectrum.GetResiduals()) / max(spectrum.GetNorm(), math.SmallestNonzeroFloat64)
+		if worst <= solver.GetTol() {
+			return shortfall(spectrum, "the search for further eigenvalues was not complete")
+		}
+		return shortfall(spectrum, fmt.Sprintf("the worst residual is %.1e of the norm, and --tol %g", worst, solver.GetTol()))
+	case result.GetMaxcut() != nil:
+		return shortfall(result.GetMaxcut(), gap(result.GetMaxcut().GetGap()))
+	case result.GetCommunities() != nil:
+		return shortfall(result.GetCommunities(), gap(result.GetCommunities().GetGap()))
+	}
+	return nil
+}
+
+var stoppers = map[linalg.Stop]string{
+	linalg.TimeLimit:      "--time-limit",
+	linalg.IterationLimit: "--max-iterations",
+	linalg.RankLimit:      "--max-rank",
+	linalg.Rounding:       "rounding error",
+}
+
+func shortfall(e Ending, state string) error {
+	if e.GetConverged() {
+		return nil
+	}
+	return fmt.Errorf("not converged: stopped by %s after %d iterations: %s",
+		cmp.Or(stoppers[linalg.Stop(e.GetStop())], e.GetStop()), e.GetIterations(), state)
+}

@@ -1,0 +1,53 @@
+package job
+
+import (
+	"cmp"
+
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const defaultK = 10
+
+type spectrumTask struct{ *Plan }
+
+func (t spectrumTask) resolve() error {
+	task, operator := t.Spec.GetSpectrum(), analysis.Adjacency
+	if t.Model != nil {
+		operator = analysis.PaperOperator(t.Model)
+	}
+	task.Operator = cmp.Or(task.GetOperator(), string(operator))
+	task.Which = cmp.Or(task.GetWhich(), string(linalg.Largest))
+	task.K = cmp.Or(task.K, new(uint32(min(defaultK, t.Rows))))
+	return cmp.Or(t.resolveEigensolver(), analysis.Operator(task.GetOperator()).Validate(), t.options().Validate(t.Rows))
+}
+
+func (t spectrumTask) options() linalg.EigenOptions {
+	task := t.Spec.GetSpectrum()
+	return linalg.EigenOptions{Control: t.control(), K: int(task.GetK()), Which: linalg.Which(task.GetWhich())}
+}
+
+func (t spectrumTask) columns() int {
+	return linalg.EigenColumns(t.Rows, t.options().Pairs(t.Rows)) + linalg.BlockWidth
+}
+
+func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
+
+func (t spectrumTask) run(r *runner) error {
+	opts := t.options()
+	opts.Control = r.watchEigen(opts.Pairs(t.Rows))
+	pairs, err := analysis.Spectrum(r.space, r.graph, analysis.Operator(t.Spec.GetSpectrum().GetOperator()), opts)
+	if err != nil {
+		return err
+	}
+	r.result.Spectrum, r.tall = describeSpectrum(pairs), pairs.Vectors
+	return nil
+}
+
+func describeSpectrum(pairs *linalg.Eigenpairs) *geospecv1.Spectrum {
+	return &geospecv1.Spectrum{
+		Eigenvalues: pairs.Values, Residuals: pairs.Residuals, Norm: pairs.Norm,
+		Converged: pairs.Stop == linalg.Converged, Stop: string(pairs.Stop), Iterations: uint32(pairs.Iterations),
+	}
+}

@@ -1,0 +1,54 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+var labelledNames = []string{"1", "2", "3", "Doe, Jane", "=A1"}
+
+func readLabels(t *testing.T, text string) (*Labels, error) {
+	t.Helper()
+	return ReadLabels(t.Context(), strings.NewReader(text), "labels.txt", len(labelledNames), func(name []byte) (int, bool) {
+		row := slices.Index(labelledNames, string(name))
+		return row, row >= 0
+	})
+}
+
+func TestLabelsAsPeopleSaveThem(t *testing.T) {
+	for text, want := range map[string][]int8{
+		"1 b\n2 a\n3 b": {1, -1, 1, 0, 0},
+		"\ufeffMy labels\r\nid,party\r\n\r\n# two\r\n1,0\r\n2, 1\r\n3,\r\n": {-1, 1, 0, 0, 0},
+		"name,label\n1,0\n\"Doe, Jane\",-1\n'=A1,1\n":                       {0, 0, 0, -1, 1},
+		"Doe, Jane\tleft wing\n2\tright wing\n2\tright wing\n":              {0, 1, 0, -1, 0},
+		"1;x\n2;x\n3;y\nDoe, Jane;y\n=A1;y\n99;x\n":                         {-1, -1, 1, 1, 1},
+	} {
+		if got, err := readLabels(t, text); err != nil || !slices.Equal(got.Signs, want) {
+			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
+		}
+	}
+}
+
+func TestLabelsThatCannotBeTrusted(t *testing.T) {
+	for text, want := range map[string]string{
+		"1 a\n2 b\n3 c\n": "labels.txt:3: there may be only two",
+		"1 a\n1 b\n":      "labels.txt:2: vertex \"1\" has two labels",
+		"0 a\n1 b\n2 a\n": "labels.txt:1: vertex \"0\" is not in the graph",
+		"1 a 0.5\n":       "labels.txt:1: a line must hold",
+		"1\n2\n1\n":       "no line holds",
+	} {
+		if _, err := readLabels(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzLabels(f *testing.F) {
+	f.Add("id,label\n1,a\n\"Doe, Jane\",b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, err := readLabels(t, text); err == nil && (len(got.Classes) > 2 || slices.Max(got.Signs) > 1) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

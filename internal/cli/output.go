@@ -4,14 +4,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/report"
 	"github.com/geospec/geospec/internal/results"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -20,12 +23,14 @@ import (
 type outputFlags struct {
 	json   bool
 	folder results.Folder
+
+	reading *report.Reading // nil unless this command read the job's files
 }
 
 func (f *outputFlags) register(cmd *cobra.Command, writesGraph bool) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
-	flags.StringVar(&f.folder.Path, "out", "", "write result.json and the arrays to this `FOLDER`")
+	flags.StringVar(&f.folder.Path, "out", "", "write result.json, the arrays and report.html to this `FOLDER`")
 	flags.BoolVar(&f.folder.Force, "force", false, "replace files that are already in the --out folder")
 	if f.folder.GraphFormat = "mtx"; writesGraph {
 		flags.StringVar(&f.folder.GraphFormat, "out-format", "mtx", "the `FORMAT` of a written graph: mtx, edges or npz")
@@ -60,7 +65,35 @@ func (f *outputFlags) write(ctx context.Context, outcome job.Outcome, arrays res
 	if !f.wanted() {
 		return nil, nil
 	}
-	return f.folder.Write(ctx, outcome, arrays)
+	var text summary
+	text.result(outcome.Result)
+	return f.folder.Write(ctx, report.Job{Outcome: outcome, Open: arrays, Summary: strings.Join(text.lines, ""), Reading: f.reading})
+}
+
+// readingOf returns the paths and the reading flags that a job's command was given.
+func readingOf(cmd *cobra.Command) *report.Reading {
+	reading := &report.Reading{}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "graph", "vectors":
+			reading.Source = flag.Value.String()
+		case labelsFlag:
+			reading.Labels = flag.Value.String()
+		case "symmetrize", "largest-component", "threshold", "degree", "normalize": // the spec has these
+		default:
+			if slices.Contains(flagsOfSource["graph"], flag.Name) || slices.Contains(flagsOfSource["vectors"], flag.Name) {
+				reading.Flags = append(reading.Flags, "--"+flag.Name, flag.Value.String())
+			}
+		}
+	})
+	return reading
+}
+
+// wrote lists files, with the figures' as a count.
+func (s *summary) wrote(files []string, folder string) {
+	named := slices.DeleteFunc(slices.Clone(files), report.IsFigureFile)
+	figures := counted(uint32(len(files)-len(named))/2, "figure", "")
+	s.line("wrote", "%s and %s in %s", strings.Join(named, ", "), figures, folder)
 }
 
 // fetch writes the files of a job on a cluster.
@@ -78,7 +111,7 @@ func (f *outputFlags) print(w io.Writer, result *geospecv1.Result, files []strin
 	var text summary
 	text.result(result)
 	if len(files) > 0 {
-		text.line("wrote", "%s in %s", strings.Join(files, ", "), f.folder.Path)
+		text.wrote(files, f.folder.Path)
 	}
 	return text.print(w)
 }

@@ -88,6 +88,7 @@ func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 	if err := cmp.Or(f.source.apply(cmd, spec), f.choosePlace(cmd), f.output.check(cmd)); err != nil {
 		return err
 	}
+	f.output.reading = readingOf(cmd)
 	s := &session{jobFlags: f, spec: spec, show: newDisplay(os.Stderr), stdout: cmd.OutOrStdout()}
 	if flag := cmd.Flags().Lookup(labelsFlag); flag != nil {
 		s.labels = flag.Value.String()

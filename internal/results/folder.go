@@ -1,10 +1,11 @@
 // Package results writes a job's outcome to a folder, as files that NumPy, SciPy
-// and spreadsheets load. Arrays stream through; none is held whole.
+// and spreadsheets load, and a report. Arrays stream through; none is held whole.
 package results
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -14,12 +15,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/report"
 	"github.com/geospec/geospec/internal/spool"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -53,7 +55,11 @@ func (f Folder) Check(spec *geospecv1.JobSpec) error {
 	if _, ok := graphFiles[f.GraphFormat]; !ok {
 		return fault.Inputf("--out-format must be mtx, edges or npz, not %q", f.GraphFormat)
 	}
-	return f.checkFree(f.files(spec))
+	var names []string
+	for _, file := range f.files(spec) {
+		names = append(names, file.name)
+	}
+	return f.CheckFree(append(names, report.FileNames(spec)...))
 }
 
 // Make makes the folder, and fails unless it can be written to.
@@ -68,9 +74,10 @@ func (f Folder) Make() error {
 	return probe.Close()
 }
 
-func (f Folder) checkFree(files []file) error {
-	for _, file := range files {
-		path := filepath.Join(f.Path, file.name)
+// CheckFree fails if files of these names could not be written without --force.
+func (f Folder) CheckFree(names []string) error {
+	for _, name := range names {
+		path := filepath.Join(f.Path, name)
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
 			return fault.Inputf("%s is a folder: choose another --out", path)
 		} else if err == nil && !f.Force {
@@ -80,10 +87,32 @@ func (f Folder) checkFree(files []file) error {
 	return nil
 }
 
-// Write writes an outcome's files and returns their names. None appears until all
-// are complete, and result.json is there only when the arrays beside it are its own.
-func (f Folder) Write(ctx context.Context, outcome job.Outcome, arrays Arrays) (names []string, err error) {
-	files, from := f.files(outcome.Result.GetSpec()), source{ctx: ctx, Outcome: outcome, arrays: arrays}
+// Write writes a job's files and its report, and returns their names.
+func (f Folder) Write(ctx context.Context, j report.Job) ([]string, error) {
+	var files []report.File
+	from := source{ctx: ctx, Outcome: j.Outcome, arrays: j.Open}
+	for _, file := range f.files(j.Result.GetSpec()) {
+		files = append(files, report.File{Name: file.name, Write: func(w io.Writer) error { return file.write(from, w) }})
+	}
+	files = append(files, j.Page(ctx).Files()...)
+	if err := f.Publish(ctx, files); err != nil {
+		return nil, err
+	}
+	return Names(files), nil
+}
+
+// Names returns the names of files.
+func Names(files []report.File) []string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	return names
+}
+
+// Publish writes files. None appears until all are complete, and the first is there
+// only when the others beside it are its own.
+func (f Folder) Publish(ctx context.Context, files []report.File) error {
 	var drafts []string
 	defer func() {
 		for _, draft := range drafts {
@@ -91,28 +120,28 @@ func (f Folder) Write(ctx context.Context, outcome job.Outcome, arrays Arrays) (
 		}
 	}()
 	for _, file := range files {
-		draft := filepath.Join(f.Path, "."+file.name+"."+rand.Text()[:8])
+		draft := filepath.Join(f.Path, "."+file.Name+"."+rand.Text()[:8])
 		drafts = append(drafts, draft)
-		if err := writeDraft(ctx, draft, func(w io.Writer) error { return file.write(from, w) }); err != nil {
-			return nil, fmt.Errorf("writing %s: %w", filepath.Join(f.Path, file.name), err)
+		if err := writeDraft(ctx, draft, file.Write); err != nil {
+			return fmt.Errorf("writing %s: %w", filepath.Join(f.Path, file.Name), err)
 		}
 	}
 
-	if err := f.checkFree(files); err != nil {
-		return nil, err
+	// An interruption may have emptied a figure without failing a write.
+	if err := cmp.Or(context.Cause(ctx), f.CheckFree(Names(files))); err != nil {
+		return err
 	}
-	if err := os.Remove(filepath.Join(f.Path, resultFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for i := len(files) - 1; i >= 0; i-- {
-		if err := os.Rename(drafts[i], filepath.Join(f.Path, files[i].name)); err != nil {
-			return nil, err
+	if len(files) > 1 {
+		if err := os.Remove(filepath.Join(f.Path, files[0].Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	for _, file := range files {
-		names = append(names, file.name)
+	for i, file := range slices.Backward(files) {
+		if err := os.Rename(drafts[i], filepath.Join(f.Path, file.Name)); err != nil {
+			return err
+		}
 	}
-	return names, nil
+	return nil
 }
 
 func writeDraft(ctx context.Context, path string, write func(io.Writer) error) error {

@@ -1,0 +1,127 @@
+package report
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/job"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// mostRows bounds a scatter plot, and so the size of a report.
+const mostRows = 2000
+
+func (j Job) vertices() int { return int(j.Result.GetGraph().GetVertices()) }
+
+// sampledRows returns the same ascending rows for every array of a job: one from
+// each of equal runs, at random, since a fixed stride can fall in step with a lattice.
+func (j Job) sampledRows() []int {
+	n, random := int64(j.vertices()), rand.New(rand.NewPCG(1, 1))
+	runs := min(n, mostRows)
+	rows := make([]int, runs)
+	for i := range runs {
+		from, to := i*n/runs, (i+1)*n/runs
+		rows[i] = int(from + random.Int64N(to-from))
+	}
+	return rows
+}
+
+func (j Job) describeSample() string {
+	if j.vertices() <= mostRows {
+		return "Each dot is a vertex."
+	}
+	return fmt.Sprintf("The dots are a sample of %s of the %s vertices.", humanize.Comma(mostRows), humanize.Comma(int64(j.vertices())))
+}
+
+// array returns the description of an array, or nil.
+func (j Job) array(name string) *geospecv1.Array {
+	if at := slices.IndexFunc(j.Arrays, func(a *geospecv1.Array) bool { return a.GetName() == name }); at >= 0 {
+		return j.Arrays[at]
+	}
+	return nil
+}
+
+func (j Job) read(ctx context.Context, array string, use func(*bufio.Reader) error) error {
+	r, err := j.Open(ctx, array)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(bufio.NewReaderSize(r, 1<<18)), r.Close())
+}
+
+// sample streams an array, and keeps so many columns of the sampled rows, or as many
+// as there are, from column first on.
+func (j Job) sample(ctx context.Context, name string, first, columns int) (kept [][]float64, err error) {
+	array := j.array(name)
+	if array == nil {
+		return nil, fmt.Errorf("the job did not keep its %s", name)
+	}
+	width := max(1, int(array.GetColumns()))
+	columns = min(columns, width-first)
+	err = j.read(ctx, name, func(r *bufio.Reader) error {
+		switch engine.Encoding(array.GetEncoding()) {
+		case engine.Float64:
+			kept, err = pick[float64](r, j.sampledRows(), width, first, columns)
+		case engine.Float32:
+			kept, err = pick[float32](r, j.sampledRows(), width, first, columns)
+		case engine.Int8:
+			kept, err = pick[int8](r, j.sampledRows(), width, first, columns)
+		default:
+			err = fmt.Errorf("this release cannot read an array of %q", array.GetEncoding())
+		}
+		return err
+	})
+	return kept, err
+}
+
+func pick[T float64 | float32 | int8](r io.Reader, rows []int, width, first, columns int) ([][]float64, error) {
+	kept, cells := make([][]float64, len(rows)), make([]T, columns)
+	var passed int64
+	for i, row := range rows {
+		start := int64(row)*int64(width) + int64(first)
+		if _, err := io.CopyN(io.Discard, r, (start-passed)*int64(binary.Size(T(0)))); err != nil {
+			return nil, err
+		}
+		if err := binary.Read(r, binary.LittleEndian, cells); err != nil {
+			return nil, err
+		}
+		passed = start + int64(columns)
+		for _, cell := range cells {
+			kept[i] = append(kept[i], float64(cell))
+		}
+	}
+	return kept, nil
+}
+
+// sampledNames returns the names of the sampled rows, which for a model are empty.
+func (j Job) sampledNames(ctx context.Context) ([]string, error) {
+	rows := j.sampledRows()
+	names := make([]string, len(rows))
+	if j.array(job.NamesArray) == nil {
+		return names, nil
+	}
+	return names, j.read(ctx, job.NamesArray, func(r *bufio.Reader) error {
+		reader := dataset.NameReader{In: r}
+		for row, i := 0, 0; i < len(rows); row++ {
+			name, err := reader.Next()
+			if err != nil {
+				return err
+			}
+			if row == rows[i] {
+				names[i] = string(name)
+				i++
+			}
+		}
+		return nil
+	})
+}

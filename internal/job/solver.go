@@ -75,15 +75,14 @@ func (r *runner) trace(iteration int, value float64) {
 	c.Iterations, c.Errors = append(c.Iterations, uint32(iteration)), append(c.Errors, value)
 }
 
-// watchEigen returns the control of a solve for so many pairs. There is no estimate
-// of the residual before the basis first fills, so steps count for a little.
+// watchEigen returns the control of an eigensolve. There is no estimate of the
+// residual before the basis first fills, so that counts for a little.
 func (r *runner) watchEigen(pairs int) linalg.Control {
 	const firstFill = 0.25
 	control, fraction := r.control(), 0.0
-	steps := float64(linalg.EigenColumns(r.Rows, pairs) / linalg.BlockWidth)
 	control.Expired, control.Progress = r.expired, func(p linalg.Progress) {
 		update := &geospecv1.Progress{Phase: PhaseSolve, Iteration: uint32(p.Iteration)}
-		fraction = max(fraction, firstFill*min(1, float64(p.Iteration)/steps))
+		fraction = max(fraction, firstFill*p.Fill)
 		if p.Residual < 1 {
 			fraction = max(fraction, firstFill+(1-firstFill)*digits(p.Residual, control.Tolerance))
 			update.Residual = &p.Residual
@@ -129,6 +128,8 @@ func Shortfall(result *geospecv1.Result) error {
 			return shortfall(spectrum, "the search for further eigenvalues was not complete")
 		}
 		return shortfall(spectrum, fmt.Sprintf("the worst residual is %.1e of the norm, and --tol %g", worst, solver.GetTol()))
+	case result.GetSync() != nil:
+		return shortfall(result.GetSync(), "the tests and the trials were not all complete")
 	case result.GetMaxcut() != nil:
 		return shortfall(result.GetMaxcut(), gap(result.GetMaxcut().GetGap()))
 	case result.GetCommunities() != nil:
@@ -148,6 +149,6 @@ func shortfall(e Ending, state string) error {
 	if e.GetConverged() {
 		return nil
 	}
-	return fmt.Errorf("not converged: stopped by %s after %d iterations: %s",
+	return fmt.Errorf("not converged: stopped by %s at iteration %d: %s",
 		cmp.Or(stoppers[linalg.Stop(e.GetStop())], e.GetStop()), e.GetIterations(), state)
 }

@@ -69,6 +69,7 @@ func (c Control) Validate() error {
 // Progress is the state of a running eigensolve.
 type Progress struct {
 	Iteration int
+	Fill      float64 // how full the basis is, up to 1
 	Residual  float64 // the latest estimate of the worst residual over ‖B‖, or 1
 }
 
@@ -114,6 +115,7 @@ type Eigenpairs struct {
 	Vectors    Tall      // orthonormal, with signs as [FixSigns] leaves them
 	Residuals  []float64 // ‖Bv − λv‖, from real products
 	Norm       float64   // the lower bound on ‖B‖ that the tolerance was applied to
+	Allowed    float64   // the largest residual that counts as converged
 	Iterations int
 	Stop       Stop
 }
@@ -122,19 +124,14 @@ type Eigenpairs struct {
 // scratch included, to find so many pairs on n rows.
 func EigenColumns(n, pairs int) int {
 	_, size := basisSize(n, pairs)
-	return size + 3*BlockWidth
+	return grownSize(n, size) + 3*BlockWidth
 }
 
-// basisSize returns how many Ritz vectors survive a restart and how large the
-// basis grows. A basis that would nearly fill the space is the whole space.
-func basisSize(n, pairs int) (keep, size int) {
-	blocks := func(columns int) int { return (columns + BlockWidth - 1) / BlockWidth * BlockWidth }
-	keep = blocks(pairs + max(2*BlockWidth, pairs/4))
-	size = keep + blocks(max(8*BlockWidth, pairs+BlockWidth))
-	if size+2*BlockWidth > n {
-		return n, n
-	}
-	return keep, size
+// EigenBytes returns the most memory that the small matrices of [Eigen] take.
+func EigenBytes(n, pairs int) float64 {
+	const copies = 6 // the projection, its eigenvectors, and the forms in which they are sent
+	size := float64(EigenColumns(n, pairs))
+	return copies * 8 * size * size
 }
 
 // Eigen finds eigenpairs at the ends of op's spectrum by thick-restart block
@@ -160,6 +157,7 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 		result.Values[i] *= unit
 		result.Residuals[i] *= unit
 	}
+	result.Allowed *= unit
 	if result.Norm *= unit; math.IsInf(result.Norm, 0) {
 		return nil, ErrNotFinite
 	}

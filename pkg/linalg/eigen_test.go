@@ -74,6 +74,17 @@ func beside(parts ...matrix) matrix {
 
 func copies(part matrix, count int) matrix { return beside(slices.Repeat([]matrix{part}, count)...) }
 
+// nearCopies returns paths whose weights differ in the seventh digit.
+func nearCopies(count, length int) matrix {
+	m := make(matrix, count*length)
+	for i := range m {
+		if i%length > 0 {
+			m.Set(i-1, i, 1+1e-7*float64(i/length))
+		}
+	}
+	return m
+}
+
 // laplacianOf returns D − A.
 func laplacianOf(a matrix) matrix {
 	m := make(matrix, len(a))
@@ -202,6 +213,7 @@ func TestEigenvaluesMatchDenseSolveWithMultiplicity(t *testing.T) {
 			}
 			return float64(i) / 400
 		}), []int{22}},
+		{"a cluster wider than a restart", nearCopies(40, 15), []int{10}},
 		{"a far end hidden behind a near one", diagonal(400, func(i int) float64 {
 			if i < 3 {
 				return 0.999 - float64(i)/4
@@ -238,6 +250,32 @@ func TestRandomUnionsOfRepeatedComponents(t *testing.T) {
 			opts.Tolerance = []float64{1e-5, 1e-8, 1e-12}[seed%3]
 			checkEigen(t, m, enginetest.Eigenvalues(t, m.Dense()), opts)
 		})
+	}
+}
+
+func TestALooseToleranceStillFindsAnOutlier(t *testing.T) {
+	outlier, opts := make(matrix, 2), eigenOptions(1, linalg.Largest)
+	outlier.Set(0, 1, 2.15)
+	opts.Tolerance = 0.05
+	got, err := linalg.Eigen(enginetest.Load(t, beside(ring(100_000), outlier)).Space, linalg.Adjacency{}, opts)
+	if err != nil || got.Stop != linalg.Converged || math.Abs(got.Values[0]-2.15) > 0.05*2.15 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestValuesFarBelowTheNormHaveCorrectDigits(t *testing.T) {
+	a := ring(400)
+	a.Set(0, 1, 1e6)
+	m := laplacianOf(a)
+	got, err := linalg.Eigen(enginetest.Load(t, m).Space, linalg.Adjacency{}, eigenOptions(4, linalg.Smallest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := expected(enginetest.Eigenvalues(t, m.Dense()), 4, linalg.Smallest)
+	for i, value := range got.Values {
+		if got.Stop != linalg.Converged || math.Abs(value-want[i]) > 1e-3*want[0] {
+			t.Fatalf("%s: got %v, want %v", got.Stop, got.Values, want)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,6 +20,16 @@ const (
 
 	// cancellation is the share of its terms below which an operator is zero.
 	cancellation = 64 * epsilon
+
+	// Values far below the norm could meet the tolerance without one correct
+	// digit. So residuals also aim for this share of the largest wanted value,
+	// as long as that is no less than deepestShare of the tolerance.
+	valueShare   = 1e-3
+	deepestShare = 1e-4
+
+	// Residuals above this share of the norm come too soon to show that no
+	// eigenvalue lies further out.
+	looseResidual = 1e-3
 )
 
 // lanczos decides when a Krylov decomposition grows, restarts and is done.
@@ -31,6 +42,7 @@ type lanczos struct {
 	margin    float64   // the share of the tolerance that estimates must reach
 	locked    []float64 // the wanted values when the current search for copies began
 	history   history
+	stall     stall
 }
 
 func newLanczos(s *Space, op Operator, opts EigenOptions) *lanczos {
@@ -94,6 +106,9 @@ func (l *lanczos) solve() (*Eigenpairs, error) {
 			}
 		case full:
 			l.thickRestart(sel)
+			if l.stall.observe(sel.worst()) {
+				l.grow()
+			}
 		}
 	}
 }
@@ -124,7 +139,15 @@ func (l *lanczos) selection() (selection, error) {
 }
 
 func (l *lanczos) thickRestart(sel selection) {
-	l.restart(sel.ritzPairs, append(sel.wanted(), sel.neighbours(l.keep-l.pairs)...))
+	l.restart(sel.ritzPairs, append(sel.wanted(), sel.spares(l.keep, l.size, l.target(sel))...))
+}
+
+// grow enlarges the basis, which may be too small to hold a cluster of values.
+func (l *lanczos) grow() {
+	l.size = min(2*l.size, grownSize(l.space.Rows(), l.size))
+	old := l.projected
+	l.projected = mat.NewDense(l.size, l.size, nil)
+	l.projected.Copy(old)
 }
 
 // tolerance returns the largest residual that counts as converged.
@@ -148,17 +171,29 @@ func (l *lanczos) mayHideCopies(sel selection) bool {
 
 // target returns the level that the residual estimates must reach.
 func (l *lanczos) target(sel selection) float64 {
-	share := l.margin
+	goal := l.margin * l.tolerance()
 	if l.mayHideCopies(sel) {
-		share = lockShare
+		goal = lockShare * l.tolerance()
 	}
-	return max(share*l.tolerance(), estimateFloor*l.norm)
+	if l.norm > cancellation*l.opts.Terms {
+		largest := floats.Norm(sel.wantedValues(), math.Inf(1))
+		goal = min(goal, max(valueShare*largest, deepestShare*l.tolerance()))
+	}
+	return max(goal, estimateFloor*l.norm)
+}
+
+// hasty reports whether loose residuals have come in fewer steps than it takes to
+// bring a Ritz value within the tolerance of an end of the spectrum. By Kuczyński
+// and Woźniakowski that is ln(16√n)/√(2·tol), for nine random starts in ten.
+func (l *lanczos) hasty(sel selection) bool {
+	logarithm := math.Ln2 / 2 * float64(8+bits.Len(uint(l.space.Rows())))
+	return sel.worst() > looseResidual*l.norm && float64(l.iteration)*math.Sqrt(2*l.opts.Tolerance) < logarithm
 }
 
 // settled reports whether more steps from this start would change nothing.
 func (l *lanczos) settled(sel selection) bool {
 	stalled := sel.worst() <= stallLevel*l.norm && l.history.idle >= stallChecks
-	if sel.worst() > l.target(sel) && !stalled || sel.contested(l.resolution()) {
+	if sel.worst() > l.target(sel) && !stalled || l.hasty(sel) || sel.contested(l.resolution()) {
 		return false
 	}
 	return l.locked == nil || sel.searched(sel.crowded(l.resolution()), l.resolution())
@@ -186,7 +221,7 @@ func (l *lanczos) verify(sel selection) (*Eigenpairs, error) {
 	}
 	result := &Eigenpairs{
 		Values: sel.wantedValues(), Residuals: residuals,
-		Norm: l.norm, Iterations: l.iteration, Stop: Rounding,
+		Norm: l.norm, Allowed: l.tolerance(), Iterations: l.iteration, Stop: Rounding,
 	}
 	if slices.Max(residuals) <= l.tolerance() {
 		result.Stop = Converged
@@ -214,7 +249,7 @@ func (l *lanczos) report() {
 	if l.opts.Progress == nil {
 		return
 	}
-	progress := Progress{Iteration: l.iteration, Residual: 1}
+	progress := Progress{Iteration: l.iteration, Fill: float64(l.basis.Columns()) / float64(l.size), Residual: 1}
 	if l.history.at > 0 && l.norm > 0 {
 		progress.Residual = l.history.worst / l.norm
 	}

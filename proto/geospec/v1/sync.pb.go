@@ -75,9 +75,12 @@ func (Verdict) EnumDescriptor() ([]byte, []int) {
 }
 
 // SyncTask asks whether oscillators coupled along the edges always synchronize.
+// The solver's tol is the error allowed in one step of a trial, as the root mean
+// square over the phases. Its default here is 1e-5, and that of max_iterations
+// is 1,000,000.
 type SyncTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of simulated random starts. The default is 8.
+	// The number of simulated random starts, at most 256. The default is 8.
 	Trials        *uint32 `protobuf:"varint,1,opt,name=trials,proto3,oneof" json:"trials,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -122,13 +125,37 @@ func (x *SyncTask) GetTrials() uint32 {
 
 // Sync is a verdict and its evidence.
 type Sync struct {
-	state           protoimpl.MessageState `protogen:"open.v1"`
-	Verdict         Verdict                `protobuf:"varint,1,opt,name=verdict,proto3,enum=geospec.v1.Verdict" json:"verdict,omitempty"`
-	ConditionNumber *float64               `protobuf:"fixed64,2,opt,name=condition_number,json=conditionNumber,proto3,oneof" json:"condition_number,omitempty"`
-	Delta           *float64               `protobuf:"fixed64,3,opt,name=delta,proto3,oneof" json:"delta,omitempty"`
-	Trials          []*Trial               `protobuf:"bytes,4,rep,name=trials,proto3" json:"trials,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Verdict Verdict                `protobuf:"varint,1,opt,name=verdict,proto3,enum=geospec.v1.Verdict" json:"verdict,omitempty"`
+	// The largest eigenvalue over the second smallest, for the better of the two
+	// Laplacians, estimated from below. Absent unless the graph is connected.
+	ConditionNumber *float64 `protobuf:"fixed64,2,opt,name=condition_number,json=conditionNumber,proto3,oneof" json:"condition_number,omitempty"`
+	// The delta of the paper's Lemma 6.1, estimated from below.
+	Delta  *float64 `protobuf:"fixed64,3,opt,name=delta,proto3,oneof" json:"delta,omitempty"`
+	Trials []*Trial `protobuf:"bytes,4,rep,name=trials,proto3" json:"trials,omitempty"`
+	// What the verdict rests on: one-vertex, condition-number, disconnected or
+	// stable-state. Empty if it is undecided.
+	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Bounds the chance that the verdict or any proven bound here is wrong.
+	FailureProbability float64 `protobuf:"fixed64,6,opt,name=failure_probability,json=failureProbability,proto3" json:"failure_probability,omitempty"`
+	// Whose condition number is given: laplacian or normalized-laplacian.
+	ConditionOperator string `protobuf:"bytes,7,opt,name=condition_operator,json=conditionOperator,proto3" json:"condition_operator,omitempty"`
+	// A proven upper bound on the condition number, and whether it is below 2.
+	ConditionBound  *float64 `protobuf:"fixed64,8,opt,name=condition_bound,json=conditionBound,proto3,oneof" json:"condition_bound,omitempty"`
+	ConditionPassed bool     `protobuf:"varint,9,opt,name=condition_passed,json=conditionPassed,proto3" json:"condition_passed,omitempty"`
+	// A proven upper bound on delta, and whether it is below 0.0068306462853.
+	DeltaBound  *float64 `protobuf:"fixed64,10,opt,name=delta_bound,json=deltaBound,proto3,oneof" json:"delta_bound,omitempty"`
+	DeltaPassed bool     `protobuf:"varint,11,opt,name=delta_passed,json=deltaPassed,proto3" json:"delta_passed,omitempty"`
+	// Present if the reason is stable-state.
+	Witness *StableState `protobuf:"bytes,12,opt,name=witness,proto3" json:"witness,omitempty"`
+	// The run was complete, whatever its verdict.
+	Converged bool `protobuf:"varint,13,opt,name=converged,proto3" json:"converged,omitempty"`
+	// converged, iteration-limit or time-limit.
+	Stop string `protobuf:"bytes,14,opt,name=stop,proto3" json:"stop,omitempty"`
+	// Lanczos steps, and evaluations of the velocities of a batch of trials.
+	Iterations    uint32 `protobuf:"varint,15,opt,name=iterations,proto3" json:"iterations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Sync) Reset() {
@@ -189,13 +216,94 @@ func (x *Sync) GetTrials() []*Trial {
 	return nil
 }
 
+func (x *Sync) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Sync) GetFailureProbability() float64 {
+	if x != nil {
+		return x.FailureProbability
+	}
+	return 0
+}
+
+func (x *Sync) GetConditionOperator() string {
+	if x != nil {
+		return x.ConditionOperator
+	}
+	return ""
+}
+
+func (x *Sync) GetConditionBound() float64 {
+	if x != nil && x.ConditionBound != nil {
+		return *x.ConditionBound
+	}
+	return 0
+}
+
+func (x *Sync) GetConditionPassed() bool {
+	if x != nil {
+		return x.ConditionPassed
+	}
+	return false
+}
+
+func (x *Sync) GetDeltaBound() float64 {
+	if x != nil && x.DeltaBound != nil {
+		return *x.DeltaBound
+	}
+	return 0
+}
+
+func (x *Sync) GetDeltaPassed() bool {
+	if x != nil {
+		return x.DeltaPassed
+	}
+	return false
+}
+
+func (x *Sync) GetWitness() *StableState {
+	if x != nil {
+		return x.Witness
+	}
+	return nil
+}
+
+func (x *Sync) GetConverged() bool {
+	if x != nil {
+		return x.Converged
+	}
+	return false
+}
+
+func (x *Sync) GetStop() string {
+	if x != nil {
+		return x.Stop
+	}
+	return ""
+}
+
+func (x *Sync) GetIterations() uint32 {
+	if x != nil {
+		return x.Iterations
+	}
+	return 0
+}
+
 // Trial is one simulated start, sampled over time.
 type Trial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Times []float64              `protobuf:"fixed64,1,rep,packed,name=times,proto3" json:"times,omitempty"`
 	// The length of the mean phase vector: 1 when all phases are equal.
-	Order         []float64 `protobuf:"fixed64,2,rep,packed,name=order,proto3" json:"order,omitempty"`
-	Energy        []float64 `protobuf:"fixed64,3,rep,packed,name=energy,proto3" json:"energy,omitempty"`
+	Order  []float64 `protobuf:"fixed64,2,rep,packed,name=order,proto3" json:"order,omitempty"`
+	Energy []float64 `protobuf:"fixed64,3,rep,packed,name=energy,proto3" json:"energy,omitempty"`
+	// How it ended: synchronized, at-rest (with unequal phases) or moving.
+	Outcome string `protobuf:"bytes,4,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The integrator's accepted steps.
+	Steps         uint32 `protobuf:"varint,5,opt,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +359,112 @@ func (x *Trial) GetEnergy() []float64 {
 	return nil
 }
 
+func (x *Trial) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Trial) GetSteps() uint32 {
+	if x != nil {
+		return x.Steps
+	}
+	return 0
+}
+
+// StableState proves that a strict local minimum of the energy, with unequal
+// phases, lies next to the end of a trial.
+type StableState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The trial, counted from 0: a column of the array of phases.
+	Trial uint32 `protobuf:"varint,1,opt,name=trial,proto3" json:"trial,omitempty"`
+	// An upper bound on the length of the velocity there.
+	Speed float64 `protobuf:"fixed64,2,opt,name=speed,proto3" json:"speed,omitempty"`
+	// A lower bound on the energy's Hessian there, apart from common rotation.
+	Curvature float64 `protobuf:"fixed64,3,opt,name=curvature,proto3" json:"curvature,omitempty"`
+	// A Lipschitz constant of the Hessian.
+	Lipschitz float64 `protobuf:"fixed64,4,opt,name=lipschitz,proto3" json:"lipschitz,omitempty"`
+	// The minimum lies within this distance: twice the speed over the curvature.
+	Radius float64 `protobuf:"fixed64,5,opt,name=radius,proto3" json:"radius,omitempty"`
+	// Every state with equal phases is at least this far away.
+	Separation    float64 `protobuf:"fixed64,6,opt,name=separation,proto3" json:"separation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StableState) Reset() {
+	*x = StableState{}
+	mi := &file_geospec_v1_sync_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StableState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StableState) ProtoMessage() {}
+
+func (x *StableState) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_sync_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StableState.ProtoReflect.Descriptor instead.
+func (*StableState) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_sync_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StableState) GetTrial() uint32 {
+	if x != nil {
+		return x.Trial
+	}
+	return 0
+}
+
+func (x *StableState) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
+}
+
+func (x *StableState) GetCurvature() float64 {
+	if x != nil {
+		return x.Curvature
+	}
+	return 0
+}
+
+func (x *StableState) GetLipschitz() float64 {
+	if x != nil {
+		return x.Lipschitz
+	}
+	return 0
+}
+
+func (x *StableState) GetRadius() float64 {
+	if x != nil {
+		return x.Radius
+	}
+	return 0
+}
+
+func (x *StableState) GetSeparation() float64 {
+	if x != nil {
+		return x.Separation
+	}
+	return 0
+}
+
 var File_geospec_v1_sync_proto protoreflect.FileDescriptor
 
 const file_geospec_v1_sync_proto_rawDesc = "" +
@@ -259,18 +473,46 @@ const file_geospec_v1_sync_proto_rawDesc = "" +
 	"geospec.v1\"2\n" +
 	"\bSyncTask\x12\x1b\n" +
 	"\x06trials\x18\x01 \x01(\rH\x00R\x06trials\x88\x01\x01B\t\n" +
-	"\a_trials\"\xca\x01\n" +
+	"\a_trials\"\x8d\x05\n" +
 	"\x04Sync\x12-\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x13.geospec.v1.VerdictR\averdict\x12.\n" +
 	"\x10condition_number\x18\x02 \x01(\x01H\x00R\x0fconditionNumber\x88\x01\x01\x12\x19\n" +
 	"\x05delta\x18\x03 \x01(\x01H\x01R\x05delta\x88\x01\x01\x12)\n" +
-	"\x06trials\x18\x04 \x03(\v2\x11.geospec.v1.TrialR\x06trialsB\x13\n" +
+	"\x06trials\x18\x04 \x03(\v2\x11.geospec.v1.TrialR\x06trials\x12\x16\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12/\n" +
+	"\x13failure_probability\x18\x06 \x01(\x01R\x12failureProbability\x12-\n" +
+	"\x12condition_operator\x18\a \x01(\tR\x11conditionOperator\x12,\n" +
+	"\x0fcondition_bound\x18\b \x01(\x01H\x02R\x0econditionBound\x88\x01\x01\x12)\n" +
+	"\x10condition_passed\x18\t \x01(\bR\x0fconditionPassed\x12$\n" +
+	"\vdelta_bound\x18\n" +
+	" \x01(\x01H\x03R\n" +
+	"deltaBound\x88\x01\x01\x12!\n" +
+	"\fdelta_passed\x18\v \x01(\bR\vdeltaPassed\x121\n" +
+	"\awitness\x18\f \x01(\v2\x17.geospec.v1.StableStateR\awitness\x12\x1c\n" +
+	"\tconverged\x18\r \x01(\bR\tconverged\x12\x12\n" +
+	"\x04stop\x18\x0e \x01(\tR\x04stop\x12\x1e\n" +
+	"\n" +
+	"iterations\x18\x0f \x01(\rR\n" +
+	"iterationsB\x13\n" +
 	"\x11_condition_numberB\b\n" +
-	"\x06_delta\"K\n" +
+	"\x06_deltaB\x12\n" +
+	"\x10_condition_boundB\x0e\n" +
+	"\f_delta_bound\"{\n" +
 	"\x05Trial\x12\x14\n" +
 	"\x05times\x18\x01 \x03(\x01R\x05times\x12\x14\n" +
 	"\x05order\x18\x02 \x03(\x01R\x05order\x12\x16\n" +
-	"\x06energy\x18\x03 \x03(\x01R\x06energy*u\n" +
+	"\x06energy\x18\x03 \x03(\x01R\x06energy\x12\x18\n" +
+	"\aoutcome\x18\x04 \x01(\tR\aoutcome\x12\x14\n" +
+	"\x05steps\x18\x05 \x01(\rR\x05steps\"\xad\x01\n" +
+	"\vStableState\x12\x14\n" +
+	"\x05trial\x18\x01 \x01(\rR\x05trial\x12\x14\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\x12\x1c\n" +
+	"\tcurvature\x18\x03 \x01(\x01R\tcurvature\x12\x1c\n" +
+	"\tlipschitz\x18\x04 \x01(\x01R\tlipschitz\x12\x16\n" +
+	"\x06radius\x18\x05 \x01(\x01R\x06radius\x12\x1e\n" +
+	"\n" +
+	"separation\x18\x06 \x01(\x01R\n" +
+	"separation*u\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14VERDICT_SYNCHRONIZES\x10\x01\x12 \n" +
@@ -290,21 +532,23 @@ func file_geospec_v1_sync_proto_rawDescGZIP() []byte {
 }
 
 var file_geospec_v1_sync_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_geospec_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_geospec_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_geospec_v1_sync_proto_goTypes = []any{
-	(Verdict)(0),     // 0: geospec.v1.Verdict
-	(*SyncTask)(nil), // 1: geospec.v1.SyncTask
-	(*Sync)(nil),     // 2: geospec.v1.Sync
-	(*Trial)(nil),    // 3: geospec.v1.Trial
+	(Verdict)(0),        // 0: geospec.v1.Verdict
+	(*SyncTask)(nil),    // 1: geospec.v1.SyncTask
+	(*Sync)(nil),        // 2: geospec.v1.Sync
+	(*Trial)(nil),       // 3: geospec.v1.Trial
+	(*StableState)(nil), // 4: geospec.v1.StableState
 }
 var file_geospec_v1_sync_proto_depIdxs = []int32{
 	0, // 0: geospec.v1.Sync.verdict:type_name -> geospec.v1.Verdict
 	3, // 1: geospec.v1.Sync.trials:type_name -> geospec.v1.Trial
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	4, // 2: geospec.v1.Sync.witness:type_name -> geospec.v1.StableState
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_sync_proto_init() }
@@ -320,7 +564,7 @@ func file_geospec_v1_sync_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_sync_proto_rawDesc), len(file_geospec_v1_sync_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"flag"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,15 +47,28 @@ var flagsOfSource = map[string][]string{
 
 var sourceKinds = []string{"model", "graph", "vectors"}
 
-func (f *sourceFlags) register(cmd *cobra.Command) {
+// wholeNumber is a [count] or a [vastCount].
+type wholeNumber interface {
+	flag.Value
+	Type() string
+}
+
+// registerModel registers a model's parameters, with n as the value of --n.
+func (f *sourceFlags) registerModel(cmd *cobra.Command, n wholeNumber, degreeUsage string) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.model, "model", "", "build a random graph from this `MODEL`: sphere, gaussian or mixture")
-	flags.Var(&f.n, "n", "the model's number of vertices, such as 1e6")
-	flags.Var(&f.d, "d", "the model's dimension")
+	flags.StringVar(&f.model, "model", "", "a random graph from this `MODEL`: sphere, gaussian, mixture or erdos-renyi")
+	flags.Var(n, "n", "the model's number of vertices, such as 1e6")
+	flags.Var(&f.d, "d", "the model's dimension; erdos-renyi has none")
 	flags.Float64Var(&f.p, "p", 0, "the model's edge probability")
-	flags.Float64Var(&f.degree, "degree", 0, "the mean degree. For --vectors it picks one threshold from a sample:\n"+
-		"this is not a nearest-neighbour graph, and degrees will vary")
+	flags.Float64Var(&f.degree, "degree", 0, degreeUsage)
 	flags.Float64Var(&f.mu, "mu", 0, "the distance from the origin to each of the mixture's means")
+	offer(cmd, "model", models.Kinds...)
+}
+
+func (f *sourceFlags) register(cmd *cobra.Command) {
+	f.registerModel(cmd, &f.n, "the mean degree. For --vectors it picks one threshold from a sample:\n"+
+		"this is not a nearest-neighbour graph, and degrees will vary")
+	flags := cmd.Flags()
 	flags.Uint64Var(&f.seed, "seed", 1, "the seed of the model and of the solver's starting vectors")
 
 	flags.StringVar(&f.graph, "graph", "", "read a graph from this `FILE`, or from standard input if it is -")
@@ -77,7 +91,6 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.RowNames, "row-names", "", "whether the first column of the vectors holds names: `yes|no`")
 	flags.StringVar(&o.SkipLines, "skip-lines", "", "drop `N` lines from the top of a text file")
 
-	offer(cmd, "model", models.Sphere, models.Gaussian, models.Mixture)
 	offer(cmd, "symmetrize", "sum", "mean", "max")
 	offer(cmd, "format", "mtx", "edges", "csv", "tsv", "gset", "metis", "sdpa", "npz", "npy")
 }
@@ -99,18 +112,9 @@ func (f *sourceFlags) apply(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 	degree := given(cmd, "degree", f.degree)
 	switch kind {
 	case "model":
-		source := &geospecv1.ModelSource{
-			Kind: f.model, N: uint32(f.n), D: uint32(f.d), P: given(cmd, "p", f.p), Degree: degree, Mu: f.mu,
-		}
+		source, err := f.modelSource(cmd)
 		spec.Source = &geospecv1.JobSpec_Model{Model: source}
-		switch {
-		case !cmd.Flags().Changed("n") || !cmd.Flags().Changed("d"):
-			return fault.Inputf("--model needs --n and --d")
-		case (source.P == nil) == (degree == nil):
-			return fault.Inputf("--model needs either --p or --degree")
-		case f.model == string(models.Mixture) && !cmd.Flags().Changed("mu"):
-			return fault.Inputf("--model mixture needs --mu")
-		}
+		return err
 	case "graph":
 		spec.Source = &geospecv1.JobSpec_Graph{Graph: &geospecv1.GraphSource{File: displayName(f.graph), Symmetrize: f.symmetrize}}
 		_, err := graph.ParseSymmetrize(f.symmetrize)
@@ -123,6 +127,23 @@ func (f *sourceFlags) apply(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 		}
 	}
 	return nil
+}
+
+func (f *sourceFlags) modelSource(cmd *cobra.Command) (*geospecv1.ModelSource, error) {
+	source := &geospecv1.ModelSource{
+		Kind: f.model, N: uint32(f.n), D: uint32(f.d), P: given(cmd, "p", f.p), Degree: given(cmd, "degree", f.degree), Mu: f.mu,
+	}
+	switch changed, kind := cmd.Flags().Changed, models.Kind(f.model); {
+	case kind == models.ErdosRenyi && (!changed("n") || changed("d")):
+		return source, fault.Inputf("--model %s needs --n, and takes no --d", kind)
+	case kind != models.ErdosRenyi && (!changed("n") || !changed("d")):
+		return source, fault.Inputf("--model needs --n and --d")
+	case changed("p") == changed("degree"):
+		return source, fault.Inputf("--model needs either --p or --degree")
+	case kind == models.Mixture && !changed("mu"):
+		return source, fault.Inputf("--model mixture needs --mu")
+	}
+	return source, nil
 }
 
 func displayName(path string) string {

@@ -84,10 +84,11 @@ func spectrumCommand() *cobra.Command {
 	return jobCommand(cmd, func() func(*geospecv1.JobSpec) error {
 		task, k := &geospecv1.SpectrumTask{}, count(10)
 		cmd.Flags().StringVar(&task.Operator, "operator", "",
-			"the `MATRIX`: adjacency, centered, double-centered, normalized, laplacian or\n"+
-				"normalized-laplacian (default: centered for the sphere, double-centered for\nother models, else adjacency)")
+			"the `MATRIX`: adjacency, centered, double-centered, normalized, laplacian,\n"+
+				"normalized-laplacian or residual (default: centered for the sphere,\ndouble-centered for other models, else adjacency)")
 		cmd.Flags().Var(&k, "k", "how many eigenpairs")
-		cmd.Flags().StringVar(&task.Which, "which", string(linalg.Largest), "which `END`: largest, smallest, magnitude, or both for k from each")
+		cmd.Flags().StringVar(&task.Which, "which", string(linalg.Largest), "which `END`: largest, smallest, magnitude, or both for k from each\nand the operator's norm")
+		cmd.Flags().BoolVar(&task.Density, "density", false, "also estimate the distribution of all the eigenvalues")
 		offer(cmd, "operator", analysis.Operators...)
 		offer(cmd, "which", linalg.Largest, linalg.Smallest, linalg.Magnitude, linalg.Both)
 		solver := solverFlags(cmd, eigensolver)

@@ -13,7 +13,9 @@ func (p *Plan) describeGraph(loaded engine.Loaded) *geospecv1.Graph {
 		MinDegree: uint32(loaded.MinDegree), MaxDegree: uint32(loaded.MaxDegree), Weighted: loaded.Weighted,
 	}
 	if model := p.Spec.GetModel(); model != nil {
-		g.Threshold, g.DotThreshold = new(model.GetThreshold()), new(model.GetDotThreshold())
+		if p.latent() {
+			g.Threshold, g.DotThreshold = new(model.GetThreshold()), new(model.GetDotThreshold())
+		}
 		return g
 	}
 	manifest := p.Dataset.Manifest

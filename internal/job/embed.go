@@ -13,7 +13,7 @@ type embedTask struct{ *Plan }
 
 func (t embedTask) resolve() error {
 	task, estimator := t.Spec.GetEmbed(), analysis.NormalizedEstimator
-	if t.Model != nil {
+	if t.latent() {
 		estimator = analysis.PaperEstimator
 	}
 	task.Estimator = cmp.Or(task.GetEstimator(), string(estimator))
@@ -22,7 +22,7 @@ func (t embedTask) resolve() error {
 		return errors.New("an embedding takes dim or auto_dim, not both")
 	case task.Dim != nil && task.GetDim() == 0:
 		return errors.New("dim must be at least 1, not 0")
-	case task.Dim == nil && !task.GetAutoDim() && t.Model != nil:
+	case task.Dim == nil && !task.GetAutoDim() && t.latent():
 		task.Dim = new(uint32(t.Model.D))
 	case task.Dim == nil:
 		task.AutoDim = true
@@ -63,7 +63,7 @@ func (t embedTask) run(r *runner) error {
 		r.result.GetSpec().GetEmbed().Regularize = &e.Regularize
 	}
 	// The other estimators are on scales of their own, not the latent rows'.
-	if t.Model == nil || opts.Estimator != analysis.PaperEstimator {
+	if !t.latent() || opts.Estimator != analysis.PaperEstimator {
 		return nil
 	}
 	errs, err := analysis.MeasureRecovery(r.space, e.Points, t.Model.D)

@@ -25,6 +25,8 @@ func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progre
 		e.Labels = plantedLabels{*p.Model}
 	}
 	switch join := (engine.JoinSpec{Progress: progress}); {
+	case p.Model != nil && !p.latent():
+		loaded, err = e.Draw(ctx, p.Model.TileSize(), p.Model.EachNeighbour, progress)
 	case p.Model != nil:
 		join.Vectors, join.Threshold = modelVectors{*p.Model}, p.Spec.GetModel().GetDotThreshold()
 		loaded, err = e.Join(ctx, join)
@@ -66,6 +68,9 @@ func (m modelVectors) Fill(_ context.Context, dst []float32, first int) error {
 	m.Model.Fill(dst, first)
 	return nil
 }
+
+// latent reports whether the graph is drawn from a model with latent rows.
+func (p *Plan) latent() bool { return p.Spec.GetModel().GetD() > 0 }
 
 // planted reports whether the graph is drawn from a model with labels.
 func (p *Plan) planted() bool { return p.Spec.GetModel().GetKind() == string(models.Mixture) }

@@ -58,6 +58,8 @@ func (p *Plan) Memory(engines, threads int) float64 {
 		stripBytes := float64(graph.StripBytes(strip, dim))
 		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
 		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)
+	} else if p.Model != nil { // drawn a strip at a time, straight into its rows
+		building, fixed = 0, fixed+float64(threads)*4*entries*min(1, float64(max(p.Model.TileSize(), graph.ShardSize(p.Rows)))/n)
 	} else if p.Dataset.Rules().Weighted {
 		stored, building = stored+8*entries, building+8*entries
 	}

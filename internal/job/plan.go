@@ -117,8 +117,9 @@ func modelOf(source *geospecv1.ModelSource) models.Model {
 	}
 }
 
-func resolveModel(source *geospecv1.ModelSource) error {
-	others := max(float64(source.GetN())-1, 1)
+// resolveDensity fills in whichever of p and the degree is missing, on n vertices.
+func resolveDensity(source *geospecv1.ModelSource, n int) error {
+	others := max(float64(n)-1, 1)
 	switch {
 	case source.P == nil && source.Degree == nil:
 		return errors.New("a model needs p or degree")
@@ -128,6 +129,13 @@ func resolveModel(source *geospecv1.ModelSource) error {
 		source.Degree = new(source.GetP() * others)
 	case !(math.Abs(source.GetP()*others-source.GetDegree()) <= 1e-12*source.GetDegree()):
 		return errors.New("a model takes p or degree, and these two disagree")
+	}
+	return nil
+}
+
+func resolveModel(source *geospecv1.ModelSource) error {
+	if err := resolveDensity(source, int(source.GetN())); err != nil {
+		return err
 	}
 	model := modelOf(source)
 	if err := model.Validate(); err != nil {

@@ -85,6 +85,9 @@ func (p *Plan) Run(ctx context.Context, m Machine, export bool, progress func(*g
 			Timings: &geospecv1.Timings{GraphSeconds: time.Since(start).Seconds()},
 		},
 	}
+	if err := r.addTheory(); err != nil {
+		return Outcome{}, err
+	}
 	start = time.Now()
 	if seconds := p.Spec.GetSolver().GetTimeLimitSeconds(); seconds > 0 {
 		r.expired = func() bool { return time.Since(start).Seconds() >= seconds }

@@ -10,6 +10,9 @@ import (
 
 const defaultK = 10
 
+// PhaseDensity follows the solve of a spectrum job that asks for the density.
+const PhaseDensity = "density"
+
 type spectrumTask struct{ *Plan }
 
 func (t spectrumTask) resolve() error {
@@ -20,7 +23,11 @@ func (t spectrumTask) resolve() error {
 	task.Operator = cmp.Or(task.GetOperator(), string(operator))
 	task.Which = cmp.Or(task.GetWhich(), string(linalg.Largest))
 	task.K = cmp.Or(task.K, new(uint32(min(defaultK, t.Rows))))
-	return cmp.Or(t.resolveEigensolver(), analysis.Operator(task.GetOperator()).Validate(), t.options().Validate(t.Rows))
+	return cmp.Or(t.resolveEigensolver(), t.operator().ValidateFor(t.Model), t.options().Validate(t.Rows))
+}
+
+func (t spectrumTask) operator() analysis.Operator {
+	return analysis.Operator(t.Spec.GetSpectrum().GetOperator())
 }
 
 func (t spectrumTask) options() linalg.EigenOptions {
@@ -29,7 +36,11 @@ func (t spectrumTask) options() linalg.EigenOptions {
 }
 
 func (t spectrumTask) columns() int {
-	return linalg.EigenColumns(t.Rows, t.options().Pairs(t.Rows)) + linalg.BlockWidth
+	columns := linalg.EigenColumns(t.Rows, t.options().Pairs(t.Rows)) + linalg.BlockWidth
+	if t.operator() == analysis.Residual {
+		columns += t.Model.D
+	}
+	return columns
 }
 
 func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
@@ -37,11 +48,26 @@ func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
 func (t spectrumTask) run(r *runner) error {
 	opts := t.options()
 	opts.Control = r.watchEigen(opts.Pairs(t.Rows))
-	pairs, err := analysis.Spectrum(r.space, r.graph, analysis.Operator(t.Spec.GetSpectrum().GetOperator()), opts)
+	pairs, err := analysis.Spectrum(r.space, r.graph, t.operator(), opts)
 	if err != nil {
 		return err
 	}
 	r.result.Spectrum, r.tall = describeSpectrum(pairs), pairs.Vectors
+	if opts.Which == linalg.Both {
+		r.result.Concentration = concentration(pairs.Values, t.operator(), r.result.GetTheory())
+	}
+	if !t.Spec.GetSpectrum().GetDensity() {
+		return nil
+	}
+	d, err := analysis.SpectralDensity(r.space, r.graph, t.operator(), func(share float64) {
+		r.progress(&geospecv1.Progress{Phase: PhaseDensity, Fraction: share})
+	})
+	if err != nil {
+		return err
+	}
+	r.result.Density = &geospecv1.Density{
+		Points: d.Points, Values: d.Values, Bandwidth: d.Bandwidth, Probes: uint32(d.Probes), Steps: uint32(d.Steps),
+	}
 	return nil
 }
 

@@ -1,6 +1,10 @@
 package random
 
-import "math"
+import (
+	"math"
+
+	"github.com/geospec/geospec/internal/portable"
+)
 
 // The ziggurat (Marsaglia and Tsang) covers f(x) = exp(−x²/2) with layers of
 // equal area. The bottom layer is a rectangle that ends at tailStart, plus the
@@ -20,7 +24,7 @@ func stackLayers() (x, y [layers + 1]float64) {
 	x[0] = layerArea / y[1] // the part beyond x[1] stands for the tail
 	for i := 1; i < layers-1; i++ {
 		y[i+1] = y[i] + layerArea/x[i]
-		x[i+1] = math.Sqrt(-2 * log(y[i+1]))
+		x[i+1] = math.Sqrt(-2 * portable.Log(y[i+1]))
 	}
 	y[layers] = 1
 	return x, y
@@ -28,7 +32,7 @@ func stackLayers() (x, y [layers + 1]float64) {
 
 // bell returns exp(−x²/2).
 func bell(x float64) float64 {
-	return exp(float64(-0.5 * x * x))
+	return portable.Exp(float64(-0.5 * x * x))
 }
 
 // Normal returns a standard normal number. It is never zero, so a vector of
@@ -56,8 +60,8 @@ func (s *Stream) Normal() float64 {
 // rejection from an exponential.
 func (s *Stream) tail() float64 {
 	for {
-		x := -log(1-s.Float64()) / tailStart
-		y := -log(1 - s.Float64())
+		x := -portable.Log(1-s.Float64()) / tailStart
+		y := -portable.Log(1 - s.Float64())
 		if x*x < 2*y {
 			return tailStart + x
 		}

@@ -69,21 +69,6 @@ func TestLayersHaveEqualAreas(t *testing.T) {
 	}
 }
 
-func TestExpAndLogMatchPackageMath(t *testing.T) {
-	const tolerance = 4 * 0x1p-52
-	s := New(4, Sample, 0)
-	for i := range 100_000 {
-		x := math.Ldexp(1398*s.Float64()-699, -(i % 40))
-		y := math.Exp(x)
-		if got := exp(x); math.Abs(got-y) > tolerance*y {
-			t.Fatalf("exp(%v) = %v, want %v", x, got, y)
-		}
-		if got, want := log(y), math.Log(y); math.Abs(got-want) > tolerance*math.Abs(want) {
-			t.Fatalf("log(%v) = %v, want %v", y, got, want)
-		}
-	}
-}
-
 func BenchmarkNormal(b *testing.B) {
 	s := New(1, Latent, 0)
 	for b.Loop() {

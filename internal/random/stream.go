@@ -11,6 +11,7 @@ const (
 	Start    Purpose = 3 // a solver's starting block
 	Sample   Purpose = 4 // a sample of vertices or pairs
 	Rounding Purpose = 5 // rounding a relaxation
+	Edges    Purpose = 6 // a tile of an Erdős–Rényi graph
 )
 
 // Nth returns the i-th sub-purpose of p, such as a solver's i-th random block.

@@ -28,10 +28,15 @@ const (
 	Normalized          Operator = "normalized"           // D^(−1/2) A D^(−1/2)
 	Laplacian           Operator = "laplacian"            // D − A
 	NormalizedLaplacian Operator = "normalized-laplacian" // D^(−1/2) (D − A) D^(−1/2)
+
+	// Residual is [PaperOperator] less the linear part of the edge kernel, with B
+	// the centred operator: B + dλ₁(I − XXᵀ) for the sphere, and
+	// Π(B + dβ(I − ZZᵀ))Π for the Gaussian model. It reads the latent rows.
+	Residual Operator = "residual"
 )
 
 // Operators lists them all.
-var Operators = []Operator{Adjacency, Centered, DoubleCentered, Normalized, Laplacian, NormalizedLaplacian}
+var Operators = []Operator{Adjacency, Centered, DoubleCentered, Normalized, Laplacian, NormalizedLaplacian, Residual}
 
 // Validate refuses an unknown name.
 func (o Operator) Validate() error {
@@ -39,6 +44,14 @@ func (o Operator) Validate() error {
 		return fmt.Errorf("the operator must be one of %v, not %q", Operators, o)
 	}
 	return nil
+}
+
+// ValidateFor also refuses an operator that a model, which may be nil, does not have.
+func (o Operator) ValidateFor(model *models.Model) error {
+	if o == Residual && !HasLinearSignal(model) {
+		return fault.Inputf("the %s operator subtracts the latent rows' signal, so it needs the %s or %s model", o, models.Sphere, models.Gaussian)
+	}
+	return o.Validate()
 }
 
 // PaperOperator returns the operator that the paper's theorems use for a model,
@@ -52,38 +65,65 @@ func PaperOperator(model *models.Model) Operator {
 
 // Spectrum returns eigenpairs of an operator.
 func Spectrum(s *linalg.Space, g Graph, name Operator, opts linalg.EigenOptions) (*linalg.Eigenpairs, error) {
-	if err := name.Validate(); err != nil {
+	op, err := buildOperator(s, g, name)
+	if err != nil {
 		return nil, err
 	}
-	var op linalg.Operator = linalg.Adjacency{}
-	opts.Terms = g.Stats.MaxRowSum
+	defer s.Free(op.held...)
+	opts.Terms = op.terms
+	return linalg.Eigen(s, op.Operator, opts)
+}
+
+// SpectralDensity estimates the distribution of all of an operator's eigenvalues.
+// progress may be nil.
+func SpectralDensity(s *linalg.Space, g Graph, name Operator, progress func(share float64)) (*linalg.Density, error) {
+	op, err := buildOperator(s, g, name)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Free(op.held...)
+	return linalg.SpectralDensity(s, op.Operator, op.terms, progress)
+}
+
+// builtOperator is an operator and the blocks that it holds, for its user to free.
+type builtOperator struct {
+	linalg.Operator
+	terms float64 // as in linalg.EigenOptions
+	held  linalg.Tall
+}
+
+func buildOperator(s *linalg.Space, g Graph, name Operator) (builtOperator, error) {
+	op := builtOperator{Operator: linalg.Adjacency{}, terms: g.Stats.MaxRowSum}
+	if err := name.ValidateFor(g.Model); err != nil {
+		return op, err
+	}
 	switch name {
 	case Adjacency:
 	case Centered, DoubleCentered:
 		p, err := density(s, g)
-		if err != nil {
-			return nil, err
+		if op.Operator = (linalg.Centered{P: p}); name == DoubleCentered {
+			op.Operator = linalg.DoubleCentered{P: p}
 		}
-		if op = (linalg.Centered{P: p}); name == DoubleCentered {
-			op = linalg.DoubleCentered{P: p}
-		}
+		return op, err
+	case Residual:
+		r, err := newResidual(s, g.Model)
+		op.Operator, op.held = r, r.latent
+		return op, err
 	case Laplacian, Normalized, NormalizedLaplacian:
+		if name != Laplacian && g.Stats.Negative {
+			return op, fault.Inputf("the %s operator needs weights that are not negative", name)
+		}
 		degrees := linalg.Degrees(s)
-		defer s.Free(degrees)
-		if name != Normalized {
-			op = linalg.Laplacian{Degrees: degrees}
+		if op.held = (linalg.Tall{degrees}); name != Normalized {
+			op.Operator = linalg.Laplacian{Degrees: degrees}
 		}
 		if name != Laplacian {
-			if g.Stats.Negative {
-				return nil, fault.Inputf("the %s operator needs weights that are not negative", name)
-			}
 			scale := s.New(1)
-			defer s.Free(scale)
 			s.InverseSqrt(scale, degrees, 0)
-			op, opts.Terms = linalg.Congruent{Inner: op, D: scale}, 1
+			op = builtOperator{linalg.Congruent{Inner: op.Operator, D: scale}, 1, linalg.Tall{degrees, scale}}
 		}
 	}
-	return linalg.Eigen(s, op, opts)
+	return op, nil
 }
 
 // density returns the p of the centred operators.

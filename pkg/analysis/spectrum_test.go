@@ -69,6 +69,9 @@ func denseOperator(a *mat.Dense, name analysis.Operator, r float64) *mat.Dense {
 func TestEveryOperatorMatchesItsDefinition(t *testing.T) {
 	for _, weighted := range []bool{false, true} {
 		for _, name := range analysis.Operators {
+			if name == analysis.Residual {
+				continue
+			}
 			t.Run(fmt.Sprint(name, weighted), func(t *testing.T) {
 				t.Parallel()
 				m := lumpyGraph(weighted)

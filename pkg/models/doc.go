@@ -1,5 +1,6 @@
 // Package models defines three random geometric graphs: their parameters, their
-// edge thresholds and their latent rows.
+// edge thresholds, their latent rows and what theory predicts of them. The
+// Erdős–Rényi graph, whose edges are independent, is the control without geometry.
 //
 // With Gᵢ independent standard normal vectors in d dimensions:
 //

@@ -13,42 +13,54 @@ const (
 	Sphere   Kind = "sphere"
 	Gaussian Kind = "gaussian"
 	Mixture  Kind = "mixture"
+
+	ErdosRenyi Kind = "erdos-renyi"
 )
+
+// Kinds lists them all.
+var Kinds = []Kind{Sphere, Gaussian, Mixture, ErdosRenyi}
 
 // The largest sizes of a model.
 const (
 	MaxVertices = 1 << 30
 	MaxDim      = 1 << 16
+
+	// MaxTheoryVertices applies where no graph is built.
+	MaxTheoryVertices = 1e18
 )
 
-// Model determines one graph. Apart from Validate and Thresholds, its methods
-// assume that it is valid.
+// Model determines one graph. Apart from Validate, Thresholds and Theory, its
+// methods assume that it is valid.
 type Model struct {
 	Kind Kind
 	N    int     // number of vertices
-	D    int     // dimension of the latent rows
+	D    int     // dimension of the latent rows; 0 for Erdős–Rényi, which has none
 	P    float64 // probability that a pair is an edge
 	Mu   float64 // distance of the mixture's centres from the origin; 0 for the other kinds
 	Seed uint64
 }
 
 // Validate reports the first parameter that is outside the model's domain.
-func (m Model) Validate() error {
+func (m Model) Validate() error { return m.validate(MaxVertices) }
+
+func (m Model) validate(maxVertices int64) error {
 	minDim, maxP := 1, 0.5
 	switch m.Kind {
 	case Sphere:
 		minDim = 3
 	case Gaussian:
-	case Mixture:
+	case Mixture, ErdosRenyi:
 		maxP = 1
 	default:
-		return fmt.Errorf("model is %q: it must be %s, %s or %s", m.Kind, Sphere, Gaussian, Mixture)
+		return fmt.Errorf("model is %q: it must be %s, %s, %s or %s", m.Kind, Sphere, Gaussian, Mixture, ErdosRenyi)
 	}
 
 	switch {
-	case m.N < 2 || m.N > MaxVertices:
-		return fmt.Errorf("n is %d: it must be from 2 to %d", m.N, MaxVertices)
-	case m.D < minDim || m.D > MaxDim:
+	case m.N < 2 || int64(m.N) > maxVertices:
+		return fmt.Errorf("n is %d: it must be from 2 to %d", m.N, maxVertices)
+	case m.Kind == ErdosRenyi && m.D != 0:
+		return fmt.Errorf("d is %d: the %s model has no latent rows, and takes no d", m.D, m.Kind)
+	case m.Kind != ErdosRenyi && (m.D < minDim || m.D > MaxDim):
 		return fmt.Errorf("d is %d: the %s model needs d from %d to %d", m.D, m.Kind, minDim, MaxDim)
 	case math.IsNaN(m.P) || m.P <= 0 || m.P >= maxP:
 		return fmt.Errorf("p is %g: the %s model needs 0 < p < %g (a mean degree above 0 and below %.10g)",

@@ -37,8 +37,11 @@ const (
 // digits, in milliseconds. It fails where it cannot reach that accuracy: for p
 // below 10⁻²⁸⁰, and for a mixture with μ√d above 10⁶.
 func (m Model) Thresholds() (Thresholds, error) {
-	if err := m.Validate(); err != nil {
+	if err := m.validate(MaxTheoryVertices); err != nil {
 		return Thresholds{}, err
+	}
+	if m.Kind == ErdosRenyi {
+		return Thresholds{}, nil
 	}
 	if m.P < minP {
 		return Thresholds{}, fmt.Errorf("p is %g: a threshold can be computed only for p of at least %g", m.P, minP)

@@ -271,7 +271,7 @@ func (*JobSpec_Sync) isJobSpec_Task() {}
 // ModelSource is a random geometric graph.
 type ModelSource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// sphere, gaussian or mixture.
+	// sphere, gaussian, mixture, or erdos-renyi, which takes no d.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	N    uint32 `protobuf:"varint,2,opt,name=n,proto3" json:"n,omitempty"`
 	D    uint32 `protobuf:"varint,3,opt,name=d,proto3" json:"d,omitempty"`
@@ -578,8 +578,8 @@ func (*GenerateTask) Descriptor() ([]byte, []int) {
 // SpectrumTask finds eigenpairs.
 type SpectrumTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// adjacency, centered, double-centered, normalized, laplacian or
-	// normalized-laplacian.
+	// adjacency, centered, double-centered, normalized, laplacian,
+	// normalized-laplacian or residual.
 	Operator string `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
 	// The default is 10, or the number of vertices if that is less.
 	K *uint32 `protobuf:"varint,2,opt,name=k,proto3,oneof" json:"k,omitempty"`
@@ -652,7 +652,7 @@ func (x *SpectrumTask) GetDensity() bool {
 // EmbedTask places the vertices in space.
 type EmbedTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// paper, normalized or adjacency.
+	// refined, paper, normalized or adjacency.
 	Estimator string `protobuf:"bytes,1,opt,name=estimator,proto3" json:"estimator,omitempty"`
 	// Without dim and auto_dim: a model's d, else automatic.
 	Dim *uint32 `protobuf:"varint,2,opt,name=dim,proto3,oneof" json:"dim,omitempty"`

@@ -33,7 +33,34 @@ type Theory struct {
 	// The predicted mean of the top d eigenvalues, where they leave the bulk.
 	TopMean *float64 `protobuf:"fixed64,4,opt,name=top_mean,json=topMean,proto3,oneof" json:"top_mean,omitempty"`
 	// Where the bulk of the spectrum is predicted to end.
-	BulkEdge      float64 `protobuf:"fixed64,5,opt,name=bulk_edge,json=bulkEdge,proto3" json:"bulk_edge,omitempty"`
+	BulkEdge float64 `protobuf:"fixed64,5,opt,name=bulk_edge,json=bulkEdge,proto3" json:"bulk_edge,omitempty"`
+	// The model. Unlike a job's, its n may exceed 2^30.
+	Model  string  `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
+	N      float64 `protobuf:"fixed64,7,opt,name=n,proto3" json:"n,omitempty"`
+	D      uint32  `protobuf:"varint,8,opt,name=d,proto3" json:"d,omitempty"`
+	P      float64 `protobuf:"fixed64,9,opt,name=p,proto3" json:"p,omitempty"`
+	Degree float64 `protobuf:"fixed64,10,opt,name=degree,proto3" json:"degree,omitempty"`
+	Mu     float64 `protobuf:"fixed64,11,opt,name=mu,proto3" json:"mu,omitempty"`
+	// As in Graph.
+	Threshold    *float64 `protobuf:"fixed64,12,opt,name=threshold,proto3,oneof" json:"threshold,omitempty"`
+	DotThreshold *float64 `protobuf:"fixed64,13,opt,name=dot_threshold,json=dotThreshold,proto3,oneof" json:"dot_threshold,omitempty"`
+	// The edge kernel's eigenvalue on linear functions: lambda_1 or beta.
+	Signal *float64 `protobuf:"fixed64,14,opt,name=signal,proto3,oneof" json:"signal,omitempty"`
+	// The sphere's lambda_2.
+	Second *float64 `protobuf:"fixed64,15,opt,name=second,proto3,oneof" json:"second,omitempty"`
+	// The mixture's edge probabilities between equal and between opposite labels.
+	PSame      *float64            `protobuf:"fixed64,16,opt,name=p_same,json=pSame,proto3,oneof" json:"p_same,omitempty"`
+	POther     *float64            `protobuf:"fixed64,17,opt,name=p_other,json=pOther,proto3,oneof" json:"p_other,omitempty"`
+	Kernel     []*KernelEigenvalue `protobuf:"bytes,18,rep,name=kernel,proto3" json:"kernel,omitempty"`
+	NormRates  []*NormRate         `protobuf:"bytes,19,rep,name=norm_rates,json=normRates,proto3" json:"norm_rates,omitempty"`
+	Conditions []*Condition        `protobuf:"bytes,20,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	// n times the binary entropy of p, in nats: near this d no method recovers
+	// the latent rows.
+	InformationLimit *float64 `protobuf:"fixed64,21,opt,name=information_limit,json=informationLimit,proto3,oneof" json:"information_limit,omitempty"`
+	ExpectedEdges    float64  `protobuf:"fixed64,22,opt,name=expected_edges,json=expectedEdges,proto3" json:"expected_edges,omitempty"`
+	// The peak bytes of each job with its defaults, in one process on one thread.
+	// A job that the model's d rules out is missing.
+	Memory        []*JobMemory `protobuf:"bytes,23,rep,name=memory,proto3" json:"memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -103,21 +130,414 @@ func (x *Theory) GetBulkEdge() float64 {
 	return 0
 }
 
+func (x *Theory) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Theory) GetN() float64 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *Theory) GetD() uint32 {
+	if x != nil {
+		return x.D
+	}
+	return 0
+}
+
+func (x *Theory) GetP() float64 {
+	if x != nil {
+		return x.P
+	}
+	return 0
+}
+
+func (x *Theory) GetDegree() float64 {
+	if x != nil {
+		return x.Degree
+	}
+	return 0
+}
+
+func (x *Theory) GetMu() float64 {
+	if x != nil {
+		return x.Mu
+	}
+	return 0
+}
+
+func (x *Theory) GetThreshold() float64 {
+	if x != nil && x.Threshold != nil {
+		return *x.Threshold
+	}
+	return 0
+}
+
+func (x *Theory) GetDotThreshold() float64 {
+	if x != nil && x.DotThreshold != nil {
+		return *x.DotThreshold
+	}
+	return 0
+}
+
+func (x *Theory) GetSignal() float64 {
+	if x != nil && x.Signal != nil {
+		return *x.Signal
+	}
+	return 0
+}
+
+func (x *Theory) GetSecond() float64 {
+	if x != nil && x.Second != nil {
+		return *x.Second
+	}
+	return 0
+}
+
+func (x *Theory) GetPSame() float64 {
+	if x != nil && x.PSame != nil {
+		return *x.PSame
+	}
+	return 0
+}
+
+func (x *Theory) GetPOther() float64 {
+	if x != nil && x.POther != nil {
+		return *x.POther
+	}
+	return 0
+}
+
+func (x *Theory) GetKernel() []*KernelEigenvalue {
+	if x != nil {
+		return x.Kernel
+	}
+	return nil
+}
+
+func (x *Theory) GetNormRates() []*NormRate {
+	if x != nil {
+		return x.NormRates
+	}
+	return nil
+}
+
+func (x *Theory) GetConditions() []*Condition {
+	if x != nil {
+		return x.Conditions
+	}
+	return nil
+}
+
+func (x *Theory) GetInformationLimit() float64 {
+	if x != nil && x.InformationLimit != nil {
+		return *x.InformationLimit
+	}
+	return 0
+}
+
+func (x *Theory) GetExpectedEdges() float64 {
+	if x != nil {
+		return x.ExpectedEdges
+	}
+	return 0
+}
+
+func (x *Theory) GetMemory() []*JobMemory {
+	if x != nil {
+		return x.Memory
+	}
+	return nil
+}
+
+// KernelEigenvalue is an eigenvalue of the edge kernel.
+type KernelEigenvalue struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The degree of the harmonics that share it.
+	Order        uint32  `protobuf:"varint,1,opt,name=order,proto3" json:"order,omitempty"`
+	Value        float64 `protobuf:"fixed64,2,opt,name=value,proto3" json:"value,omitempty"`
+	Multiplicity float64 `protobuf:"fixed64,3,opt,name=multiplicity,proto3" json:"multiplicity,omitempty"`
+	// n times the value: where that many eigenvalues of the graph would lie
+	// without sampling noise.
+	Scaled        float64 `protobuf:"fixed64,4,opt,name=scaled,proto3" json:"scaled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KernelEigenvalue) Reset() {
+	*x = KernelEigenvalue{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KernelEigenvalue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KernelEigenvalue) ProtoMessage() {}
+
+func (x *KernelEigenvalue) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KernelEigenvalue.ProtoReflect.Descriptor instead.
+func (*KernelEigenvalue) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *KernelEigenvalue) GetOrder() uint32 {
+	if x != nil {
+		return x.Order
+	}
+	return 0
+}
+
+func (x *KernelEigenvalue) GetValue() float64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
+func (x *KernelEigenvalue) GetMultiplicity() float64 {
+	if x != nil {
+		return x.Multiplicity
+	}
+	return 0
+}
+
+func (x *KernelEigenvalue) GetScaled() float64 {
+	if x != nil {
+		return x.Scaled
+	}
+	return 0
+}
+
+// NormRate is the rate of one operator's norm.
+type NormRate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	Rate          float64                `protobuf:"fixed64,2,opt,name=rate,proto3" json:"rate,omitempty"`
+	Formula       string                 `protobuf:"bytes,3,opt,name=formula,proto3" json:"formula,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NormRate) Reset() {
+	*x = NormRate{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NormRate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NormRate) ProtoMessage() {}
+
+func (x *NormRate) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NormRate.ProtoReflect.Descriptor instead.
+func (*NormRate) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *NormRate) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *NormRate) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *NormRate) GetFormula() string {
+	if x != nil {
+		return x.Formula
+	}
+	return ""
+}
+
+// Condition is one hypothesis of some theorems, in the form large >= C small.
+// The paper does not give C, so no ratio shows that a hypothesis is met.
+type Condition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The paper's numbers, such as 2.1.
+	Theorems  []string `protobuf:"bytes,1,rep,name=theorems,proto3" json:"theorems,omitempty"`
+	Statement string   `protobuf:"bytes,2,opt,name=statement,proto3" json:"statement,omitempty"`
+	Large     float64  `protobuf:"fixed64,3,opt,name=large,proto3" json:"large,omitempty"`
+	Small     float64  `protobuf:"fixed64,4,opt,name=small,proto3" json:"small,omitempty"`
+	// large/small. Absent where small is 0.
+	Ratio         *float64 `protobuf:"fixed64,5,opt,name=ratio,proto3,oneof" json:"ratio,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Condition) Reset() {
+	*x = Condition{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Condition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Condition) ProtoMessage() {}
+
+func (x *Condition) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Condition.ProtoReflect.Descriptor instead.
+func (*Condition) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Condition) GetTheorems() []string {
+	if x != nil {
+		return x.Theorems
+	}
+	return nil
+}
+
+func (x *Condition) GetStatement() string {
+	if x != nil {
+		return x.Statement
+	}
+	return ""
+}
+
+func (x *Condition) GetLarge() float64 {
+	if x != nil {
+		return x.Large
+	}
+	return 0
+}
+
+func (x *Condition) GetSmall() float64 {
+	if x != nil {
+		return x.Small
+	}
+	return 0
+}
+
+func (x *Condition) GetRatio() float64 {
+	if x != nil && x.Ratio != nil {
+		return *x.Ratio
+	}
+	return 0
+}
+
+// JobMemory is the estimate by which a job is admitted.
+type JobMemory struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           string                 `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Bytes         float64                `protobuf:"fixed64,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobMemory) Reset() {
+	*x = JobMemory{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobMemory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobMemory) ProtoMessage() {}
+
+func (x *JobMemory) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobMemory.ProtoReflect.Descriptor instead.
+func (*JobMemory) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *JobMemory) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *JobMemory) GetBytes() float64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
 // Concentration compares an operator's measured norm with the theory.
 type Concentration struct {
-	state            protoimpl.MessageState `protogen:"open.v1"`
-	Norm             float64                `protobuf:"fixed64,1,opt,name=norm,proto3" json:"norm,omitempty"`
-	Rate             *float64               `protobuf:"fixed64,2,opt,name=rate,proto3,oneof" json:"rate,omitempty"`
-	Ratio            *float64               `protobuf:"fixed64,3,opt,name=ratio,proto3,oneof" json:"ratio,omitempty"`
-	ConjecturedRate  *float64               `protobuf:"fixed64,4,opt,name=conjectured_rate,json=conjecturedRate,proto3,oneof" json:"conjectured_rate,omitempty"`
-	ConjecturedRatio *float64               `protobuf:"fixed64,5,opt,name=conjectured_ratio,json=conjecturedRatio,proto3,oneof" json:"conjectured_ratio,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The largest magnitude among the eigenvalues at both ends.
+	Norm             float64  `protobuf:"fixed64,1,opt,name=norm,proto3" json:"norm,omitempty"`
+	Rate             *float64 `protobuf:"fixed64,2,opt,name=rate,proto3,oneof" json:"rate,omitempty"`
+	Ratio            *float64 `protobuf:"fixed64,3,opt,name=ratio,proto3,oneof" json:"ratio,omitempty"`
+	ConjecturedRate  *float64 `protobuf:"fixed64,4,opt,name=conjectured_rate,json=conjecturedRate,proto3,oneof" json:"conjectured_rate,omitempty"`
+	ConjecturedRatio *float64 `protobuf:"fixed64,5,opt,name=conjectured_ratio,json=conjecturedRatio,proto3,oneof" json:"conjectured_ratio,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Concentration) Reset() {
 	*x = Concentration{}
-	mi := &file_geospec_v1_theory_proto_msgTypes[1]
+	mi := &file_geospec_v1_theory_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -129,7 +549,7 @@ func (x *Concentration) String() string {
 func (*Concentration) ProtoMessage() {}
 
 func (x *Concentration) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_theory_proto_msgTypes[1]
+	mi := &file_geospec_v1_theory_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -142,7 +562,7 @@ func (x *Concentration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Concentration.ProtoReflect.Descriptor instead.
 func (*Concentration) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{1}
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Concentration) GetNorm() float64 {
@@ -186,14 +606,19 @@ type Density struct {
 	// Ascending.
 	Points []float64 `protobuf:"fixed64,1,rep,packed,name=points,proto3" json:"points,omitempty"`
 	// The density at each point, which integrates to 1.
-	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	Values []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	// The standard deviation of the normal curve that stands for each eigenvalue.
+	Bandwidth float64 `protobuf:"fixed64,3,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`
+	// The number of random vectors, and of Lanczos steps from each.
+	Probes        uint32 `protobuf:"varint,4,opt,name=probes,proto3" json:"probes,omitempty"`
+	Steps         uint32 `protobuf:"varint,5,opt,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Density) Reset() {
 	*x = Density{}
-	mi := &file_geospec_v1_theory_proto_msgTypes[2]
+	mi := &file_geospec_v1_theory_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -205,7 +630,7 @@ func (x *Density) String() string {
 func (*Density) ProtoMessage() {}
 
 func (x *Density) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_theory_proto_msgTypes[2]
+	mi := &file_geospec_v1_theory_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -218,7 +643,7 @@ func (x *Density) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Density.ProtoReflect.Descriptor instead.
 func (*Density) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{2}
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Density) GetPoints() []float64 {
@@ -235,23 +660,95 @@ func (x *Density) GetValues() []float64 {
 	return nil
 }
 
+func (x *Density) GetBandwidth() float64 {
+	if x != nil {
+		return x.Bandwidth
+	}
+	return 0
+}
+
+func (x *Density) GetProbes() uint32 {
+	if x != nil {
+		return x.Probes
+	}
+	return 0
+}
+
+func (x *Density) GetSteps() uint32 {
+	if x != nil {
+		return x.Steps
+	}
+	return 0
+}
+
 var File_geospec_v1_theory_proto protoreflect.FileDescriptor
 
 const file_geospec_v1_theory_proto_rawDesc = "" +
 	"\n" +
 	"\x17geospec/v1/theory.proto\x12\n" +
-	"geospec.v1\"\x86\x02\n" +
+	"geospec.v1\"\xbc\a\n" +
 	"\x06Theory\x12 \n" +
 	"\tnorm_rate\x18\x01 \x01(\x01H\x00R\bnormRate\x88\x01\x01\x12.\n" +
 	"\x10conjectured_norm\x18\x02 \x01(\x01H\x01R\x0fconjecturedNorm\x88\x01\x01\x12*\n" +
 	"\x0eembedding_rate\x18\x03 \x01(\x01H\x02R\rembeddingRate\x88\x01\x01\x12\x1e\n" +
 	"\btop_mean\x18\x04 \x01(\x01H\x03R\atopMean\x88\x01\x01\x12\x1b\n" +
-	"\tbulk_edge\x18\x05 \x01(\x01R\bbulkEdgeB\f\n" +
+	"\tbulk_edge\x18\x05 \x01(\x01R\bbulkEdge\x12\x14\n" +
+	"\x05model\x18\x06 \x01(\tR\x05model\x12\f\n" +
+	"\x01n\x18\a \x01(\x01R\x01n\x12\f\n" +
+	"\x01d\x18\b \x01(\rR\x01d\x12\f\n" +
+	"\x01p\x18\t \x01(\x01R\x01p\x12\x16\n" +
+	"\x06degree\x18\n" +
+	" \x01(\x01R\x06degree\x12\x0e\n" +
+	"\x02mu\x18\v \x01(\x01R\x02mu\x12!\n" +
+	"\tthreshold\x18\f \x01(\x01H\x04R\tthreshold\x88\x01\x01\x12(\n" +
+	"\rdot_threshold\x18\r \x01(\x01H\x05R\fdotThreshold\x88\x01\x01\x12\x1b\n" +
+	"\x06signal\x18\x0e \x01(\x01H\x06R\x06signal\x88\x01\x01\x12\x1b\n" +
+	"\x06second\x18\x0f \x01(\x01H\aR\x06second\x88\x01\x01\x12\x1a\n" +
+	"\x06p_same\x18\x10 \x01(\x01H\bR\x05pSame\x88\x01\x01\x12\x1c\n" +
+	"\ap_other\x18\x11 \x01(\x01H\tR\x06pOther\x88\x01\x01\x124\n" +
+	"\x06kernel\x18\x12 \x03(\v2\x1c.geospec.v1.KernelEigenvalueR\x06kernel\x123\n" +
+	"\n" +
+	"norm_rates\x18\x13 \x03(\v2\x14.geospec.v1.NormRateR\tnormRates\x125\n" +
+	"\n" +
+	"conditions\x18\x14 \x03(\v2\x15.geospec.v1.ConditionR\n" +
+	"conditions\x120\n" +
+	"\x11information_limit\x18\x15 \x01(\x01H\n" +
+	"R\x10informationLimit\x88\x01\x01\x12%\n" +
+	"\x0eexpected_edges\x18\x16 \x01(\x01R\rexpectedEdges\x12-\n" +
+	"\x06memory\x18\x17 \x03(\v2\x15.geospec.v1.JobMemoryR\x06memoryB\f\n" +
 	"\n" +
 	"_norm_rateB\x13\n" +
 	"\x11_conjectured_normB\x11\n" +
 	"\x0f_embedding_rateB\v\n" +
-	"\t_top_mean\"\xf7\x01\n" +
+	"\t_top_meanB\f\n" +
+	"\n" +
+	"_thresholdB\x10\n" +
+	"\x0e_dot_thresholdB\t\n" +
+	"\a_signalB\t\n" +
+	"\a_secondB\t\n" +
+	"\a_p_sameB\n" +
+	"\n" +
+	"\b_p_otherB\x14\n" +
+	"\x12_information_limit\"z\n" +
+	"\x10KernelEigenvalue\x12\x14\n" +
+	"\x05order\x18\x01 \x01(\rR\x05order\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value\x12\"\n" +
+	"\fmultiplicity\x18\x03 \x01(\x01R\fmultiplicity\x12\x16\n" +
+	"\x06scaled\x18\x04 \x01(\x01R\x06scaled\"T\n" +
+	"\bNormRate\x12\x1a\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator\x12\x12\n" +
+	"\x04rate\x18\x02 \x01(\x01R\x04rate\x12\x18\n" +
+	"\aformula\x18\x03 \x01(\tR\aformula\"\x96\x01\n" +
+	"\tCondition\x12\x1a\n" +
+	"\btheorems\x18\x01 \x03(\tR\btheorems\x12\x1c\n" +
+	"\tstatement\x18\x02 \x01(\tR\tstatement\x12\x14\n" +
+	"\x05large\x18\x03 \x01(\x01R\x05large\x12\x14\n" +
+	"\x05small\x18\x04 \x01(\x01R\x05small\x12\x19\n" +
+	"\x05ratio\x18\x05 \x01(\x01H\x00R\x05ratio\x88\x01\x01B\b\n" +
+	"\x06_ratio\"3\n" +
+	"\tJobMemory\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\x01R\x05bytes\"\xf7\x01\n" +
 	"\rConcentration\x12\x12\n" +
 	"\x04norm\x18\x01 \x01(\x01R\x04norm\x12\x17\n" +
 	"\x04rate\x18\x02 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\x19\n" +
@@ -261,10 +758,13 @@ const file_geospec_v1_theory_proto_rawDesc = "" +
 	"\x05_rateB\b\n" +
 	"\x06_ratioB\x13\n" +
 	"\x11_conjectured_rateB\x14\n" +
-	"\x12_conjectured_ratio\"9\n" +
+	"\x12_conjectured_ratio\"\x85\x01\n" +
 	"\aDensity\x12\x16\n" +
 	"\x06points\x18\x01 \x03(\x01R\x06points\x12\x16\n" +
-	"\x06values\x18\x02 \x03(\x01R\x06valuesB7Z5github.com/geospec/geospec/proto/geospec/v1;geospecv1b\x06proto3"
+	"\x06values\x18\x02 \x03(\x01R\x06values\x12\x1c\n" +
+	"\tbandwidth\x18\x03 \x01(\x01R\tbandwidth\x12\x16\n" +
+	"\x06probes\x18\x04 \x01(\rR\x06probes\x12\x14\n" +
+	"\x05steps\x18\x05 \x01(\rR\x05stepsB7Z5github.com/geospec/geospec/proto/geospec/v1;geospecv1b\x06proto3"
 
 var (
 	file_geospec_v1_theory_proto_rawDescOnce sync.Once
@@ -278,18 +778,26 @@ func file_geospec_v1_theory_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_theory_proto_rawDescData
 }
 
-var file_geospec_v1_theory_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_geospec_v1_theory_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_geospec_v1_theory_proto_goTypes = []any{
-	(*Theory)(nil),        // 0: geospec.v1.Theory
-	(*Concentration)(nil), // 1: geospec.v1.Concentration
-	(*Density)(nil),       // 2: geospec.v1.Density
+	(*Theory)(nil),           // 0: geospec.v1.Theory
+	(*KernelEigenvalue)(nil), // 1: geospec.v1.KernelEigenvalue
+	(*NormRate)(nil),         // 2: geospec.v1.NormRate
+	(*Condition)(nil),        // 3: geospec.v1.Condition
+	(*JobMemory)(nil),        // 4: geospec.v1.JobMemory
+	(*Concentration)(nil),    // 5: geospec.v1.Concentration
+	(*Density)(nil),          // 6: geospec.v1.Density
 }
 var file_geospec_v1_theory_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: geospec.v1.Theory.kernel:type_name -> geospec.v1.KernelEigenvalue
+	2, // 1: geospec.v1.Theory.norm_rates:type_name -> geospec.v1.NormRate
+	3, // 2: geospec.v1.Theory.conditions:type_name -> geospec.v1.Condition
+	4, // 3: geospec.v1.Theory.memory:type_name -> geospec.v1.JobMemory
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_theory_proto_init() }
@@ -298,14 +806,15 @@ func file_geospec_v1_theory_proto_init() {
 		return
 	}
 	file_geospec_v1_theory_proto_msgTypes[0].OneofWrappers = []any{}
-	file_geospec_v1_theory_proto_msgTypes[1].OneofWrappers = []any{}
+	file_geospec_v1_theory_proto_msgTypes[3].OneofWrappers = []any{}
+	file_geospec_v1_theory_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_theory_proto_rawDesc), len(file_geospec_v1_theory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

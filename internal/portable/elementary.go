@@ -1,9 +1,12 @@
-package random
+// Package portable provides elementary and special functions whose bits are the
+// same on every CPU and architecture. Those of package math vary with the CPU and
+// with the compiler's choice of fused operations.
+//
+// Model graphs are drawn with these functions, so changing any bit needs a new
+// numerics version.
+package portable
 
 import "math"
-
-// The bits of math.Exp and math.Log vary with the CPU and the compiler's
-// choice of fused operations. These versions are within a few ulps, and fixed.
 
 // ln 2 in two parts. The high part has 32 bits, so its product with an exponent
 // is exact.
@@ -12,8 +15,8 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
-// exp returns eˣ for |x| < 700.
-func exp(x float64) float64 {
+// Exp returns eˣ for |x| < 700, within a few ulps.
+func Exp(x float64) float64 {
 	// x = k ln 2 + r with |r| ≤ ½ ln 2.
 	k := math.Floor(math.FMA(x, math.Log2E, 0.5))
 	r := math.FMA(-k, ln2Low, math.FMA(-k, ln2High, x))
@@ -32,8 +35,8 @@ var inverseFactorials = [...]float64{
 	1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1,
 }
 
-// log returns ln x for finite x > 0.
-func log(x float64) float64 {
+// Log returns ln x for finite x > 0, within a few ulps.
+func Log(x float64) float64 {
 	// x = 2ᵏm with 1/√2 ≤ m < √2.
 	m, k := math.Frexp(x)
 	if m < math.Sqrt2/2 {
@@ -48,4 +51,14 @@ func log(x float64) float64 {
 		sum = math.FMA(sum, float64(z*z), 2/float64(2*j+1))
 	}
 	return math.FMA(float64(k), ln2High, math.FMA(z, sum, float64(float64(k)*ln2Low)))
+}
+
+// Log1p returns ln(1 + x) for finite x > −1, accurately for small x.
+func Log1p(x float64) float64 {
+	// ln(u)/(u − 1) varies slowly, so the rounding of u cancels out of it.
+	u := 1 + x
+	if u == 1 {
+		return x
+	}
+	return float64(Log(u) / (u - 1) * x)
 }

@@ -12,11 +12,13 @@ import (
 	"log/slog"
 	"net"
 	"sync/atomic"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/membership"
 	"github.com/geospec/geospec/internal/records"
 	"github.com/geospec/geospec/internal/rpc"
@@ -29,6 +31,10 @@ type Config struct {
 	Etcd  []string // endpoints
 	Store string   // the folder that the whole cluster shares
 	Log   *slog.Logger
+
+	// Lease is how long the leader may be silent before another takes over. The
+	// default is 6 s.
+	Lease time.Duration
 }
 
 // coordinator implements the public services.
@@ -60,7 +66,8 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	defer etcd.Close()
 
 	c := &coordinator{etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default())}
-	server := rpc.NewServer(statusInterceptors()...)
+	lease := cmp.Or(config.Lease, membership.DefaultLease)
+	server := rpc.NewServer(lease, statusInterceptors()...)
 	geospecv1.RegisterJobServiceServer(server, c)
 	geospecv1.RegisterClusterServiceServer(server, c)
 	geospecv1.RegisterDatasetServiceServer(server, c)
@@ -70,9 +77,12 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
 	group.Go(func() error {
 		for {
-			err := membership.WithLease(ctx, etcd, func(ctx context.Context, session *concurrency.Session) error {
+			err := membership.WithLease(ctx, etcd, lease, func(ctx context.Context, session *concurrency.Session) error {
 				return c.lead(ctx, session, healthy)
 			})
+			if fault.IsInput(err) {
+				return err
+			}
 			if !membership.Pause(ctx) {
 				return nil
 			}
@@ -92,6 +102,12 @@ func (c *coordinator) lead(ctx context.Context, session *concurrency.Session, he
 	defer resign(nil)
 	q, err := loadQueue(ctx, table, resign)
 	if err != nil {
+		return err
+	}
+	if q.cluster, err = table.ClusterID(ctx); err != nil {
+		return err
+	}
+	if err := c.store.Claim(ctx, q.cluster); err != nil {
 		return err
 	}
 	if q.workers, _, err = membership.List(ctx, c.etcd); err != nil {

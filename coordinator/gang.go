@@ -51,7 +51,7 @@ func (m *member) lost(why string) error {
 }
 
 // openGang opens sessions on as many of the workers as the layout uses.
-func openGang(ctx context.Context, record *storev1.JobRecord, layout engine.Layout, workers []*geospecv1.Worker) (*gang, error) {
+func openGang(ctx context.Context, cluster string, record *storev1.JobRecord, layout engine.Layout, workers []*geospecv1.Worker) (*gang, error) {
 	g := &gang{layout: layout}
 	g.ctx, g.fail = context.WithCancelCause(ctx)
 	var peers []*workerv1.Peer
@@ -70,6 +70,7 @@ func openGang(ctx context.Context, record *storev1.JobRecord, layout engine.Layo
 		_, err = m.call(&workerv1.SessionRequest{Request: &workerv1.SessionRequest_Open{Open: &workerv1.Open{
 			Attempt: &workerv1.Attempt{Job: record.GetJob().GetId(), Epoch: record.GetEpoch()},
 			Spec:    record.GetJob().GetSpec(), Owners: owners, Peers: peers, Rank: uint32(rank), Threads: m.threads,
+			Cluster: cluster,
 		}}}, nil)
 		return err
 	})

@@ -23,9 +23,10 @@ const maxQueued = 10_000
 // change of state reaches etcd before anyone sees it. Progress, and the reason
 // that a job waits, stay in memory.
 type queue struct {
-	ctx    context.Context // ends with the leadership
-	resign context.CancelCauseFunc
-	table  *records.Table
+	ctx     context.Context // ends with the leadership
+	resign  context.CancelCauseFunc
+	table   *records.Table
+	cluster string // its id
 
 	writing sync.Mutex // held across each write to etcd and the change it records
 

@@ -20,7 +20,7 @@ import (
 
 // A worker that has died stays listed until its lease runs out, so a job keeps
 // trying to start for longer than that.
-const startPatience = 3 * membership.LeaseSeconds * time.Second
+const startPatience = 3 * membership.DefaultLease
 
 // schedule runs the oldest job that has its workers, one at a time, until ctx ends.
 func (c *coordinator) schedule(ctx context.Context, q *queue) error {
@@ -142,11 +142,11 @@ func (c *coordinator) assemble(ctx context.Context, q *queue, e *entry, plan *jo
 		if ended(record.GetJob()) {
 			return nil, context.Canceled
 		}
-		g, err := openGang(ctx, record, plan.Layout(len(workers)), workers)
+		g, err := openGang(ctx, q.cluster, record, plan.Layout(len(workers)), workers)
 		if !errors.Is(err, errLost) || time.Since(start) > startPatience {
 			return g, err
 		}
-		q.note(e, func() { e.waiting = "trying again to start: " + err.Error() })
+		q.note(e, func() { e.waiting = "a listed worker does not answer: waiting for it, or for its lease to run out" })
 		if !membership.Pause(ctx) {
 			return nil, context.Cause(ctx)
 		}

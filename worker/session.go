@@ -81,9 +81,12 @@ func (s *session) open(ctx context.Context, open *workerv1.Open) (err error) {
 	if rank >= len(peers) || peers[rank].GetId() != s.self.GetId() {
 		return status.Error(codes.Unavailable, "another worker has taken its address")
 	}
-	if s.plan, err = job.Restore(ctx, open.GetSpec(), s.store.Dataset); errors.Is(err, store.ErrNoDataset) {
-		return errors.New("it cannot see the job's dataset: the coordinator and the workers must share one --store")
-	} else if err != nil {
+	if owner, err := s.store.Owner(ctx); err != nil {
+		return err
+	} else if owner != open.GetCluster() {
+		return errors.New("its --store is not the coordinator's")
+	}
+	if s.plan, err = job.Restore(ctx, open.GetSpec(), s.store.Dataset); err != nil {
 		return err
 	}
 	s.links = newLinks(ctx, s.attempt, peers, rank)

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -34,6 +35,10 @@ type Config struct {
 	Threads   int      // 0 for all cores
 	Memory    uint64   // the bytes that jobs may use
 	Log       *slog.Logger
+
+	// Lease is how long the worker may be silent before it counts as lost. The
+	// default is 6 s.
+	Lease time.Duration
 }
 
 // service implements the worker protocol.
@@ -70,12 +75,13 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		},
 		store: blobs, log: cmp.Or(config.Log, slog.Default()), sessions: make(map[string]*session),
 	}
-	server := rpc.NewServer(grpc.MaxRecvMsgSize(rpc.LargeMessage))
+	lease := cmp.Or(config.Lease, membership.DefaultLease)
+	server := rpc.NewServer(lease, grpc.MaxRecvMsgSize(rpc.LargeMessage))
 	workerv1.RegisterWorkerServiceServer(server, s)
 	healthy := rpc.Health(server)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
-	group.Go(func() error { return membership.Register(ctx, etcd, s.self, s.log, healthy) })
+	group.Go(func() error { return membership.Register(ctx, etcd, lease, s.self, s.log, healthy) })
 	return group.Wait()
 }

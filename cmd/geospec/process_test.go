@@ -130,6 +130,7 @@ func TestSignalsStopEverything(t *testing.T) {
 	}{
 		{"", syscall.SIGINT, 130},
 		{" --workers 2", syscall.SIGINT, 130},
+		{" --workers 2", syscall.SIGTERM, 130},
 		{" --workers 2", syscall.SIGKILL, -1},
 	} {
 		p := launch(t, endless+c.flags)
@@ -159,6 +160,17 @@ func TestKarateHasItsKnownEigenvaluesInEveryMode(t *testing.T) {
 				t.Errorf("%q: eigenvalue %d is %.10f, want %.8f", mode, i, got, want)
 			}
 		}
+	}
+}
+
+func TestARealNetworkEmbedsOnWorkers(t *testing.T) {
+	path := filepath.FromSlash("../../../shared/data/real/polblogs.edges")
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("the political blogs' file is not here")
+	}
+	status, output := launch(t, "embed --dim 2 --workers 2 --graph "+path).finish(t)
+	if status != 0 || !strings.Contains(output, "1,224 vertices, 16,715 edges, 3 self-loops") || !strings.Contains(output, "2 dimensions") {
+		t.Errorf("status %d:\n%s", status, output)
 	}
 }
 
@@ -206,7 +218,7 @@ func TestAKilledOrFrozenWorkerFailsItsJob(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		cluster, address := up(t, "--workers 1 --threads 1")
 		etcd, store := cluster.await(t, "etcd  "), cluster.await(t, "store  ")
-		victim := launch(t, "worker --threads 1 --etcd "+etcd+" --store "+store)
+		victim := launch(t, "worker --threads 1 --lease 3s --etcd "+etcd+" --store "+store)
 		id, _, _ := strings.Cut(victim.await(t, "registered id="), " ")
 		job := launch(t, endless+" --min-workers 2 --server "+address)
 		job.await(t, "building the graph")

@@ -53,6 +53,7 @@ type display struct {
 	closed bool
 
 	phase, reason string
+	started       time.Time // the attempt whose progress was last shown
 	loggedAt      time.Time
 	loggedTenth   int
 }
@@ -121,13 +122,17 @@ func (d *display) dropBar() {
 // job shows the state of a job on a cluster.
 func (d *display) job(j *geospecv1.Job) {
 	if j.GetProgress() != nil {
+		started := j.GetStartTime().AsTime()
+		if !d.started.IsZero() && !started.Equal(d.started) {
+			d.note("the coordinator was interrupted, so the job has started again")
+		}
+		d.started = started
 		d.progress(j.GetProgress())
 	}
-	reason := j.GetReason()
-	if j.GetEndTime() == nil && reason != "" && reason != d.reason {
+	if reason := j.GetReason(); j.GetEndTime() == nil && reason != "" && reason != d.reason {
+		d.reason = reason
 		d.note(reason)
 	}
-	d.reason = reason
 }
 
 // note prints a line above the bar.

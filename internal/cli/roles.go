@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/membership"
 	"github.com/geospec/geospec/worker"
 )
 
@@ -23,6 +25,7 @@ type roleFlags struct {
 	etcd          []string
 	store, listen string
 	level         slog.Level
+	lease         time.Duration
 }
 
 func (f *roleFlags) register(cmd *cobra.Command, listen string) {
@@ -30,12 +33,16 @@ func (f *roleFlags) register(cmd *cobra.Command, listen string) {
 	flags.StringSliceVar(&f.etcd, "etcd", nil, "etcd's `ENDPOINTS`, separated by commas")
 	flags.StringVar(&f.store, "store", "", "the folder or file:// `URL` that the whole cluster shares")
 	flags.StringVar(&f.listen, "listen", listen, "the `ADDRESS` to serve on. Whoever can reach it can use the cluster")
+	flags.DurationVar(&f.lease, "lease", membership.DefaultLease, "how long this process may be silent before it counts as lost")
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "the least `LEVEL` to log: info, warn or error")
 }
 
 func (f *roleFlags) open(ctx context.Context) (net.Listener, *slog.Logger, error) {
 	if len(f.etcd) == 0 || f.store == "" {
 		return nil, nil, fault.Inputf("--etcd and --store are required; \"geospec up\" needs neither")
+	}
+	if f.lease < 2*time.Second {
+		return nil, nil, fault.Inputf("--lease must be at least 2s, not %s", f.lease)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	return listener, newLogger(f.level), fault.Input(err)
@@ -58,7 +65,7 @@ func coordinatorCommand() *cobra.Command {
 				return err
 			}
 			log.Info("listening", "address", listener.Addr())
-			return coordinator.Run(cmd.Context(), listener, coordinator.Config{Etcd: flags.etcd, Store: flags.store, Log: log})
+			return coordinator.Run(cmd.Context(), listener, coordinator.Config{Etcd: flags.etcd, Store: flags.store, Log: log, Lease: flags.lease})
 		},
 	}
 	flags.register(cmd, defaultServer)
@@ -100,7 +107,7 @@ func workerCommand() *cobra.Command {
 			}
 			return worker.Run(ctx, listener, worker.Config{
 				Etcd: flags.etcd, Store: flags.store, Advertise: advertise,
-				Threads: capacity.Threads, Memory: capacity.Bytes, Log: log,
+				Threads: capacity.Threads, Memory: capacity.Bytes, Log: log, Lease: flags.lease,
 			})
 		},
 	}
@@ -127,7 +134,7 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			config.Workers, config.Log = capacity.Workers, newLogger(slog.LevelInfo)
-			config.RunWorker = workerProcess(capacity, slog.LevelWarn)
+			config.RunWorker = workerProcess(capacity, slog.LevelWarn, membership.DefaultLease)
 			c, err := cluster.Start(cmd.Context(), config)
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,9 +35,14 @@ func Main() int {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills at once
+	// Once there has been time to clean up, a second signal kills.
+	context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, stop) })
 
 	started := false
 	root := newRoot(&started)
@@ -56,6 +62,11 @@ func Main() int {
 }
 
 func isNewline(r rune) bool { return r == '\n' }
+
+// jobMakers lists the commands that run one job on a graph, which a sweep can repeat.
+func jobMakers() []func() *cobra.Command {
+	return []func() *cobra.Command{generateCommand, spectrumCommand, embedCommand, communitiesCommand, maxcutCommand, syncCommand}
+}
 
 // newRoot returns the commands. started is set once the arguments have been accepted.
 func newRoot(started *bool) *cobra.Command {
@@ -83,8 +94,12 @@ the same bits on each.`,
 		},
 	}
 	root.AddGroup(&cobra.Group{ID: "job", Title: "Jobs:"}, &cobra.Group{ID: "cluster", Title: "Clusters:"})
+	var jobs []*cobra.Command
+	for _, maker := range jobMakers() {
+		jobs = append(jobs, maker())
+	}
 	for group, commands := range map[string][]*cobra.Command{
-		"job":     {generateCommand(), spectrumCommand(), embedCommand(), communitiesCommand(), maxcutCommand()},
+		"job":     append(jobs, theoryCommand(), sweepCommand()),
 		"cluster": {upCommand(), coordinatorCommand(), workerCommand(), workersCommand(), jobsCommand()},
 		"":        {versionCommand()},
 	} {

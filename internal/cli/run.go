@@ -24,8 +24,12 @@ import (
 const (
 	serverVariable = "GEOSPEC_SERVER"
 
-	// cancelTimeout bounds the last call of an interrupted command.
+	// cancelTimeout bounds the last calls of an interrupted command.
 	cancelTimeout = 2 * time.Second
+
+	// A job's own cluster sees its workers exit, and needs no lease to tell it.
+	// A short one would run out while the user had the command suspended.
+	ownLease = 365 * 24 * time.Hour
 )
 
 // jobFlags are those that every job takes.
@@ -80,6 +84,8 @@ type session struct {
 	show     *display
 	stdout   io.Writer
 
+	discardArrays bool // nobody will fetch them from a running cluster
+
 	outcome job.Outcome
 	files   []string
 }
@@ -89,10 +95,15 @@ func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 		return err
 	}
 	f.output.reading = readingOf(cmd)
-	s := &session{jobFlags: f, spec: spec, show: newDisplay(os.Stderr), stdout: cmd.OutOrStdout()}
+	s := &session{jobFlags: f, spec: spec, stdout: cmd.OutOrStdout()}
 	if flag := cmd.Flags().Lookup(labelsFlag); flag != nil {
 		s.labels = flag.Value.String()
 	}
+	if take, ok := cmd.Context().Value(sessionTaker{}).(func(*session)); ok {
+		take(s)
+		return nil
+	}
+	s.show = newDisplay(os.Stderr)
 	err := s.perform(cmd.Context())
 	s.show.close()
 	if s.outcome.Result != nil {
@@ -121,9 +132,15 @@ func (s *session) perform(ctx context.Context) (err error) {
 	if err := s.stage(ctx, admit); err != nil {
 		return err
 	}
+	return s.execute(ctx)
+}
+
+// execute runs a job whose files have been read.
+func (s *session) execute(ctx context.Context) error {
 	if s.server != "" {
 		return s.submit(ctx, s.server, &geospecv1.Placement{
 			MinWorkers: uint32(s.minWorkers), MaxWorkers: uint32(s.maxWorkers), Threads: uint32(s.local.threads),
+			DiscardArrays: s.discardArrays,
 		})
 	}
 
@@ -158,8 +175,8 @@ func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
 
 func (s *session) onOwnCluster(ctx context.Context) (err error) {
 	c, err := cluster.Start(ctx, cluster.Config{
-		Workers: s.capacity.Workers, Log: slog.New(slog.DiscardHandler),
-		RunWorker: workerProcess(s.capacity, slog.LevelError),
+		Workers: s.capacity.Workers, Log: slog.New(slog.DiscardHandler), Lease: ownLease,
+		RunWorker: workerProcess(s.capacity, slog.LevelError, ownLease),
 	})
 	if err != nil {
 		return err
@@ -189,6 +206,9 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 		return err
 	}
 	defer api.Close()
+	if _, err := api.Workers(ctx); err != nil {
+		return err // before making a folder for nothing
+	}
 	if err := s.output.prepare(); err != nil {
 		return err
 	}
@@ -197,7 +217,11 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 			return err
 		}
 	}
-	created, err := api.Submit(ctx, s.spec, placement)
+	// An interrupted command needs a moment more, to learn its job's id and cancel it.
+	last, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTimeout, done) })()
+	created, err := api.Submit(last, s.spec, placement)
 	if err != nil {
 		return err
 	}
@@ -210,8 +234,6 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 
 	finished, err := api.Wait(ctx, created.GetId(), s.show.job)
 	if ctx.Err() != nil {
-		last, done := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
-		defer done()
 		if _, cancelErr := api.Cancel(last, created.GetId()); cancelErr != nil && s.server != "" {
 			s.show.note(fmt.Sprintf("job %s may still be running: %v", created.GetId(), cancelErr))
 		}

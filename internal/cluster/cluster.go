@@ -28,6 +28,7 @@ type Config struct {
 	Listen  string // the coordinator's address; by default a free port on loopback
 	Data    string // where jobs and results persist; by default they end with the cluster
 	Log     *slog.Logger
+	Lease   time.Duration // the coordinator's, if not the default
 
 	// RunWorker runs one worker until ctx ends.
 	RunWorker func(ctx context.Context, c *Cluster) error
@@ -94,7 +95,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	// for the failure of a job.
 	c.runRoles(ctx, config.Workers, func(ctx context.Context) error { return config.RunWorker(ctx, c) })
 	c.runRoles(ctx, 1, func(ctx context.Context) error {
-		return coordinator.Run(ctx, listener, coordinator.Config{Etcd: []string{c.Etcd}, Store: c.Store, Log: config.Log})
+		return coordinator.Run(ctx, listener, coordinator.Config{Etcd: []string{c.Etcd}, Store: c.Store, Log: config.Log, Lease: config.Lease})
 	})
 	return c.awaitWorkers(ctx, config.Workers)
 }

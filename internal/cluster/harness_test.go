@@ -35,6 +35,8 @@ type setup struct {
 	workers int
 	memory  uint64
 	data    string
+
+	workerStore string // if not the cluster's
 }
 
 func start(t *testing.T, s setup) *harness {
@@ -51,7 +53,7 @@ func start(t *testing.T, s setup) *harness {
 				return err
 			}
 			return worker.Run(ctx, listener, worker.Config{
-				Etcd: []string{c.Etcd}, Store: c.Store, Threads: 2, Memory: cmp.Or(s.memory, 4<<30), Log: quiet,
+				Etcd: []string{c.Etcd}, Store: cmp.Or(s.workerStore, c.Store), Threads: 2, Memory: cmp.Or(s.memory, 4<<30), Log: quiet,
 			})
 		},
 	})
@@ -103,11 +105,11 @@ func (h *harness) awaitState(t *testing.T, id string, wanted func(*geospecv1.Job
 
 func solving(j *geospecv1.Job) bool { return j.GetProgress().GetIteration() > 0 }
 
-// storedFiles lists the files in the store.
+// storedFiles lists the data in the store.
 func (h *harness) storedFiles(t *testing.T) (files []string) {
 	t.Helper()
 	err := filepath.WalkDir(h.Store, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && entry.Name() != "geospec-cluster" {
 			files = append(files, path)
 		}
 		return err

@@ -2,12 +2,16 @@ package cluster_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -181,4 +185,39 @@ func TestADataFolderKeepsResultsAndTheQueue(t *testing.T) {
 	second.awaitState(t, running.GetId(), solving)
 	ok(second.api.Cancel(ctx, running.GetId()))(t)
 	want.compare(t, second.download(t, ok(second.api.Wait(ctx, waiting.GetId(), nil))(t)), "a job queued before the restart")
+}
+
+func TestAStoreServesOneClusterAndKeepsWhatIsNotItsOwn(t *testing.T) {
+	data, long := t.TempDir(), time.Now().Add(-48*time.Hour)
+	users := filepath.Join(data, "store", "datasets", "cora")
+	orphan := filepath.Join(data, "store", "datasets", strings.Repeat("a", 64))
+	for _, folder := range []string{users, orphan} {
+		err := cmp.Or(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "000000"), nil, 0o600), os.Chtimes(folder, long, long))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	h := start(t, setup{workers: 1, data: data})
+	for _, err := os.Stat(orphan); err == nil; _, err = os.Stat(orphan) {
+		time.Sleep(time.Millisecond)
+	}
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+	ok(os.Stat(filepath.Join(users, "000000")))(t)
+
+	if err := os.RemoveAll(filepath.Join(data, "records")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := cluster.Start(t.Context(), cluster.Config{Data: data}); !fault.IsInput(err) || !strings.Contains(err.Error(), "another etcd") {
+		t.Errorf("a new etcd with the old store gave %v", err)
+	}
+}
+
+func TestAWorkerWithAnotherStoreFailsTheJobAtOnce(t *testing.T) {
+	h := start(t, setup{workers: 1, workerStore: t.TempDir()})
+	_, err := h.api.Wait(t.Context(), ok(h.api.Submit(t.Context(), small(), nil))(t).GetId(), nil)
+	if err == nil || !strings.Contains(err.Error(), "--store is not the coordinator's") {
+		t.Errorf("got %v", err)
+	}
 }

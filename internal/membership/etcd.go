@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -13,8 +14,8 @@ import (
 )
 
 const (
-	// LeaseSeconds is how long a process may be silent before it counts as lost.
-	LeaseSeconds = 6
+	// DefaultLease is how long a process may be silent before it counts as lost.
+	DefaultLease = 6 * time.Second
 
 	callTimeout   = 10 * time.Second
 	revokeTimeout = 500 * time.Millisecond
@@ -48,9 +49,10 @@ func Pause(ctx context.Context) bool {
 
 // WithLease runs use under a new lease, with a context that ends if the lease is
 // lost, and then revokes it so that others need not wait for it to run out.
-func WithLease(ctx context.Context, client *clientv3.Client, use func(context.Context, *concurrency.Session) error) error {
+func WithLease(ctx context.Context, client *clientv3.Client, ttl time.Duration, use func(context.Context, *concurrency.Session) error) error {
+	seconds := int(math.Ceil(ttl.Seconds()))
 	call, done := Call(ctx)
-	lease, err := client.Grant(call, LeaseSeconds)
+	lease, err := client.Grant(call, int64(seconds))
 	done()
 	if err != nil {
 		return fmt.Errorf("getting a lease from etcd at %v: %w", client.Endpoints(), err)
@@ -60,7 +62,7 @@ func WithLease(ctx context.Context, client *clientv3.Client, use func(context.Co
 		defer done()
 		_, _ = client.Revoke(call, lease.ID) // or else it expires
 	}()
-	session, err := concurrency.NewSession(client, concurrency.WithLease(lease.ID), concurrency.WithTTL(LeaseSeconds))
+	session, err := concurrency.NewSession(client, concurrency.WithLease(lease.ID), concurrency.WithTTL(seconds))
 	if err != nil {
 		return err
 	}

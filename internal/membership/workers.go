@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
@@ -17,13 +18,13 @@ const workersPrefix = "/geospec/workers/"
 
 // Register keeps a worker listed until ctx ends, registering it again whenever its
 // lease is lost. listed is told each time that changes.
-func Register(ctx context.Context, client *clientv3.Client, worker *geospecv1.Worker, log *slog.Logger, listed func(bool)) error {
+func Register(ctx context.Context, client *clientv3.Client, lease time.Duration, worker *geospecv1.Worker, log *slog.Logger, listed func(bool)) error {
 	value, err := proto.Marshal(worker)
 	if err != nil {
 		return err
 	}
 	for {
-		err := WithLease(ctx, client, func(ctx context.Context, session *concurrency.Session) error {
+		err := WithLease(ctx, client, lease, func(ctx context.Context, session *concurrency.Session) error {
 			call, done := Call(ctx)
 			defer done()
 			if _, err := client.Put(call, workersPrefix+worker.GetId(), string(value), clientv3.WithLease(session.Lease())); err != nil {

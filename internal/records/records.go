@@ -4,6 +4,7 @@ package records
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 
@@ -21,6 +22,7 @@ const Version = 1
 const (
 	jobsPrefix   = "/geospec/jobs/"
 	leaderPrefix = "/geospec/leader"
+	clusterKey   = "/geospec/cluster"
 )
 
 // Errors that callers tell apart.
@@ -58,6 +60,21 @@ func (t *Table) write(ctx context.Context, op clientv3.Op) error {
 		return ErrNotLeader
 	}
 	return nil
+}
+
+// ClusterID returns the id that the first leader gave the cluster.
+func (t *Table) ClusterID(ctx context.Context) (string, error) {
+	call, done := membership.Call(ctx)
+	defer done()
+	response, err := t.client.Get(call, clusterKey)
+	if err != nil {
+		return "", fmt.Errorf("reading from etcd: %w", err)
+	}
+	if len(response.Kvs) > 0 {
+		return string(response.Kvs[0].Value), nil
+	}
+	id := rand.Text()
+	return id, t.write(ctx, clientv3.OpPut(clusterKey, id))
 }
 
 // Put stores a record, which must have this package's [Version].

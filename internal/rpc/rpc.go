@@ -51,11 +51,12 @@ func Dial(address string, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 	}, extra...)...)
 }
 
-// NewServer returns a server with no services yet.
-func NewServer(extra ...grpc.ServerOption) *grpc.Server {
+// NewServer returns a server with no services yet, which drops no silent client
+// before its lease could have run out.
+func NewServer(lease time.Duration, extra ...grpc.ServerOption) *grpc.Server {
 	return grpc.NewServer(append([]grpc.ServerOption{
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2, PermitWithoutStream: true}),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingEvery, Timeout: pingEvery}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: max(pingEvery, lease), Timeout: pingEvery}),
 		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(2 * window),
 		grpc.ReadBufferSize(socketBuffer), grpc.WriteBufferSize(socketBuffer),
 		grpc.WaitForHandlers(true),

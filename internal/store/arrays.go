@@ -50,7 +50,7 @@ func (s *Store) OpenPart(ctx context.Context, part Part) (io.ReadCloser, error) 
 	}
 	r, err := s.bucket.NewReader(ctx, key, nil)
 	if missing(err) {
-		return nil, fmt.Errorf("%s is not in the store: the coordinator and the workers must share one --store", key)
+		return nil, fmt.Errorf("%s is not in the store", key)
 	}
 	return r, err
 }

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/geospec/geospec/internal/dataset"
@@ -16,13 +19,17 @@ import (
 // ErrNoDataset reports a dataset that was never uploaded whole, or was deleted.
 var ErrNoDataset = errors.New("is not in the store")
 
+// datasetID matches a hash and nothing else, so that no folder of a user's is ever
+// taken for a dataset.
+var datasetID = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
 func manifestKey(id string) string { return "datasets/" + id + "/manifest" }
 
 func objectKey(id string, object int) string { return fmt.Sprintf("datasets/%s/%06d", id, object) }
 
 // Dataset opens a stored dataset.
 func (s *Store) Dataset(ctx context.Context, id string) (*dataset.Dataset, error) {
-	if !plainName.MatchString(id) {
+	if !datasetID.MatchString(id) {
 		return nil, fault.Inputf("dataset %q %w", id, ErrNoDataset)
 	}
 	encoded, err := s.bucket.ReadAll(ctx, manifestKey(id))
@@ -77,7 +84,7 @@ func (s *Store) TouchDataset(ctx context.Context, d *dataset.Dataset) error {
 
 // DeleteDataset hides a dataset and then removes it.
 func (s *Store) DeleteDataset(ctx context.Context, id string) error {
-	if !plainName.MatchString(id) {
+	if !datasetID.MatchString(id) {
 		return fmt.Errorf("%q is not a dataset's id", id)
 	}
 	if err := s.bucket.Delete(ctx, manifestKey(id)); err != nil && !missing(err) {
@@ -86,8 +93,7 @@ func (s *Store) DeleteDataset(ctx context.Context, id string) error {
 	return s.deleteFolder("datasets/" + id + "/")
 }
 
-// Datasets returns when each dataset was last uploaded, with the zero time for
-// what is left of a broken upload.
+// Datasets returns when each dataset, whole or not, was last written to.
 func (s *Store) Datasets(ctx context.Context) (map[string]time.Time, error) {
 	ids, err := s.folders(ctx, "datasets/")
 	if err != nil {
@@ -95,16 +101,12 @@ func (s *Store) Datasets(ctx context.Context) (map[string]time.Time, error) {
 	}
 	uploaded := make(map[string]time.Time)
 	for _, id := range ids {
-		if !plainName.MatchString(id) {
+		if !datasetID.MatchString(id) {
 			continue
 		}
-		switch attributes, err := s.bucket.Attributes(ctx, manifestKey(id)); {
-		case err == nil:
-			uploaded[id] = attributes.ModTime
-		case missing(err):
-			uploaded[id] = time.Time{}
-		default:
-			return nil, err
+		// Storing any object changes the time of its folder.
+		if info, err := os.Stat(filepath.Join(s.dir, "datasets", id)); err == nil {
+			uploaded[id] = info.ModTime()
 		}
 	}
 	return uploaded, nil

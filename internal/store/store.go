@@ -5,7 +5,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -15,6 +14,8 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/gcerrors"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // Store is safe for concurrent use.
@@ -29,7 +30,7 @@ func Open(location string) (*Store, error) {
 	if strings.Contains(location, "://") {
 		u, err := url.Parse(location)
 		if err != nil || u.Scheme != "file" || u.Host != "" || u.Path == "" {
-			return nil, fmt.Errorf("the store must be a folder or a URL such as file:///var/lib/geospec, not %q", location)
+			return nil, fault.Inputf("the store must be a folder or a URL such as file:///var/lib/geospec, not %q", location)
 		}
 		location = u.Path
 	}
@@ -43,7 +44,7 @@ func Open(location string) (*Store, error) {
 		Metadata:  fileblob.MetadataDontWrite,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("opening the store: %w", err)
+		return nil, fault.Inputf("opening the store: %w", err)
 	}
 	return &Store{bucket: bucket, dir: dir}, nil
 }

@@ -320,9 +320,11 @@ type Open struct {
 	// The rank of each shard's owner.
 	Owners []uint32 `protobuf:"varint,3,rep,packed,name=owners,proto3" json:"owners,omitempty"`
 	// By rank.
-	Peers         []*Peer `protobuf:"bytes,4,rep,name=peers,proto3" json:"peers,omitempty"`
-	Rank          uint32  `protobuf:"varint,5,opt,name=rank,proto3" json:"rank,omitempty"`
-	Threads       uint32  `protobuf:"varint,6,opt,name=threads,proto3" json:"threads,omitempty"`
+	Peers   []*Peer `protobuf:"bytes,4,rep,name=peers,proto3" json:"peers,omitempty"`
+	Rank    uint32  `protobuf:"varint,5,opt,name=rank,proto3" json:"rank,omitempty"`
+	Threads uint32  `protobuf:"varint,6,opt,name=threads,proto3" json:"threads,omitempty"`
+	// The id that the worker must find in its store.
+	Cluster       string `protobuf:"bytes,7,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +399,13 @@ func (x *Open) GetThreads() uint32 {
 		return x.Threads
 	}
 	return 0
+}
+
+func (x *Open) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
 }
 
 type Peer struct {
@@ -1158,14 +1167,15 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\n" +
 	"bytes_sent\x18\x05 \x01(\x04R\tbytesSentB\n" +
 	"\n" +
-	"\bresponse\"\xda\x01\n" +
+	"\bresponse\"\xf4\x01\n" +
 	"\x04Open\x124\n" +
 	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12'\n" +
 	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12\x16\n" +
 	"\x06owners\x18\x03 \x03(\rR\x06owners\x12-\n" +
 	"\x05peers\x18\x04 \x03(\v2\x17.geospec.worker.v1.PeerR\x05peers\x12\x12\n" +
 	"\x04rank\x18\x05 \x01(\rR\x04rank\x12\x18\n" +
-	"\athreads\x18\x06 \x01(\rR\athreads\"0\n" +
+	"\athreads\x18\x06 \x01(\rR\athreads\x12\x18\n" +
+	"\acluster\x18\a \x01(\tR\acluster\"0\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\"\x06\n" +

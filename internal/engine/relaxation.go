@@ -9,22 +9,47 @@ import (
 
 // These row operations solve the semidefinite relaxation and round it.
 
-func advance(r *rowSlice) {
-	kernel.Advance(r.left[0].data, r.left[1].data, r.left[2].data, r.right[0].data, r.floats[0], r.floats[1])
+// tinyMetric keeps the preconditioner of an empty row finite.
+const tinyMetric = 0x1p-960
+
+func move(r *rowSlice) {
+	blocks := len(r.left) / 3
+	point, step, change := r.left[:blocks], r.left[blocks:], r.left[2*blocks:]
+	gradient, ease := r.right, r.right[blocks].data
+	scale := r.scratch(r.count)
+	clear(scale)
+	for i, y := range point {
+		next := change[i].data
+		kernel.Propose(next, y.data, step[i].data, gradient[i].data, ease, r.floats[0], r.floats[1], r.floats[2])
+		kernel.RowDots(scale, next, next, y.width)
+	}
+	kernel.InverseRoots(scale)
+	for i, y := range point {
+		kernel.Arrive(y.data, step[i].data, change[i].data, scale, r.floats[3])
+	}
 }
 
-func curvature(r *rowSlice) {
-	blocks := len(r.left)
-	direction, point, residual, columns := r.right, r.right[blocks:], r.right[2*blocks:], r.right[3*blocks:]
-	factors := kernel.RowFactors{
-		Along: r.scratch(r.count), Own: columns[0].data, Cross: columns[1].data, Metric: columns[2].data,
+// secant gives the kernel's sums, then the sum of the multipliers and of their changes.
+func secant(r *rowSlice) {
+	blocks := len(r.right) / 2
+	gradient, change, own, ease := r.left, r.left[blocks:], r.left[2*blocks].data, r.left[2*blocks+1].data
+	point, step, weights := r.right[:blocks], r.right[blocks:], r.right[2*blocks].data
+	factor, share := r.floats[0], r.floats[1]
+	dots := r.scratch(r.count)
+	clear(dots)
+	for i, y := range point {
+		kernel.RowDots(dots, y.data, change[i].data, y.width)
 	}
-	clear(factors.Along)
-	for i, h := range r.left {
-		kernel.RowDots(factors.Along, h.data, point[i].data, h.width)
+	var sum, gain float64
+	for i, dot := range dots {
+		y := float64(factor * dot)
+		sum, gain, own[i] = sum+y, gain+(y-own[i]), y
+		ease[i] = 1 / (math.FMA(share, weights[i], math.Abs(y)) + tinyMetric)
 	}
-	for i, h := range r.left {
-		kernel.Curvature((*[4]float64)(r.sums), h.data, direction[i].data, point[i].data, residual[i].data, factors)
+	r.sums[kernel.SecantSums] += sum
+	r.sums[kernel.SecantSums+1] += gain
+	for i, y := range point {
+		kernel.Secant((*[kernel.SecantSums]float64)(r.sums), change[i].data, gradient[i].data, y.data, step[i].data, own, ease, -factor)
 	}
 }
 

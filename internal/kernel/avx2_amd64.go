@@ -47,10 +47,16 @@ func addScaledRows8(dst *float64, x *float64, s *float64, rounds int)
 func rowDots8(s *float64, x *float64, y *float64, rounds int)
 
 //go:noescape
-func advance8(step *float64, residual *float64, direction *float64, image *float64, alpha float64, beta float64, rounds int)
+func propose8(t *float64, y *float64, s *float64, grad *float64, ease *float64, a float64, b float64, c float64, rounds int)
 
 //go:noescape
-func curvature8(chains *float64, h *float64, d *float64, y *float64, r *float64, along *float64, own *float64, cross *float64, metric *float64, rounds int)
+func inverseRoots4(x *float64, one float64, rounds int)
+
+//go:noescape
+func arrive8(y *float64, s *float64, t *float64, scale *float64, keep float64, rounds int)
+
+//go:noescape
+func secant8(chains *float64, t *float64, grad *float64, y *float64, s *float64, own *float64, ease *float64, cross float64, rounds int)
 
 //go:noescape
 func filterCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)

@@ -685,108 +685,142 @@ round:
 	VZEROUPPER
 	RET
 
-// func advance8(step *float64, residual *float64, direction *float64, image *float64, alpha float64, beta float64, rounds int)
+// func propose8(t *float64, y *float64, s *float64, grad *float64, ease *float64, a float64, b float64, c float64, rounds int)
 // Requires: AVX, FMA3
-TEXT ·advance8(SB), $128-56
-	MOVQ         step+0(FP), AX
-	MOVQ         residual+8(FP), CX
-	MOVQ         direction+16(FP), DX
-	MOVQ         image+24(FP), BX
-	VBROADCASTSD alpha+32(FP), Y0
-	VBROADCASTSD beta+40(FP), Y1
-	XORQ         SI, SI
-	MOVQ         rounds+48(FP), DI
+TEXT ·propose8(SB), $128-72
+	MOVQ         t+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVQ         s+16(FP), DX
+	MOVQ         grad+24(FP), BX
+	VBROADCASTSD a+40(FP), Y0
+	VBROADCASTSD b+48(FP), Y1
+	VBROADCASTSD c+56(FP), Y2
+	MOVQ         ease+32(FP), SI
+	XORQ         DI, DI
+	MOVQ         rounds+64(FP), R8
 
 round:
-	VMOVUPS     (AX)(SI*1), Y2
-	VMOVUPS     32(AX)(SI*1), Y3
-	VMOVUPS     (CX)(SI*1), Y4
-	VMOVUPS     32(CX)(SI*1), Y5
-	VMOVUPS     (DX)(SI*1), Y6
-	VMOVUPS     32(DX)(SI*1), Y7
-	VFMADD231PD Y6, Y0, Y2
-	VFMADD231PD (BX)(SI*1), Y0, Y4
-	VFMSUB213PD Y4, Y1, Y6
-	VFMADD231PD Y7, Y0, Y3
-	VFMADD231PD 32(BX)(SI*1), Y0, Y5
-	VFMSUB213PD Y5, Y1, Y7
-	VMOVUPS     Y2, (AX)(SI*1)
-	VMOVUPS     Y3, 32(AX)(SI*1)
-	VMOVUPS     Y4, (CX)(SI*1)
-	VMOVUPS     Y5, 32(CX)(SI*1)
-	VMOVUPS     Y6, (DX)(SI*1)
-	VMOVUPS     Y7, 32(DX)(SI*1)
-	ADDQ        $+64, SI
-	DECQ        DI
-	JNZ         round
+	VBROADCASTSD (SI)(DI*1), Y3
+	VMOVUPS      (CX)(DI*8), Y5
+	VMULPD       (AX)(DI*8), Y2, Y4
+	VFMADD231PD  (BX)(DI*8), Y0, Y4
+	VFMADD231PD  (DX)(DI*8), Y1, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      Y5, (AX)(DI*8)
+	VMOVUPS      32(CX)(DI*8), Y5
+	VMULPD       32(AX)(DI*8), Y2, Y4
+	VFMADD231PD  32(BX)(DI*8), Y0, Y4
+	VFMADD231PD  32(DX)(DI*8), Y1, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      Y5, 32(AX)(DI*8)
+	ADDQ         $+8, DI
+	DECQ         R8
+	JNZ          round
 	VZEROUPPER
 	RET
 
-// func curvature8(chains *float64, h *float64, d *float64, y *float64, r *float64, along *float64, own *float64, cross *float64, metric *float64, rounds int)
-// Requires: AVX, FMA3
-TEXT ·curvature8(SB), $128-80
-	MOVQ    chains+0(FP), AX
-	MOVQ    h+8(FP), CX
-	MOVQ    d+16(FP), DX
-	MOVQ    y+24(FP), BX
-	MOVQ    r+32(FP), SI
-	MOVQ    along+40(FP), DI
-	MOVQ    own+48(FP), R8
-	MOVQ    cross+56(FP), R9
-	MOVQ    metric+64(FP), R10
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	XORQ    R11, R11
-	MOVQ    rounds+72(FP), R12
+// func inverseRoots4(x *float64, one float64, rounds int)
+// Requires: AVX
+TEXT ·inverseRoots4(SB), $128-24
+	MOVQ         x+0(FP), AX
+	VBROADCASTSD one+8(FP), Y0
+	MOVQ         rounds+16(FP), CX
 
 round:
-	VBROADCASTSD (DI)(R11*1), Y8
-	VBROADCASTSD (R8)(R11*1), Y9
-	VBROADCASTSD (R9)(R11*1), Y10
-	VBROADCASTSD (R10)(R11*1), Y11
-	VMOVUPS      (CX)(R11*8), Y12
-	VMOVUPS      (DX)(R11*8), Y13
-	VMOVUPS      (SI)(R11*8), Y14
-	VFNMADD231PD (BX)(R11*8), Y8, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y13, Y9, Y12
-	VMOVUPS      Y12, (CX)(R11*8)
-	VMULPD       Y11, Y12, Y15
-	VFMADD231PD  Y13, Y15, Y0
-	VFMADD231PD  Y14, Y15, Y2
-	VFMADD231PD  Y12, Y15, Y4
-	VMULPD       Y11, Y14, Y12
-	VFMADD231PD  Y14, Y12, Y6
-	VMOVUPS      32(CX)(R11*8), Y12
-	VMOVUPS      32(DX)(R11*8), Y13
-	VMOVUPS      32(SI)(R11*8), Y14
-	VFNMADD231PD 32(BX)(R11*8), Y8, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y13, Y9, Y12
-	VMOVUPS      Y12, 32(CX)(R11*8)
-	VMULPD       Y11, Y12, Y8
-	VFMADD231PD  Y13, Y8, Y1
-	VFMADD231PD  Y14, Y8, Y3
-	VFMADD231PD  Y12, Y8, Y5
-	VMULPD       Y11, Y14, Y12
-	VFMADD231PD  Y14, Y12, Y7
-	ADDQ         $+8, R11
-	DECQ         R12
+	VSQRTPD (AX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $+32, AX
+	DECQ    CX
+	JNZ     round
+	VZEROUPPER
+	RET
+
+// func arrive8(y *float64, s *float64, t *float64, scale *float64, keep float64, rounds int)
+// Requires: AVX, FMA3
+TEXT ·arrive8(SB), $128-48
+	MOVQ         y+0(FP), AX
+	MOVQ         s+8(FP), CX
+	MOVQ         t+16(FP), DX
+	VBROADCASTSD keep+32(FP), Y0
+	MOVQ         scale+24(FP), BX
+	XORQ         SI, SI
+	MOVQ         rounds+40(FP), DI
+
+round:
+	VBROADCASTSD (BX)(SI*1), Y1
+	VMULPD       (DX)(SI*8), Y1, Y2
+	VSUBPD       (AX)(SI*8), Y2, Y3
+	VFMADD231PD  (CX)(SI*8), Y0, Y3
+	VMOVUPS      Y2, (AX)(SI*8)
+	VMOVUPS      Y3, (CX)(SI*8)
+	VMULPD       32(DX)(SI*8), Y1, Y1
+	VSUBPD       32(AX)(SI*8), Y1, Y2
+	VFMADD231PD  32(CX)(SI*8), Y0, Y2
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 32(CX)(SI*8)
+	ADDQ         $+8, SI
+	DECQ         DI
 	JNZ          round
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func secant8(chains *float64, t *float64, grad *float64, y *float64, s *float64, own *float64, ease *float64, cross float64, rounds int)
+// Requires: AVX, FMA3
+TEXT ·secant8(SB), $128-72
+	MOVQ         chains+0(FP), AX
+	MOVQ         t+8(FP), CX
+	MOVQ         grad+16(FP), DX
+	MOVQ         y+24(FP), BX
+	MOVQ         s+32(FP), SI
+	VBROADCASTSD cross+56(FP), Y0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	MOVQ         own+40(FP), DI
+	MOVQ         ease+48(FP), R8
+	XORQ         R9, R9
+	MOVQ         rounds+64(FP), R10
+
+round:
+	VBROADCASTSD (DI)(R9*1), Y6
+	VBROADCASTSD (R8)(R9*1), Y7
+	VMOVUPS      (SI)(R9*8), Y10
+	VMULPD       (CX)(R9*8), Y0, Y8
+	VFMADD231PD  (BX)(R9*8), Y6, Y8
+	VSUBPD       (DX)(R9*8), Y8, Y9
+	VMOVUPS      Y9, (CX)(R9*8)
+	VMOVUPS      Y8, (DX)(R9*8)
+	VFMADD231PD  Y10, Y9, Y1
+	VFMADD231PD  Y10, Y8, Y2
+	VMULPD       Y7, Y9, Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y10, Y8, Y4
+	VMULPD       Y7, Y8, Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VMOVUPS      32(SI)(R9*8), Y9
+	VMULPD       32(CX)(R9*8), Y0, Y8
+	VFMADD231PD  32(BX)(R9*8), Y6, Y8
+	VSUBPD       32(DX)(R9*8), Y8, Y6
+	VMOVUPS      Y6, 32(CX)(R9*8)
+	VMOVUPS      Y8, 32(DX)(R9*8)
+	VFMADD231PD  Y9, Y6, Y1
+	VFMADD231PD  Y9, Y8, Y2
+	VMULPD       Y7, Y6, Y9
+	VFMADD231PD  Y9, Y6, Y3
+	VFMADD231PD  Y9, Y8, Y4
+	VMULPD       Y7, Y8, Y9
+	VFMADD231PD  Y9, Y8, Y5
+	ADDQ         $+8, R9
+	DECQ         R10
+	JNZ          round
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	VMOVUPS      Y5, 128(AX)
 	VZEROUPPER
 	RET
 

@@ -105,16 +105,23 @@ func rowDotsVector(s, x, y []float64, width int) int {
 	return inRounds(len(s), 4, func(i, n int) { rowDots8(&s[i], &x[i*Width], &y[i*Width], n) })
 }
 
-func advanceVector(step, residual, direction, image []float64, alpha, beta float64) int {
-	return inRounds(len(step), 8, func(i, n int) {
-		advance8(&step[i], &residual[i], &direction[i], &image[i], alpha, beta, n)
+func proposeVector(t, y, s, g, ease []float64, a, b, c float64) int {
+	return inRounds(len(ease), 1, func(i, n int) {
+		propose8(&t[i*Width], &y[i*Width], &s[i*Width], &g[i*Width], &ease[i], a, b, c, n)
 	})
 }
 
-func curvatureVector(chains *[4][Width]float64, h, d, y, r []float64, f RowFactors) int {
-	return inRounds(len(f.Along), 1, func(i, n int) {
-		at := i * Width
-		curvature8(&chains[0][0], &h[at], &d[at], &y[at], &r[at], &f.Along[i], &f.Own[i], &f.Cross[i], &f.Metric[i], n)
+func inverseRootsVector(x []float64) int {
+	return inRounds(len(x), 4, func(i, n int) { inverseRoots4(&x[i], 1, n) })
+}
+
+func arriveVector(y, s, t, scale []float64, keep float64) int {
+	return inRounds(len(scale), 1, func(i, n int) { arrive8(&y[i*Width], &s[i*Width], &t[i*Width], &scale[i], keep, n) })
+}
+
+func secantVector(chains *[4 * SecantSums]float64, t, g, y, s, own, ease []float64, cross float64) int {
+	return inRounds(len(own), 1, func(i, n int) {
+		secant8(&chains[0], &t[i*Width], &g[i*Width], &y[i*Width], &s[i*Width], &own[i], &ease[i], cross, n)
 	})
 }
 

@@ -28,6 +28,10 @@ func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float3
 
 func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }
 
-func advanceVector(_, _, _, _ []float64, _, _ float64) int { return 0 }
+func proposeVector(_, _, _, _, _ []float64, _, _, _ float64) int { return 0 }
 
-func curvatureVector(_ *[4][Width]float64, _, _, _, _ []float64, _ RowFactors) int { return 0 }
+func inverseRootsVector([]float64) int { return 0 }
+
+func arriveVector(_, _, _, _ []float64, _ float64) int { return 0 }
+
+func secantVector(_ *[4 * SecantSums]float64, _, _, _, _, _, _ []float64, _ float64) int { return 0 }

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,21 +14,9 @@ const (
 	deadShare = 1e-6
 
 	// escapeTries bounds the search for the length of new columns.
-	escapeTries = 12
-)
+	escapeTries = 8
 
-// normalizeRows scales each row of x to length 1.
-func normalizeRows(s *Space, x Tall) {
-	lengths := s.New(1)
-	defer s.Free(lengths)
-	for _, b := range x {
-		s.AddRowDots(lengths, b, b)
-	}
-	s.InverseSqrt(lengths, lengths, 0)
-	for _, b := range x {
-		s.ScaleRows(b, lengths, b)
-	}
-}
+)
 
 // axes are the right singular vectors of a factor, with the squares of its
 // singular values, ascending.
@@ -86,85 +75,65 @@ func LeadingSigns(s *Space, point Tall, weights Block) (Block, error) {
 	return x, nil
 }
 
-// escape leaves a saddle along the Ritz block of a test that found the eigenvalue
-// −depth. It frees the test, and returns the next level for the gradient.
-func (p *sdp) escape(test *prover, depth, gradient float64) (float64, error) {
-	s := p.space
+// adjustRank follows a test that found the eigenvalue −depth in the scaled slack.
+// Part of any depth comes from stopping the descent early. The rest calls for new
+// columns, along the test's Ritz block. It reports whether it added some.
+func (p *sdp) adjustRank(test *prover, depth float64) (grown bool, err error) {
+	s, columns := p.space, p.point.Columns()
 	shape, err := principalAxes(s, p.point, p.Weights)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	full := p.point.Columns() >= p.opts.maxRank(s.Rows())
-	if full && shape.rank() == p.point.Columns() {
-		test.free()
-		p.stop = RankLimit
-		return 0, nil
-	}
-	fresh, err := test.ritzBlock(p.tick)
-	if err != nil {
-		return 0, err
-	}
-	test.free()
-	defer s.Free(fresh)
-	s.ScaleRows(fresh, p.scale, fresh)
-
-	// Dead columns are used again, if there are enough of them or no more room.
-	// Otherwise the new directions get a block of their own.
-	into := identity(BlockWidth)
-	if dead := p.point.Columns() - shape.rank(); full || dead >= BlockWidth/2 {
+	ratio, dead := depth/p.slope(), columns-shape.rank()
+	roomy := shape.squares[0] < 0.02*shape.squares[columns-1]
+	switch {
+	case dead > BlockWidth:
+		// One dead column stays: a local optimum that has one is the optimum.
+		p.point = s.replace(p.point, shape.leading(columns-(dead-1)/BlockWidth*BlockWidth))
+		return false, p.restart()
+	case depth < 2*gradientFloor, ratio < 0.5, roomy && ratio < 4:
+		return false, nil
+	case dead > 0:
 		s.Mul(p.point, p.point, shape.vectors)
-		for j := dead; j < BlockWidth; j++ {
-			into.Set(j, j, 0)
-		}
-	} else {
+		return true, p.escape(test, dead)
+	case columns < p.opts.maxRank(s.Rows()):
 		p.point = slices.Insert(p.point, 0, s.New(BlockWidth))
+		return true, p.escape(test, BlockWidth)
+	case ratio > 100:
+		p.stop = RankLimit
 	}
-
-	// Columns of weighted length t gain t²·depth, less a term in t⁴.
-	trial, image := s.NewTall(p.point.Columns()), s.NewTall(p.point.Columns())
-	defer func() { s.Free(append(trial, image...)...) }()
-	length := math.Sqrt(p.total) / 2
-	for range escapeTries {
-		s.Mul(trial[:1], Tall{fresh}, into)
-		s.Scale(trial[0], length, trial[0])
-		for _, b := range trial[1:] {
-			s.Scale(b, 0, b)
-		}
-		gain, err := p.attempt(trial, image, length*length*depth/8)
-		if err != nil {
-			return 0, err
-		}
-		if gain >= length*length*depth/8 {
-			p.point, trial = trial, p.point
-			p.radius = 0
-			return depth / 100, nil
-		}
-		if p.tick() {
-			break
-		}
-		length /= 3
-	}
-	if gradient <= gradientFloor && p.stop == "" {
-		p.stop = Rounding
-	}
-	return gradient / 10, nil
+	return false, nil
 }
 
-// shrink drops blocks of dead columns, but keeps one dead column: a second-order
-// critical point that has one is optimal.
-func (p *sdp) shrink() error {
-	if len(p.point) == 1 {
-		return nil
-	}
-	s := p.space
-	shape, err := principalAxes(s, p.point, p.Weights)
-	keep := (shape.rank()/BlockWidth + 1) * BlockWidth
-	if err != nil || keep >= p.point.Columns() {
+// escape moves so many leading columns of the point, which are about zero, along a
+// test's Ritz block.
+func (p *sdp) escape(test *prover, count int) error {
+	s, fresh := p.space, p.space.New(BlockWidth)
+	defer s.Free(fresh)
+	if err := cmp.Or(p.restart(), test.ritzBlock(fresh)); err != nil {
 		return err
 	}
-	p.point = s.replace(p.point, shape.leading(keep))
-	normalizeRows(s, p.point)
-	s.Free(p.y)
-	p.y, p.sum, err = p.evaluate(p.point)
-	return err
+	s.ScaleRows(fresh, p.scale, fresh)
+	peaks, err := s.ColumnPeak(fresh)
+	if err != nil {
+		return err
+	}
+
+	// Columns of length t gain t²·depth, less a term in t⁴ from their longest rows.
+	length := min(0.3*math.Sqrt(p.total), 2/slices.Max(peaks))
+	for try := 0; try < escapeTries && !p.limited(); try, length = try+1, length/3 {
+		for _, b := range p.step[1:] {
+			s.Scale(b, 0, b)
+		}
+		lengths := append(slices.Repeat([]float64{length}, count), make([]float64, BlockWidth-count)...)
+		s.Mul(p.step[:1], Tall{fresh}, mat.NewDiagDense(BlockWidth, lengths))
+		gain, err := p.move(0, 1, 0, 0)
+		if p.tick(); err != nil || gain > 0 {
+			return err
+		}
+		if _, err := p.move(0, -1, 0, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }

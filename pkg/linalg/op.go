@@ -47,7 +47,7 @@ const (
 	OpMagnitudes    Kind = "magnitudes"
 	OpSign          Kind = "sign"
 	OpFlip          Kind = "flip"
-	OpAdvance       Kind = "advance"
+	OpMove          Kind = "move"
 )
 
 // Reductions over rows.
@@ -57,7 +57,7 @@ const (
 	OpColumnPeak Kind = "column-peak"
 	OpFirstAbove Kind = "first-above"
 	OpDot        Kind = "dot"
-	OpCurvature  Kind = "curvature"
+	OpSecant     Kind = "secant"
 )
 
 // OpProduct is the neighbour pass that multiplies by the graph's matrix.
@@ -76,7 +76,7 @@ const (
 // Fold returns the way results of this kind combine across shards.
 func (k Kind) Fold() Fold {
 	switch k {
-	case OpGram, OpColumnSums, OpDot, OpCurvature:
+	case OpGram, OpColumnSums, OpDot, OpSecant:
 		return FoldSum
 	case OpColumnPeak, OpFirstAbove:
 		return FoldMax
@@ -103,8 +103,8 @@ func (op Op) ResultSize() int {
 		return op.Left.Columns() * op.Right.Columns()
 	case OpDot:
 		return 1
-	case OpCurvature:
-		return curvatureSums
+	case OpSecant:
+		return secantSums
 	default:
 		return op.Left.Columns()
 	}

@@ -131,7 +131,7 @@ func (p *prover) run() (Proof, error) {
 			return Proof{}, err
 		}
 		proof.Steps++
-		if halted := p.claim.Halt != nil && p.claim.Halt(); halted || exhausted {
+		if p.halted() || exhausted {
 			break
 		}
 		// A check takes time in proportion to the steps so far.
@@ -142,7 +142,7 @@ func (p *prover) run() (Proof, error) {
 		truncation, rounding := p.hidden(level)
 		if p.refine && math.IsInf(truncation, 1) {
 			before := ritz
-			if ritz, check = p.lowestRitz(), proof.Steps+4+proof.Steps/4; before == level || before-ritz > -0.2*ritz {
+			if ritz, check = p.lowestRitz(), proof.Steps+4+proof.Steps/4; before == level || before-ritz > -0.4*ritz {
 				continue
 			}
 		}
@@ -217,28 +217,27 @@ func (p *prover) part() float64 {
 // lowestRitz returns a level just below the spectrum of T.
 func (p *prover) lowestRitz() float64 { return highest(-2, p.alpha[0], p.below) }
 
-// ritzBlock returns the lowest Ritz vector of a finished run, by repeating the run.
-// Its columns are random mixtures of the lowest eigenvectors, and their squared
-// lengths add up to about 1.
-func (p *prover) ritzBlock(halt func() bool) (Block, error) {
-	s, sum := p.space, p.start
+// ritzBlock sets dst to the lowest Ritz vector of a finished run, by repeating the
+// run. Its columns are random mixtures of the lowest eigenvectors, and their
+// squared lengths add up to about 1.
+func (p *prover) ritzBlock(dst Block) error {
+	s := p.space
+	s.Scale(dst, 0, p.start)
 	s.Scale(p.current, 1, p.start)
 	for j, weight := range p.lowestVector(p.lowestRitz()) {
-		s.Axpby(sum, weight/p.lengths[j], p.current, float64(min(j, 1)), sum)
+		s.Axpby(dst, weight/p.lengths[j], p.current, 1, dst)
 		if err := p.op.Apply(s, p.image, p.current); err != nil {
-			return Block{}, err
+			return err
 		}
 		p.recur(j)
-		if err := s.Flush(); err != nil {
-			return Block{}, err
-		}
-		if halt() {
-			break
+		if err := s.Flush(); err != nil || p.halted() {
+			return err
 		}
 	}
-	p.start = s.New(1)
-	return sum, nil
+	return nil
 }
+
+func (p *prover) halted() bool { return p.claim.Halt != nil && p.claim.Halt() }
 
 // Lifted is Inner + Height·zzᵀ for a single column Z. If it is positive definite,
 // Inner has at most one eigenvalue that is not positive, however rough Z is as an

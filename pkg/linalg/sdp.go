@@ -74,8 +74,7 @@ func (c SDPControl) maxRank(n int) int {
 // operator scratch included.
 func (c SDPControl) Columns(n int) int {
 	const singles = 12
-	rank := c.maxRank(n)
-	return max(5*rank, 2*rank+ProofColumns) + 3*BlockWidth + singles
+	return 4*c.maxRank(n) + ProofColumns + 2*BlockWidth + singles
 }
 
 // SDPOptions describe a run of [SolveSDP].
@@ -113,32 +112,25 @@ type Solution struct {
 }
 
 const (
-	// The first bound is tried at this relative length of the gradient.
+	// The slack is first tested at this slope.
 	firstLevel = 3e-3
-
-	// A negative eigenvalue of the slack this many times the gradient is no
-	// effect of stopping early: the point is near a saddle.
-	saddleRatio = 8
 
 	// A run that stops short gives its bound this many steps, or a tenth of its
 	// iterations if that is more.
 	partingSteps = 48
 
-	// No gradient can be resolved below this relative length.
-	gradientFloor = 16 * epsilon
+	// unlimited steps leave it to the run's own limits to end a test.
+	unlimited = math.MaxInt32
 )
 
 // sdp is one run of [SolveSDP].
 type sdp struct {
 	*dual
-	trustRegion
+	descent
 	opts SDPOptions
 
-	point Tall    // Y
-	y     Block   // its multipliers
-	sum   float64 // of those
-	best  float64 // the least bound so far
-
+	best        float64 // the least bound so far
+	due         int     // the iteration at which to round next
 	tried       float64 // Σy of the last signs tested
 	certificate Certificate
 	iterations  int
@@ -146,76 +138,95 @@ type sdp struct {
 }
 
 // SolveSDP solves a program as X = YYᵀ, where Y has unit rows and few columns. It
-// alternates between a Riemannian trust-region method at fixed rank and a test of
+// alternates between a Riemannian quasi-Newton method at fixed rank and a test of
 // the dual slack, which either proves the gap or gives columns to add. A run that
 // stops short returns its best point and a proven bound, without an error: check
 // [Relaxation.Stop].
-func SolveSDP(s *Space, p Program, opts SDPOptions) (*Solution, error) {
+func SolveSDP(s *Space, program Program, opts SDPOptions) (*Solution, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	d, err := newDual(s, p)
+	d, err := newDual(s, program)
 	if err != nil {
 		return nil, err
 	}
 	defer d.free()
-	run := &sdp{dual: d, opts: opts, point: s.NewTall(BlockWidth), best: d.gershgorin(), tried: math.Inf(-1)}
-	s.Random(run.point[0])
-	normalizeRows(s, run.point)
-	if run.y, run.sum, err = d.evaluate(run.point); err != nil {
+	p := &sdp{dual: d, opts: opts, best: d.gershgorin(), tried: math.Inf(-1)}
+	p.point, p.y, p.ease = s.NewTall(BlockWidth), s.New(1), s.New(1)
+	defer s.Free(p.y, p.ease)
+	s.Random(p.point[0])
+	if err := p.restart(); err != nil {
 		return nil, err
 	}
-	defer func() { s.Free(run.y) }()
-	if err := run.solve(); err != nil {
+	if err := p.solve(); err != nil {
 		return nil, err
 	}
-	return run.finish()
+	p.forget(s)
+	return p.finish()
+}
+
+// stage says how far to descend before the next test of the slack.
+type stage struct {
+	level float64 // of the slope
+	least int     // iterations, so that tests take a bounded share of the time
 }
 
 func (p *sdp) solve() error {
-	for level := firstLevel; p.stop == "" && !p.closed(); {
-		gradient, err := p.descend(level)
-		if err != nil || p.stop != "" {
+	for next := (stage{level: firstLevel}); p.stop == "" && !p.closed(); {
+		stalled, err := p.descend(next.level, next.least)
+		if err != nil {
 			return err
 		}
-		if level, err = p.examine(gradient, level); err != nil {
-			return err
+		if p.stop == "" && !p.closed() {
+			if next, err = p.examine(next.level, stalled); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	if p.stop == "" || p.stop == Rounding || p.stop == RankLimit {
+		p.due = 0
+	}
+	return p.tryLabelsIfDue()
 }
 
-// examine tests the slack at a point whose gradient should have reached level. It
-// changes the rank if that is called for, and returns the next level.
-func (p *sdp) examine(gradient, level float64) (float64, error) {
-	m := p.slack(p.y)
+// examine tests whether the slack closes the gap, and if not changes the rank as it
+// suggests. Each stage has a lower level than the last, so the run ends.
+func (p *sdp) examine(level float64, stalled bool) (stage, error) {
+	m, slope, allowed := p.slack(p.y), p.slope(), p.allowed()
 	defer m.free(p.space)
-	allowed := p.allowed()
-	claim := p.claim(-allowed, slackNorm, math.MaxInt32)
-	claim.Sharpen, claim.Halt = 0.0, p.tick
+	claim := p.claim(-allowed, slackNorm, unlimited)
+	claim.Halt = p.tick
 	test, err := newProver(p.space, m, claim)
 	if err != nil {
-		return 0, err
+		return stage{}, err
 	}
+	defer test.free()
 	test.refine = true
 	proof, err := test.run()
 	if err != nil {
-		return 0, err
+		return stage{}, err
 	}
 	p.best = min(p.best, p.bound(p.sum, proof.Lower))
 	if p.closed() || p.stop != "" {
-		test.free()
-		return 0, nil
+		return stage{}, nil
 	}
-	depth := -proof.Ritz
-	if depth > saddleRatio*gradient && proof.Verdict == Refuted {
-		return p.escape(test, depth, gradient)
+
+	depth := max(-proof.Ritz, gradientFloor)
+	next := stage{least: int(float64(proof.Steps) * 1)}
+	grown, err := p.adjustRank(test, depth)
+	switch {
+	case grown:
+		next.level = min(0.8*level, depth/10)
+	case p.stop == "" && stalled:
+		p.stop = Rounding
+	default:
+		// The depth tends to fall in step with the slope.
+		next.level = min(level, slope) * min(0.5, max(0.05, 0.4*allowed/depth))
 	}
-	test.free()
-	if gradient > level || gradient <= gradientFloor {
+	if p.stop == "" && level < gradientFloor {
 		p.stop = Rounding
 	}
-	return gradient * min(0.3, max(0.1, 0.5*allowed/depth)), nil
+	return next, err
 }
 
 // value returns a lower bound on the objective at the current point.
@@ -234,7 +245,7 @@ func (p *sdp) allowed() float64 { return 0.999 * (p.room() - 2*p.allowance()) / 
 // tick counts an iteration and reports whether the run must stop. Both limits act
 // only here, so that one can reproduce the other.
 func (p *sdp) tick() bool {
-	if p.stop != "" {
+	if p.limited() {
 		return true
 	}
 	p.iterations++
@@ -249,11 +260,15 @@ func (p *sdp) tick() bool {
 	case p.opts.Expired != nil && p.opts.Expired():
 		p.stop = TimeLimit
 	}
-	return p.stop != ""
+	return p.limited()
 }
 
-// tryLabels rounds the point, and ends the run if the signs are the only optimum.
-func (p *sdp) tryLabels() error {
+// tryLabelsIfDue rounds the point, ever less often, and ends the run if the signs
+// are the only optimum.
+func (p *sdp) tryLabelsIfDue() error {
+	if !p.opts.Certify || p.iterations < p.due || p.limited() || p.certificate.Verdict == Proven {
+		return nil
+	}
 	s := p.space
 	x, err := LeadingSigns(s, p.point, p.Weights)
 	if err != nil {
@@ -263,26 +278,28 @@ func (p *sdp) tryLabels() error {
 	if err != nil {
 		return err
 	}
+	defer s.Free(y)
 	// Signs that do worse than a feasible point are not worth a test.
 	if sum >= p.sum-2*p.allowance() && sum != p.tried {
 		p.tried = sum
-		if p.certificate, err = p.certify(x, y, sum, math.MaxInt32, p.tick); err != nil {
+		if p.certificate, err = p.certify(x, y, sum, unlimited, p.tick); err != nil {
 			return err
 		}
 	}
+	p.due = p.iterations + 3 + p.iterations/8
 	if p.certificate.Verdict != Proven {
-		s.Free(x, y)
+		s.Free(x)
 		return nil
 	}
-	s.Free(append(p.point, p.y)...)
-	p.point, p.y, p.sum = Tall{x}, y, sum
-	p.best, p.stop = p.bound(sum, 0), Converged
+	s.Free(p.point...)
+	p.point, p.sum, p.best, p.stop = Tall{x}, sum, p.bound(sum, 0), Converged
 	return nil
 }
 
+// limited reports whether time or the iterations have run out.
+func (p *sdp) limited() bool { return p.stop == TimeLimit || p.stop == IterationLimit }
+
 func (p *sdp) finish() (*Solution, error) {
-	// A limit that cuts the certificate short leaves the run unfinished.
-	unfinished := p.stop != "" && p.certificate.Verdict == Undecided
 	if !p.closed() && p.stop != Converged {
 		bound, err := p.boundAt(p.y, p.sum, max(partingSteps, p.iterations/10))
 		if err != nil {
@@ -290,7 +307,8 @@ func (p *sdp) finish() (*Solution, error) {
 		}
 		p.best = min(p.best, bound)
 	}
-	if p.closed() && !unfinished {
+	// A search for a certificate that was cut short is unfinished, whatever the gap.
+	if p.closed() && !(p.opts.Certify && p.limited()) {
 		p.stop = Converged
 	}
 	shape, err := principalAxes(p.space, p.point, p.Weights)

@@ -1,0 +1,166 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+)
+
+// The factor Y moves on a product of spheres to minimize −½⟨C,YYᵀ⟩, whose gradient
+// is SY for the slack S at Y. The method is BFGS with a memory of one step, on top of
+// Jacobi's preconditioner. An iteration is one product, two passes over the rows
+// and one reduction. Longer memories save a third of the iterations at best, and
+// take more than that in passes and storage.
+
+const (
+	// secantSums is the number of values that OpSecant returns.
+	secantSums = 7
+
+	// metricShare of a row's weight is added to |y| in the preconditioner,
+	// since y alone may vanish.
+	metricShare = 0.1
+
+	// safeRate is the multiple of the preconditioned gradient that a step takes
+	// when nothing is known of the curvature.
+	safeRate = 0.1
+
+	// mostRetreats shrink a step to nothing.
+	mostRetreats = 30
+
+	// No gradient can be resolved below this relative length.
+	gradientFloor = 16 * epsilon
+)
+
+// descent is a point, with what the method remembers of the way there.
+type descent struct {
+	point, step      Tall  // Y, and s, its last change
+	gradient, change Tall  // g, and t, its last change
+	y, ease          Block // the multipliers, and the preconditioner E
+
+	sum        float64 // of y
+	st, sg     float64 // ⟨s,t⟩ and ⟨s,g⟩, over the total weight like those below
+	tt, tg, gg float64 // ⟨t,Et⟩, ⟨t,Eg⟩ and ⟨g,Eg⟩
+
+	// stretch·t is the change of the gradient over s. It is 1 unless the last
+	// step had to retreat, and 0 if there was none.
+	stretch float64
+	rate    float64 // the inverse curvature last seen
+}
+
+// slope returns the relative length of the gradient, which has the units of the
+// scaled slack's eigenvalues.
+func (d *descent) slope() float64 { return math.Sqrt(d.gg) }
+
+// forget frees all but the point and its multipliers.
+func (d *descent) forget(s *Space) {
+	s.Free(slices.Concat(d.step, d.gradient, d.change)...)
+	d.step, d.gradient, d.change = nil, nil, nil
+}
+
+// restart begins a descent at the point, whose rank may have changed.
+func (p *sdp) restart() error {
+	s, rank := p.space, p.point.Columns()
+	p.forget(s)
+	p.step, p.gradient, p.change = s.NewTall(rank), s.NewTall(rank), s.NewTall(rank)
+	p.stretch, p.rate = 0, safeRate
+	_, err := p.move(0, 0, 0, 0)
+	return err
+}
+
+// descend takes at least so many iterations, and goes on until the slope is at most
+// level or the run must stop. It reports whether rounding error stopped it first.
+func (p *sdp) descend(level float64, least int) (stalled bool, err error) {
+	for until := p.iterations + least; p.stop == "" && !p.closed() && (p.iterations < until || p.slope() > level); {
+		if p.slope() <= gradientFloor {
+			return true, nil
+		}
+		plain := p.stretch == 0
+		a, b, c := p.direction()
+		moved, err := p.search(a, b, c, -2*(a*p.gg+b*p.sg+c*p.tg))
+		if err != nil || !moved && plain {
+			return true, err
+		}
+		if err := p.tryLabelsIfDue(); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// direction returns the next step as a·Eg + b·s + c·Et.
+func (d *descent) direction() (a, b, c float64) {
+	st, tt, tg := d.stretch*d.st, d.stretch*d.stretch*d.tt, d.stretch*d.tg
+	switch {
+	case d.stretch == 0:
+		return -d.rate, 0, 0
+	case !(st > 0 && tt > 0):
+		// The objective curves upwards along s, so more of it is better.
+		if d.sg < 0 {
+			b = 2
+		}
+		return -d.rate, b, 0
+	}
+	// −Hg, for H = (I − stᵀ/st)·rate·E·(I − tsᵀ/st) + ssᵀ/st and rate = st/tt.
+	d.rate = st / tt
+	along := d.sg / st
+	return -d.rate, tg/tt - 2*along, d.stretch * d.rate * along
+}
+
+// search takes a step, and retreats along it until the objective has not fallen.
+// promise is the objective's derivative along the step. It reports whether any of
+// the step is left.
+func (p *sdp) search(a, b, c, promise float64) (moved bool, err error) {
+	gain, err := p.move(a, b, c, 0)
+	p.stretch = 1
+	for retreats := 0; err == nil; retreats++ {
+		halted, estimate := p.tick(), gain
+		if math.Abs(gain) <= 8*epsilon {
+			// Rounding error hides the gain, but not the slopes at the two ends.
+			estimate = p.stretch*p.st - 2*p.sg
+		}
+		if estimate >= 0 {
+			return true, nil
+		}
+		if halted || retreats == mostRetreats {
+			p.stretch, p.rate = 0, safeRate
+			_, err := p.move(0, -1, 0, 0)
+			return false, err
+		}
+		// The top of the parabola with that derivative and that gain.
+		share := min(0.5, max(0.1, promise/(2*(promise-estimate))))
+		var regained float64
+		regained, err = p.move(0, share-1, 0, 1)
+		gain, promise, p.stretch = gain+regained, share*promise, share/(share-1)
+	}
+	return false, err
+}
+
+// move adds a·Eg + b·s + c·Et to the point and normalizes its rows. The new s is the
+// point's change plus keep times the old s. It returns the objective's gain over
+// the total weight.
+func (p *sdp) move(a, b, c, keep float64) (float64, error) {
+	s := p.space
+	s.push(Op{
+		Kind: OpMove, Left: slices.Concat(p.point, p.step, p.change), Right: slices.Concat(p.gradient, Tall{p.ease}),
+		Floats: []float64{a, b, c, keep},
+	})
+	for i, block := range p.point {
+		if err := p.Cost.Apply(s, p.change[i], block); err != nil {
+			return 0, err
+		}
+	}
+	// From Cost·Y in t this makes y, E = 1/(|y| + metricShare·Weights), g and t.
+	sums, err := s.reduce(Op{
+		Kind: OpSecant, Left: slices.Concat(p.gradient, p.change, Tall{p.y, p.ease}),
+		Right: slices.Concat(p.point, p.step, Tall{p.Weights}), Floats: []float64{p.Factor, metricShare},
+	})
+	if err != nil {
+		return 0, err
+	}
+	if slices.ContainsFunc(sums, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		return 0, ErrNotFinite
+	}
+	total := max(p.total, math.SmallestNonzeroFloat64)
+	p.st, p.sg, p.tt, p.tg, p.gg = sums[0]/total, sums[1]/total, sums[2]/total, sums[3]/total, sums[4]/total
+	p.sum = sums[5]
+	return sums[6] / total, nil
+}

@@ -99,7 +99,7 @@ the same bits on each.`,
 		jobs = append(jobs, maker())
 	}
 	for group, commands := range map[string][]*cobra.Command{
-		"job":     append(jobs, theoryCommand(), sweepCommand()),
+		"job":     append(jobs, theoryCommand(), sweepCommand(), reproduceCommand()),
 		"cluster": {upCommand(), coordinatorCommand(), workerCommand(), workersCommand(), jobsCommand()},
 		"":        {versionCommand()},
 	} {

@@ -29,6 +29,10 @@ func Shell(args []string) string {
 	for i, arg := range args {
 		// Only a NUL cannot be quoted, and no real argument has one.
 		quoted[i], _ = syntax.Quote(strings.ReplaceAll(arg, "\x00", ""), syntax.LangBash)
+		if strings.HasPrefix(quoted[i], `"`) {
+			// At a prompt, double quotes do not stop ! from recalling history.
+			quoted[i] = strings.ReplaceAll(quoted[i], "!", `"\!"`)
+		}
 	}
 	return strings.Join(quoted, " ")
 }
@@ -54,7 +58,7 @@ func Command(result *geospecv1.Result, reading *Reading) []string {
 
 	// A clock does not repeat itself, but the count of iterations does.
 	solver := proto.CloneOf(spec.GetSolver())
-	for _, e := range []job.Ending{result.GetSpectrum(), result.GetCommunities(), result.GetMaxcut()} {
+	for _, e := range []job.Ending{result.GetSpectrum(), result.GetCommunities(), result.GetMaxcut(), result.GetSync()} {
 		if e.GetStop() == string(linalg.TimeLimit) && solver != nil {
 			solver.MaxIterations, solver.TimeLimitSeconds = new(e.GetIterations()), 0
 		}

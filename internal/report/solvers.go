@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/geospec/geospec/internal/figure"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -84,21 +85,33 @@ func (j Job) drawDensity(_ context.Context, f *figure.Figure) error {
 
 func (j Job) drawConvergence(_ context.Context, f *figure.Figure) error {
 	solver, trace := j.Result.GetSpec().GetSolver(), j.Result.GetConvergence()
-	measure, flag, goal := "worst residual over the norm", "--tol", solver.GetTol()
+	measure, goal := "worst residual over the norm", solver.GetTol()
 	if solver.GetGap() > 0 {
-		measure, flag, goal = "relative duality gap", "--gap", solver.GetGap()
+		measure, goal = "relative duality gap", solver.GetGap()
 	}
 	f.X, f.Y = figure.Axis{Label: "iteration", Whole: true, Zero: true}, figure.Axis{Label: measure, Log: true}
-	if len(trace.GetErrors()) == 0 {
-		f.Caption = "The solver ended before its first estimate of its error."
-		return nil
-	}
-	f.Caption = "The solver's own estimate as it ran."
+	f.Caption = "The solver's error as it ran. An error of exactly 0 is only in the CSV."
 	if j.Result.GetCommunities().GetCertified() {
 		f.Caption += " A certificate ends the solve, whatever the gap is then."
 	}
-	f.Add(figure.Series{Name: measure, Points: figure.Zip(trace.GetIterations(), trace.GetErrors())})
-	f.Rule(fmt.Sprintf("%s %g", flag, goal), figure.Grey, goal)
+	f.Add(figure.Series{Name: "the solver's estimate", Points: figure.Zip(trace.GetIterations(), trace.GetErrors())})
+	f.Add(figure.Series{Name: "at the end", Style: figure.Dots, Ink: 1, Points: j.finalError()})
+	if len(f.Series) > 0 {
+		f.Rule(fmt.Sprintf("the goal, %g", goal), figure.Grey, goal)
+	}
+	return nil
+}
+
+// finalError returns the error that the result reports, if it has one.
+func (j Job) finalError() []figure.Point {
+	switch s, m, c := j.Result.GetSpectrum(), j.Result.GetMaxcut(), j.Result.GetCommunities(); {
+	case s.GetNorm() > 0:
+		return []figure.Point{{X: float64(s.GetIterations()), Y: slices.Max(s.GetResiduals()) / s.GetNorm()}}
+	case m != nil:
+		return []figure.Point{{X: float64(m.GetIterations()), Y: m.GetGap()}}
+	case c != nil && c.Gap != nil:
+		return []figure.Point{{X: float64(c.GetIterations()), Y: c.GetGap()}}
+	}
 	return nil
 }
 
@@ -167,7 +180,7 @@ func (j Job) addTrials(f *figure.Figure, values func(*geospecv1.Trial) []float64
 	every := (len(trials) + mostTrials - 1) / mostTrials
 	for i := 0; i < len(trials); i += every {
 		f.Add(figure.Series{
-			Name: fmt.Sprint("trial ", i+1), Style: figure.Line, Ink: figure.Ink(i / every), Quiet: len(trials) > mostInLegend,
+			Name: fmt.Sprint("trial ", i), Style: figure.Line, Ink: figure.Ink(i / every), Quiet: len(trials) > mostInLegend,
 			Points: figure.Zip(trials[i].GetTimes(), values(trials[i])),
 		})
 	}

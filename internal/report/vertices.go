@@ -13,10 +13,7 @@ import (
 	"github.com/geospec/geospec/pkg/graph"
 )
 
-const (
-	mostBins    = 60
-	phasesArray = "phases"
-)
+const mostBins = 60
 
 // scatter returns two columns of an array as points. One column goes against the row.
 func (j Job) scatter(ctx context.Context, f *figure.Figure, array, noun string, first, columns int) ([]figure.Point, error) {
@@ -82,19 +79,22 @@ func (j Job) drawLatent(ctx context.Context, f *figure.Figure) error {
 	return err
 }
 
-// drawPhases shows the trial that ended with the most energy, as a witness does.
+// drawPhases shows the trial that is farthest from synchrony.
 func (j Job) drawPhases(ctx context.Context, f *figure.Figure) error {
-	worst, most := -1, math.Inf(-1)
+	worst, most, why := -1, math.Inf(-1), "which ended with the most energy"
 	for i, trial := range j.Result.GetSync().GetTrials() {
 		if energy := trial.GetEnergy(); len(energy) > 0 && energy[len(energy)-1] > most {
 			worst, most = i, energy[len(energy)-1]
 		}
 	}
+	if witness := j.Result.GetSync().GetWitness(); witness != nil {
+		worst, why = int(witness.GetTrial()), "the witness of a stable state"
+	}
 	if worst < 0 {
 		f.Caption = "No trial was run."
 		return nil
 	}
-	points, err := j.scatter(ctx, f, phasesArray, "", worst, 1)
+	points, err := j.scatter(ctx, f, job.PhasesArray, "", worst, 1)
 	var sin, cos float64
 	for _, p := range points {
 		sin, cos = sin+math.Sin(p.Y), cos+math.Cos(p.Y)
@@ -105,7 +105,7 @@ func (j Job) drawPhases(ctx context.Context, f *figure.Figure) error {
 	f.Add(cloud(points))
 	f.Add(figure.Series{Name: "±π", Style: figure.Level, Ink: figure.Grey, Points: []figure.Point{{Y: -math.Pi}, {Y: math.Pi}}})
 	f.Y.Label = "phase less the mean phase (radians)"
-	f.Caption += fmt.Sprintf(" This is trial %d, which ended with the most energy. Equal phases lie along 0.", worst+1)
+	f.Caption += fmt.Sprintf(" This is trial %d, %s. Equal phases lie along 0.", worst, why)
 	return err
 }
 

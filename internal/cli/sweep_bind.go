@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/version"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// A job's command hands its session, unperformed, to a function that its context
+// holds under this key. So a point obeys the very rules of the command itself.
+type sessionTaker struct{}
+
+// placeFlags say where a job runs, and so are in no spec.
+var placeFlags = []string{"workers", "threads", "memory", "server", "min-workers", "max-workers"}
+
+// sweptMakers lists the commands that a sweep can repeat.
+func sweptMakers() []func() *cobra.Command { return append(jobMakers(), theoryCommand) }
+
+// binder turns the text of points into jobs. It reads each file once.
+type binder struct {
+	show   *display
+	place  []sweep.Setting // for every point
+	admit  bool            // refuse a point that does not fit in memory
+	makers map[string]func() *cobra.Command
+	staged map[filesKey]*session // the first to read those files
+}
+
+// filesKey is all that decides the datasets of a job.
+type filesKey struct {
+	source sourceFlags
+	labels string
+}
+
+func newBinder(show *display, place []sweep.Setting, admit bool) *binder {
+	b := &binder{
+		show: show, place: place, admit: admit,
+		makers: make(map[string]func() *cobra.Command), staged: make(map[filesKey]*session),
+	}
+	for _, maker := range sweptMakers() {
+		b.makers[maker().Name()] = maker
+	}
+	return b
+}
+
+func (b *binder) close() (err error) {
+	for _, s := range b.staged {
+		for _, staged := range s.staged {
+			err = errors.Join(err, staged.Close())
+		}
+	}
+	return err
+}
+
+// bindAll checks every point, and fails at the first that could not run.
+func (b *binder) bindAll(ctx context.Context, points []*sweep.Point) error {
+	// A sweep over places measures them, so each must run for itself.
+	places := slices.DeleteFunc(sweep.Varied(points), func(flag string) bool { return !slices.Contains(placeFlags, flag) })
+	for i, p := range points {
+		if err := cmp.Or(context.Cause(ctx), b.bind(ctx, p, places)); err != nil {
+			return fmt.Errorf("point %d of %d (%s): %w", i+1, len(points), p, err)
+		}
+	}
+	return nil
+}
+
+func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) error {
+	cmd := b.makers[p.Job]()
+	for _, setting := range slices.Concat(p.Settings, b.place) {
+		if err := cmd.Flags().Set(setting.Flag, setting.Value); err != nil {
+			return fault.Input(err)
+		}
+	}
+	if p.Job == "theory" {
+		return bindTheory(cmd, p)
+	}
+	var s *session
+	cmd.SetContext(context.WithValue(ctx, sessionTaker{}, func(taken *session) { s = taken }))
+	err := cmd.RunE(cmd, nil)
+	if err != nil {
+		return err
+	}
+	s.show, s.stdout, s.discardArrays = b.show, io.Discard, true
+	if s.server == "" {
+		if s.capacity, err = s.local.capacity(); err != nil {
+			return err
+		}
+	}
+	if err := b.stage(ctx, s); err != nil {
+		return err
+	}
+	plan, err := job.Resolve(ctx, s.spec, s.dataset)
+	if err == nil && b.admit && s.server == "" {
+		err = plan.Admit(s.capacity)
+	}
+	if err != nil {
+		return err
+	}
+	p.Spec, p.Size = plan.Spec, sizeOf(plan, s.capacity)
+	p.Run = func(ctx context.Context) (*geospecv1.Result, error) {
+		err := s.execute(ctx)
+		return s.outcome.Result, err
+	}
+	p.Key, err = sweep.Key(plan.Spec, slices.DeleteFunc(slices.Clone(p.Settings), func(s sweep.Setting) bool {
+		return !slices.Contains(places, s.Flag)
+	}))
+	return err
+}
+
+// bindTheory works out a point's theory, which is also the only way to check it.
+func bindTheory(cmd *cobra.Command, p *sweep.Point) (err error) {
+	var printed bytes.Buffer
+	cmd.SetOut(&printed)
+	result := new(geospecv1.Result)
+	if err := cmp.Or(cmd.Flags().Set("json", "true"), cmd.RunE(cmd, nil), protojson.Unmarshal(printed.Bytes(), result)); err != nil {
+		return err
+	}
+	p.Spec = &geospecv1.JobSpec{Version: version.String(), Numerics: engine.Numerics}
+	result.Spec = p.Spec
+	p.Run = func(context.Context) (*geospecv1.Result, error) { return result, nil }
+	p.Key, err = sweep.Key(p.Spec, p.Settings)
+	return err
+}
+
+// stage gives a session its datasets, which stay the binder's to close.
+func (b *binder) stage(ctx context.Context, s *session) error {
+	key := filesKey{s.source, s.labels}
+	key.source.model, key.source.d, key.source.p, key.source.degree = "", 0, 0, 0
+	key.source.mu, key.source.seed, key.source.threshold = 0, 0, 0
+	if first := b.staged[key]; first != nil {
+		s.staged = first.staged
+		if graph := s.spec.GetGraph(); graph != nil {
+			graph.Dataset = job.SourceID(first.spec)
+		} else if vectors := s.spec.GetVectors(); vectors != nil {
+			vectors.Dataset = job.SourceID(first.spec)
+		}
+		if s.labels != "" {
+			s.spec.GetCommunities().LabelsDataset = first.spec.GetCommunities().GetLabelsDataset()
+		}
+		return nil
+	}
+	for other := range b.staged {
+		if key.readsInput() && other.readsInput() {
+			return fault.Inputf("standard input can be read in only one way: save it to a file")
+		}
+	}
+	b.staged[key] = s
+	if s.server != "" || !b.admit {
+		return s.stage(ctx, nil)
+	}
+	return s.stage(ctx, s.capacity.AdmitRows)
+}
+
+func (k filesKey) readsInput() bool {
+	return k.source.graph == "-" || k.source.vectors == "-" || k.labels == "-"
+}
+
+func sizeOf(plan *job.Plan, c job.Capacity) sweep.Size {
+	degree := plan.Spec.GetModel().GetDegree() + plan.Spec.GetVectors().GetSampledDegree()
+	size := sweep.Size{Vertices: plan.Rows, Edges: float64(plan.Rows) * degree / 2, Bytes: plan.Memory(1, max(1, c.Threads))}
+	if plan.Spec.GetGraph() != nil {
+		size.Edges = float64(plan.Dataset.Manifest.GetGraph().GetEntries())
+	}
+	return size
+}

@@ -1,0 +1,140 @@
+"""Eigenpairs and embeddings of a SciPy sparse matrix, computed by the geospec binary.
+
+Copy this file beside your code. It needs Python 3.11, NumPy, SciPy, and `geospec` on PATH.
+
+The matrix must be real and symmetric, or one triangle of such a matrix. It is not modified.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = "sparse.sparray[Any, Any] | sparse.spmatrix[Any] | NDArray[Any]"
+Which: TypeAlias = Literal["largest", "smallest", "magnitude", "both"]
+Estimator: TypeAlias = Literal["normalized", "adjacency", "paper"]
+Operator: TypeAlias = Literal[
+    "adjacency", "centered", "double-centered", "normalized", "laplacian", "normalized-laplacian"
+]
+
+_BAD_INPUT = 2  # geospec's exit status
+
+
+class Options(TypedDict, total=False):
+    """Keywords that both functions take. All but `binary` are the flags of the same name."""
+
+    tol: float
+    max_iterations: int
+    time_limit: str  # such as "90s"
+    seed: int
+    symmetrize: Literal["sum", "mean", "max"]
+    threads: int
+    workers: int
+    server: str
+    binary: str | os.PathLike[str]
+
+
+class Eigenpairs(NamedTuple):
+    """Column j of `vectors` belongs to `values[j]`. The values descend."""
+
+    values: Floats
+    vectors: Floats
+
+
+class GeospecError(RuntimeError):
+    """geospec failed. The message is what it printed."""
+
+
+class InputError(GeospecError, ValueError):
+    """The matrix or an option was refused."""
+
+
+class NotConvergedError(GeospecError):
+    """The solver stopped short. It had reached `array`, and `result` is its result.json."""
+
+    def __init__(self, message: str, array: Floats, result: dict[str, Any]) -> None:
+        # With every argument in args, the error can be pickled out of a process pool.
+        super().__init__(message, array, result)
+        self.array, self.result = array, result
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def eigenpairs(
+    matrix: Matrix,
+    k: int | None = None,
+    *,
+    which: Which = "largest",
+    operator: Operator = "adjacency",
+    **options: Unpack[Options],
+) -> Eigenpairs:
+    """Return k eigenpairs, by default 10, of the matrix or of an operator derived from it."""
+    flags = {"k": k, "which": which, "operator": operator}
+    vectors, result = _run("spectrum", "eigenvectors.npy", matrix, flags, options)
+    return Eigenpairs(np.array(result["spectrum"]["eigenvalues"], np.float64), vectors)
+
+
+def embed(
+    matrix: Matrix,
+    dim: int | None = None,
+    *,
+    estimator: Estimator = "normalized",
+    regularize: float | None = None,
+    **options: Unpack[Options],
+) -> Floats:
+    """Return a point for each row of an adjacency matrix.
+
+    By default `dim` is the elbow of the spectrum, and `regularize` the mean degree.
+    """
+    flags = {"dim": dim, "estimator": estimator, "regularize": regularize}
+    return _run("embed", "embedding.npy", matrix, flags, options)[0]
+
+
+def _run(
+    job: str, array_file: str, matrix: Matrix, flags: Mapping[str, object], options: Options
+) -> tuple[Floats, dict[str, Any]]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword arguments: {', '.join(sorted(unknown))}")
+    binary = options.get("binary", "geospec")
+    words = [
+        f"--{name.replace('_', '-')}={value}"
+        for name, value in {**flags, **options}.items()
+        if value is not None and name != "binary"
+    ]
+    with tempfile.TemporaryDirectory(prefix="geospec-") as folder:
+        graph, out = Path(folder, "matrix.npz"), Path(folder, "out")
+        _save(matrix, graph)
+        command = [os.fspath(binary), job, f"--graph={graph}", f"--out={out}", "--json", *words]
+        try:
+            done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise GeospecError(f"cannot run {binary}: put it on PATH, or pass binary=") from error
+
+        message = done.stderr.strip() or f"geospec ended with status {done.returncode}"
+        if done.returncode == _BAD_INPUT:
+            raise InputError(message)
+        if not done.stdout or not (out / array_file).exists():
+            raise GeospecError(message)
+        array, result = np.load(out / array_file), json.loads(done.stdout)
+    if not result["spectrum"]["converged"]:
+        raise NotConvergedError(message, array, result)
+    if done.returncode != 0:
+        raise GeospecError(message)
+    return array, result
+
+
+def _save(matrix: Matrix, path: Path) -> None:
+    # Converting the type can sort a matrix's indices in place, so the copy comes first.
+    rows = sparse.csr_array(cast(Any, matrix), copy=True)
+    if np.iscomplexobj(rows.data):
+        raise InputError("the matrix must be real, not complex")
+    sparse.save_npz(path, rows.astype(np.float64, copy=False), compressed=False)

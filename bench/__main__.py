@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bench import report, suites
-from bench.measure import BenchmarkError, Options
+from bench.measure import BenchmarkError, Options, log
 
 
 def main() -> None:
@@ -18,6 +18,8 @@ def main() -> None:
     parser.add_argument("--geospec", type=Path, default=Path("bin/geospec"), help="the binary")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
     parser.add_argument("--scale", type=float, default=1, help="factor on the number of vertices")
+    parser.add_argument("--gset", type=Path, help="a folder with G1, G22, G32 and G81, for sdp")
+    parser.add_argument("--time-limit", default="15m", help="for each of sdp's solves")
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in known]:
         parser.error(f"no suite named {', '.join(unknown)}: choose from {', '.join(known)}")
@@ -25,16 +27,25 @@ def main() -> None:
         parser.error("--repeats and --scale must be positive")
     if not args.geospec.is_file():
         parser.error(f"{args.geospec} does not exist: run make build")
+    if args.gset and not args.gset.is_dir():
+        parser.error(f"{args.gset} is not a folder")
 
+    failed = []
     print(f"Hardware: {report.hardware()}.", flush=True)
     for name in args.suites or known:
         suite = importlib.import_module(f"{suites.__name__}.{name}")
         with tempfile.TemporaryDirectory(prefix="geospec-bench-") as scratch:
-            options = Options(args.geospec.resolve(), args.repeats, args.scale, Path(scratch))
+            geospec = args.geospec.resolve()
+            options = Options(
+                geospec, args.repeats, args.scale, Path(scratch), args.gset, args.time_limit
+            )
             try:
                 print(f"\n## {name}\n\n{suite.run(options)}", flush=True)
             except BenchmarkError as error:
-                sys.exit(f"{name}: {error}")
+                log(f"{name}: {error}")
+                failed.append(name)
+    if failed:
+        sys.exit(f"These suites failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -2,18 +2,24 @@
 
 import json
 import os
+import re
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 type Command = Sequence[str | float | Path]
+
+# Where the Makefile installs the peers.
+CACHE = Path(__file__).resolve().parents[1] / ".cache"
 
 
 class BenchmarkError(Exception):
@@ -28,6 +34,8 @@ class Options:
     repeats: int
     scale: float
     scratch: Path  # an empty folder, removed after the suite
+    gset: Path | None  # a folder of Gset files
+    time_limit: str  # as geospec's flag takes it
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Run:
 
     result: Any  # its standard output, parsed as JSON
     wall_seconds: float
-    peak_bytes: int  # of its largest single process
+    peak_bytes: int  # of its largest single process, unless its children were counted
 
 
 def cores() -> int:
@@ -50,7 +58,30 @@ def log(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run_json(command: Command, *, quiet: bool = True) -> Run:
+def family_peak(parent: int, done: threading.Event) -> int:
+    """Return the sum of the peak memories of a process and its children, polling until done.
+
+    The peaks need not coincide, so this bounds the peak of the sum. It needs Linux.
+    """
+    peaks: dict[str, int] = {}
+    while not done.wait(0.1):
+        for file in Path("/proc").glob("[0-9]*/status"):
+            try:
+                fields = dict(re.findall(r"^(Pid|PPid|VmHWM):\s*(\d+)", file.read_text(), re.M))
+            except OSError:  # the process has ended
+                continue
+            if "VmHWM" in fields and str(parent) in (fields["Pid"], fields["PPid"]):
+                peaks[fields["Pid"]] = 1024 * int(fields["VmHWM"])
+    return sum(peaks.values())
+
+
+def run_json(
+    command: Command,
+    *,
+    quiet: bool = True,
+    count_children: bool = False,
+    may_stop_short: bool = False,
+) -> Run:
     """Run a command that prints JSON. If quiet, its standard error is shown only on failure.
 
     Linux starts a child's peak memory at its parent's size, so the caller must stay small.
@@ -61,15 +92,24 @@ def run_json(command: Command, *, quiet: bool = True) -> Run:
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
         child = subprocess.Popen(words, stdout=out, stderr=err if quiet else None, env=env)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall_seconds = time.perf_counter() - start
+        done = threading.Event()
+        with ThreadPoolExecutor(1) as executor:
+            family = executor.submit(family_peak, child.pid, done) if count_children else None
+            try:
+                _, status, usage = os.wait4(child.pid, 0)
+                wall_seconds = time.perf_counter() - start
+            finally:
+                done.set()
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        if child.returncode != 0:
+        # A solve that stops short exits 1 like a failed one, but prints its result.
+        stopped_short = child.returncode == 1 and os.fstat(out.fileno()).st_size > 0
+        if child.returncode != 0 and not (may_stop_short and stopped_short):
             raise BenchmarkError(f"{shlex.join(words)} exited {child.returncode}\n{err.read()}")
         rss_unit = 1 if sys.platform == "darwin" else 1024
-        return Run(json.load(out), wall_seconds, usage.ru_maxrss * rss_unit)
+        peak_bytes = max(usage.ru_maxrss * rss_unit, family.result() if family else 0)
+        return Run(json.load(out), wall_seconds, peak_bytes)
 
 
 def alternate(commands: Mapping[str, Command], repeats: int) -> dict[str, list[Run]]:
@@ -99,7 +139,13 @@ class Sample:
         median, low, high = (
             f"{x:.{self.decimals}f}" for x in (self.median, min(self.values), max(self.values))
         )
-        return f"{median} {self.unit} ({low}–{high})"
+        spread = f" ({low}–{high})" if len(self.values) > 1 else ""
+        return f"{median} {self.unit}{spread}"
+
+
+def edges(run: Run) -> int:
+    # Protobuf JSON writes a 64-bit integer as a string.
+    return int(run.result["graph"]["edges"])
 
 
 def timing(runs: Sequence[Run], *names: str) -> Sample:

@@ -40,6 +40,18 @@ def slower(step: str, peer: str, theirs: Sample, ours: Sample, target: float) ->
     return [step, peer, str(theirs), str(ours), *verdict]
 
 
+def grows(step: str, base: str, small: Sample, large: Sample, target: float) -> list[str]:
+    """Return a row in which a figure may be at most `target` times that of a smaller problem."""
+    ratio = large.median / small.median
+    verdict = _verdict(f"{ratio:.2f}× as much", f"≤ {target:g}×", met=ratio <= target)
+    return [step, base, str(small), str(large), *verdict]
+
+
+def alone(step: str, figure: object, target: str, *, met: bool) -> list[str]:
+    """Return a row that has a target but no peer."""
+    return [step, "", "", str(figure), *_verdict("", target, met=met)]
+
+
 def capped(step: str, peer: str, theirs: Sample, ours: Sample, cap: float) -> list[str]:
     """Return a row in which geospec's figure should be at most `cap`, whatever the peer's."""
     ratio = ours.median / theirs.median

@@ -7,40 +7,23 @@ reference. With them, it makes one timed run on the float32 graph.
 import argparse
 import json
 import time
-from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 import scipy
 from threadpoolctl import threadpool_info
 
-from bench.measure import cores, log
+from bench.measure import cores
 from bench.peers import join
 from bench.peers.eigenpairs import top_eigenvalues
+from bench.peers.tuning import Json, fastest
 
-type Json = dict[str, Any]
-
-
-def fastest(work: Callable[..., object], candidates: Iterable[Json]) -> Json:
-    """Return the keyword arguments with which work is fastest.
-
-    The best three get a second run, so that one disturbed run does not decide.
-    """
-
-    def seconds(settings: Json) -> float:
-        start = time.perf_counter()
-        work(**settings)
-        elapsed = time.perf_counter() - start
-        log(f"tuning {settings}: {elapsed:.2f} s")
-        return elapsed
-
-    trials = sorted(((seconds(s), s) for s in candidates), key=lambda trial: trial[0])
-    return min(trials[:3], key=lambda trial: min(trial[0], seconds(trial[1])))[1]
+# A tile takes the same time whatever the number of rows, so these many stand for all.
+TUNING_ROWS = 16_384
 
 
 def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
     tiling = fastest(
-        lambda **settings: join.close_pairs(x, threshold, **settings),
+        lambda **settings: join.close_pairs(x[:TUNING_ROWS], threshold, **settings),
         (
             {"tile": tile, "pool": pool}
             for tile in (256, 512, 768, 1024, 2048, 4096)
@@ -50,17 +33,20 @@ def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
     pairs, ties = join.exact_pairs(x, threshold, **tiling)
     a = join.adjacency(pairs, len(x))
 
-    def solve(**settings: int) -> list[float]:
-        return top_eigenvalues(a, p, k, tol, **settings)
-
     # Idle BLAS threads spin and slow the sparse product down, so all cores for both may lose.
+    # Threads change only the time of a step, which a loose tolerance shows sooner.
     threads = fastest(
-        solve,
+        lambda **settings: top_eigenvalues(a, p, k, 0.5, 2 * k + 1, **settings),
         (
-            {"ncv": 2 * k + 1, "product_threads": product, "blas_threads": blas}
+            {"product_threads": product, "blas_threads": blas}
             for product, blas in ((cores(), cores()), (cores(), 1), (1, cores()))
         ),
     )
+    eigenvalues: list[float] = []
+
+    def solve(**settings: int) -> None:
+        eigenvalues[:] = top_eigenvalues(a, p, k, tol, **settings)
+
     sizes = (int(factor * k) + 1 for factor in (1.25, 1.5, 2, 2.5, 3, 4))
     solver = fastest(solve, (threads | {"ncv": ncv} for ncv in sizes))
 
@@ -69,7 +55,7 @@ def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
         "settings": {"join": tiling, "eigsh": solver},
         "versions": [f"NumPy {np.__version__}", f"SciPy {scipy.__version__}", *sorted(blas)],
         "graph": {"edges": pairs.shape[1], "ties": ties},
-        "spectrum": {"eigenvalues": solve(**solver)},
+        "spectrum": {"eigenvalues": eigenvalues},
     }
 
 

@@ -10,6 +10,7 @@ from bench.measure import (
     Options,
     Run,
     alternate,
+    edges,
     log,
     peak_memory,
     run_json,
@@ -84,11 +85,6 @@ def comparison(peers: list[Run], local: list[Run], cluster: list[Run]) -> str:
         ),
     ]
     return report.table(rows)
-
-
-def edges(run: Run) -> int:
-    # Protobuf JSON writes a 64-bit integer as a string.
-    return int(run.result["graph"]["edges"])
 
 
 def compare(name: str, run: Run, reference: Run, edge_slack: int, tolerance: float) -> float:

@@ -3,6 +3,8 @@ version: "2"
 run:
   # Wait for another run on the same machine instead of failing.
   allow-serial-runners: true
+  build-tags:
+    - install
 
 linters:
   default: standard

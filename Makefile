@@ -1,5 +1,5 @@
 # Go builds every tool into bin/ at the version pinned under tools/. Python, for
-# lint and bench only, comes from conda-forge into .cache/.
+# lint, test-python and bench only, comes from conda-forge into .cache/.
 
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -7,15 +7,25 @@ SHELL := bash
 
 BIN := $(CURDIR)/bin
 KERNEL_GENERATOR := internal/kernel/gen
-CONCURRENT_PACKAGES := ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/...
+CONCURRENT_PACKAGES := . ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/...
 LINT_ENV := .cache/python-lint
+TEST_ENV := .cache/python-test
 BENCH_ENV := .cache/python-bench
+FAISS_ENV := .cache/python-faiss
+CSDP := .cache/csdp
 
 # make bench SUITES="a b" runs bench/suites/a.py and b.py; the default is all.
+# BENCH_FLAGS=--help lists the flags, such as --scale, --repeats and --gset.
 SUITES ?=
 BENCH_FLAGS ?=
+selected = $(if $(SUITES),$(filter $(1),$(SUITES)),$(1))
 
-.PHONY: build test race cross lint lint-go lint-proto lint-python \
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: build test test-python test-install dist race cross lint lint-go lint-proto lint-python \
 	generate check-generated check-tidy bench tools
 
 build:
@@ -23,6 +33,34 @@ build:
 
 test:
 	go test ./...
+
+test-python: build $(TEST_ENV)/ready
+	PATH="$(BIN):$$PATH" $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider python
+
+test-install:
+	go test -count=1 -tags install -timeout 30m ./test/install
+
+# A build for this machine prints the completion scripts, which suit every platform.
+dist: export CGO_ENABLED = 0
+dist:
+	@stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	build() { go build -trimpath -o "$$1" \
+		-ldflags "-s -w -X github.com/geospec/geospec/internal/version.release=$(VERSION)" ./cmd/geospec; }; \
+	mkdir -p "$(DIST)" "$$stage/completions"; \
+	build "$$stage/host"; \
+	for shell in bash fish zsh; do "$$stage/host" completion $$shell >"$$stage/completions/geospec.$$shell"; done; \
+	archives=(); \
+	for platform in $(PLATFORMS); do \
+		name=geospec_$(VERSION)_$${platform/\//_}; \
+		mkdir -p "$$stage/$$name/python"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} build "$$stage/$$name/geospec"; \
+		cp -R README.md $(wildcard LICENSE) docs "$$stage/completions" "$$stage/$$name"; \
+		cp python/geospec.py "$$stage/$$name/python"; \
+		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; \
+		archives+=("$$name.tar.gz"); \
+		echo "$(DIST)/$$name.tar.gz"; \
+	done; \
+	cd "$(DIST)"; $(SHA256SUM) "$${archives[@]}" >checksums.txt
 
 race:
 	go test -race $(CONCURRENT_PACKAGES)
@@ -36,7 +74,7 @@ lint: lint-go lint-proto lint-python
 lint-go: bin/golangci-lint
 	@unformatted=$$(gofmt -l $$(find . -name '.?*' -prune -o -name '*.go' -print)); \
 	if [[ -n $$unformatted ]]; then echo "Run gofmt -w on:" $$unformatted >&2; exit 1; fi
-	go vet ./...
+	go vet -tags install ./...
 	go vet -C $(KERNEL_GENERATOR) ./...
 	bin/golangci-lint run ./...
 	cd $(KERNEL_GENERATOR) && "$(BIN)/golangci-lint" run ./...
@@ -67,7 +105,8 @@ check-tidy:
 	go mod tidy -diff
 	go mod tidy -C $(KERNEL_GENERATOR) -diff
 
-bench: build $(BENCH_ENV)/ready
+bench: build $(BENCH_ENV)/ready \
+	$(if $(call selected,vectors),$(FAISS_ENV)/ready) $(if $(call selected,sdp),$(CSDP)/ready)
 	@$(BENCH_ENV)/bin/python -m bench $(BENCH_FLAGS) $(SUITES)
 
 tools: bin/buf bin/golangci-lint bin/grpcurl bin/protoc-gen-go bin/protoc-gen-go-grpc
@@ -78,9 +117,24 @@ bin/protoc-gen-go bin/protoc-gen-go-grpc: tools/protoc/go.mod tools/protoc/go.su
 bin/buf bin/golangci-lint bin/grpcurl: bin/%: tools/%/go.mod tools/%/go.sum
 	go build -C tools/$* -o "$(BIN)/" tool
 
-.cache/python-%/ready: tools/python/%.txt
+$(LINT_ENV)/ready: tools/python/lint.txt
+$(BENCH_ENV)/ready: tools/python/bench.txt
+$(TEST_ENV)/ready: python/packages.txt
+$(FAISS_ENV)/ready: bench/faiss-packages.txt
+
+$(LINT_ENV)/ready $(BENCH_ENV)/ready $(TEST_ENV)/ready $(FAISS_ENV)/ready:
 	@command -v micromamba >/dev/null || \
 		{ echo "This target needs Python packages from conda-forge: put micromamba on PATH." >&2; exit 1; }
 	rm -rf $(@D)
 	micromamba create --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge --file $<
+	touch $@
+
+# Unpacking the packages needs no root, and leaves the system's choice of BLAS alone.
+$(CSDP)/ready:
+	@command -v apt-get >/dev/null || \
+		{ echo "The sdp suite takes CSDP from Debian's packages: run it on Debian or Ubuntu." >&2; exit 1; }
+	rm -rf $(@D)
+	mkdir -p $(@D)
+	cd $(@D) && apt-get download coinor-csdp libsdp0 libopenblas0-pthread libgfortran5
+	cd $(@D) && for package in *.deb; do dpkg-deb --extract "$$package" .; done
 	touch $@

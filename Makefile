@@ -24,8 +24,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: build test test-python test-install dist race cross lint lint-go lint-proto lint-python \
+.PHONY: build test test-browser test-python test-install dist race cross lint lint-go lint-proto lint-python \
 	generate check-generated check-tidy bench tools
 
 build:
@@ -36,6 +37,11 @@ test:
 
 test-python: build $(TEST_ENV)/ready
 	PATH="$(BIN):$$PATH" $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider python
+
+test-browser:
+	command -v chromium >/dev/null || { \
+		$(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends chromium; }
+	go test -count=1 ./test/browser
 
 test-install:
 	go test -count=1 -tags install -timeout 30m ./test/install

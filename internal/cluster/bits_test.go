@@ -93,6 +93,7 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		"a weighted file":     {spectrum(graphSpec(file), "centered", "magnitude", 5), file},
 		"communities":         {spec: communities(modelSpec("mixture", 800, 32, 60))},
 		"max cut":             {maxcut(graphSpec(file)), file},
+		"synchronization":     {spec: synchronize(modelSpec("sphere", 520, 64, 40))},
 		"vectors":             {spectrum(vectorSpec, "normalized", "", 4), vectors},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -31,10 +31,7 @@ func (t syncTask) trials() uint32 {
 
 func (t syncTask) options() analysis.SyncOptions {
 	solver := t.Spec.GetSolver()
-	return analysis.SyncOptions{
-		Trials: int(t.trials()), StepError: solver.GetTol(),
-		TrialEffort: analysis.DefaultTrialEffort, MaxIterations: int(solver.GetMaxIterations()),
-	}
+	return analysis.SyncOptions{Trials: int(t.trials()), StepError: solver.GetTol(), MaxIterations: int(solver.GetMaxIterations())}
 }
 
 func (t syncTask) resolve() error {

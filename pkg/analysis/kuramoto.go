@@ -41,7 +41,7 @@ const (
 )
 
 // Trial is the course of one uniformly random start. Its samples are its start, its
-// end, and equally spaced steps between them.
+// end, and every so many of the steps between them.
 type Trial struct {
 	Times   []float64
 	Order   []float64 // |Σ exp(iθ_j)|/n, which is 1 when all phases are equal
@@ -59,7 +59,7 @@ type course struct {
 }
 
 // kuramotoFlow integrates a batch of trials. Each has its own time and step length,
-// and they share the number of stages.
+// and they share the method.
 type kuramotoFlow struct {
 	phaseField
 	phases, slope linalg.Block // θ and F(θ)
@@ -107,7 +107,7 @@ func (o *oscillators) simulate(phases linalg.Block, count int, part float64) ([]
 
 // plan returns the method and each column's length for the next step, or no lengths
 // if every trial has ended. The trial that is furthest behind chooses the method.
-func (f *kuramotoFlow) plan() (chebyshevMethod, []float64) {
+func (f *kuramotoFlow) plan() (stepMethod, []float64) {
 	var slowest *course
 	for j := range f.courses {
 		if c := &f.courses[j]; c.Outcome == Moving && (slowest == nil || c.time < slowest.time) {
@@ -115,9 +115,9 @@ func (f *kuramotoFlow) plan() (chebyshevMethod, []float64) {
 		}
 	}
 	if slowest == nil {
-		return chebyshevMethod{}, nil
+		return stepMethod{}, nil
 	}
-	method, steps := chebyshevMethodFor(slowest.step*f.stiffness), make([]float64, f.phases.Width)
+	method, steps := stepMethodFor(slowest.step*f.stiffness), make([]float64, f.phases.Width)
 	for j, c := range f.courses {
 		if c.Outcome == Moving {
 			steps[j] = min(c.step, method.reach/f.stiffness)
@@ -133,7 +133,7 @@ func (f *kuramotoFlow) addColumns(dst linalg.Block, a float64, x linalg.Block, f
 
 // advance attempts one step of each trial. If the run stops on the way, the phases
 // stay as they were.
-func (f *kuramotoFlow) advance(method chebyshevMethod, steps []float64) error {
+func (f *kuramotoFlow) advance(method stepMethod, steps []float64) error {
 	s := f.space
 	s.Scale(f.move, 0, f.slope)
 	s.Scale(f.before, 0, f.slope)
@@ -153,7 +153,7 @@ func (f *kuramotoFlow) advance(method chebyshevMethod, steps []float64) error {
 	}
 
 	// The error is estimated by the defect in the trapezoidal rule:
-	// W − h·(F(θ) + F(θ + W))/2.
+	// W − h·(F(θ) + F(θ + W))/2. For the classical method that errs on the safe side.
 	s.Scale(f.before, 1, f.move)
 	f.addColumns(f.before, -0.5, f.slope, steps)
 	f.addColumns(f.before, -0.5, f.velocity, steps)

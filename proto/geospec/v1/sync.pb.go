@@ -76,8 +76,8 @@ func (Verdict) EnumDescriptor() ([]byte, []int) {
 
 // SyncTask asks whether oscillators coupled along the edges always synchronize.
 // The solver's tol is the error allowed in one step of a trial, as the root mean
-// square over the phases. Its default here is 1e-5, and that of max_iterations
-// is 1,000,000.
+// square over the phases. Its default here is 1e-4, and that of max_iterations
+// is 10,000,000.
 type SyncTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of simulated random starts, at most 256. The default is 8.

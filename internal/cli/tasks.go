@@ -111,7 +111,7 @@ func embedCommand() *cobra.Command {
 	return jobCommand(cmd, func() func(*geospecv1.JobSpec) error {
 		task := &geospecv1.EmbedTask{}
 		cmd.Flags().StringVar(&task.Estimator, "estimator", "",
-			"the `METHOD`: paper, normalized or adjacency (default: paper for a model,\nelse normalized)")
+			"the `METHOD`: refined, paper, normalized or adjacency (default: refined for\nthe sphere and gaussian models, paper for the mixture, else normalized)")
 		dim := cmd.Flags().String("dim", "", "the dimension, `N|auto` (default: a model's d, else auto)")
 		regularize := cmd.Flags().Float64("regularize", 0, "what the normalized estimator adds to each degree (default: the mean degree)")
 		offer(cmd, "estimator", analysis.Estimators...)

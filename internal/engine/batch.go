@@ -26,9 +26,9 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 	e.nextOp += uint64(len(ops))
 	trees := make([]Tree, len(ops))
 
-	// Operations between two products touch each row by itself, so one sweep
-	// over the rows performs them all. That holds even if one of them reuses the
-	// storage that an earlier one freed.
+	// Operations between two neighbour passes touch each row by itself, so one
+	// sweep over the rows performs them all. That holds even if one of them reuses
+	// the storage that an earlier one freed.
 	var sweep []boundOp
 	for i, op := range ops {
 		bound, err := e.bind(op)
@@ -38,12 +38,12 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 		bound.result = &trees[i]
 		switch op.Kind {
 		case linalg.OpFree:
-		case linalg.OpProduct:
+		case linalg.OpProduct, linalg.OpPull:
 			if err := e.sweep(ctx, sweep); err != nil {
 				return nil, err
 			}
 			sweep = nil
-			if err := e.product(ctx, bound.left[0], bound.right[0]); err != nil {
+			if err := e.neighbourPass(ctx, bound); err != nil {
 				return nil, err
 			}
 		default:
@@ -51,6 +51,13 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 		}
 	}
 	return trees, e.sweep(ctx, sweep)
+}
+
+func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
+	if op.Kind == linalg.OpPull {
+		return e.pull(ctx, op)
+	}
+	return e.product(ctx, op.left[0], op.right[0])
 }
 
 // boundOp is an operation with its blocks looked up.
@@ -81,6 +88,7 @@ func (e *Engine) bind(op linalg.Op) (bound boundOp, err error) {
 		if len(op.Left) != 1 || len(op.Right) != 1 || op.Left[0].ID == op.Right[0].ID || op.Left[0].Width != op.Right[0].Width {
 			return bound, fmt.Errorf("blocks %v and %v do not make a product", op.Left, op.Right)
 		}
+	case linalg.OpPull:
 	default:
 		if bound.apply == nil {
 			return bound, fmt.Errorf("this version has no operation %q", op.Kind)

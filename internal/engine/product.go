@@ -4,13 +4,14 @@ import (
 	"context"
 	"io"
 	"sort"
+	"unsafe"
 
 	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
-// A row meets the panels in order from its own, wrapping round. So a product
+// A row meets the panels in order from its own, wrapping round. So a pass
 // makes one lap from the engine's first panel, in which rows join as the lap
 // passes them, and then goes on until the last rows to join have come full circle.
 // Panels met twice are kept in between. With contiguous shards those are the
@@ -19,18 +20,27 @@ import (
 // Each engine sends its rows to each peer in the order of that peer's lap. Sending
 // waits for nothing but the reader, so the exchange cannot deadlock.
 
-// panelPlan is the fixed part of every product.
+// panelPlan is what every neighbour pass shares.
 type panelPlan struct {
-	spans   [][]Span    // by panel
-	start   []int       // by engine: its first panel
-	last    int         // this engine's last panel
-	kept    [][]float64 // by panel: the buffer of one that is met twice
-	passing []float64
+	spans [][]Span // by panel
+	start []int    // by engine: its first panel
+	last  int      // this engine's last panel
+
+	blocks panelBuffers[float64] // for products
+	points panelBuffers[float32] // for pulls
+	packed []float32             // a pull's copy of the owned points
+}
+
+// panelBuffers holds the panels that are not this engine's alone.
+type panelBuffers[T float32 | float64] struct {
+	kept    [][]T // by panel: the buffer of one that is met twice
+	passing []T
 }
 
 func planPanels(l Layout, rank int) panelPlan {
 	count := (l.Rows + graph.PanelSize - 1) / graph.PanelSize
-	plan := panelPlan{spans: make([][]Span, count), start: make([]int, l.Engines), kept: make([][]float64, count)}
+	plan := panelPlan{spans: make([][]Span, count), start: make([]int, l.Engines)}
+	plan.blocks.kept, plan.points.kept = make([][]float64, count), make([][]float32, count)
 	seen := make([]bool, l.Engines)
 	for _, span := range l.Spans(graph.PanelSize) {
 		panel := span.First / graph.PanelSize
@@ -47,21 +57,54 @@ func planPanels(l Layout, rank int) panelPlan {
 
 // product sets y = A·x.
 func (e *Engine) product(ctx context.Context, y, x matrix) error {
-	multiply := func() error { return e.multiply(ctx, y, x) }
-	if e.Layout.Engines == 1 {
-		return guarded(multiply)
-	}
-	return e.together(append(e.forPeers(func(peer int) error { return e.sendPanels(peer, x) }), multiply)...)
+	return lap(e, x.data, x.width, &e.panels.blocks, func(panel int, rows []float64, shards []shard, fresh int) error {
+		return e.parallel(ctx, len(shards), func(_, i int) error {
+			s := &shards[i]
+			dst := y.rows(s.local, s.count).data
+			if i >= fresh {
+				clear(dst)
+			}
+			s.rows.AddProduct(dst, panel, rows, x.width)
+			return nil
+		})
+	})
 }
 
-func (e *Engine) sendPanels(peer int, x matrix) error {
-	plan := &e.panels
+// panelVisit works on one panel of an operand, for some owned shards. Those from
+// fresh on have met no panel before.
+type panelVisit[T any] func(panel int, rows []T, shards []shard, fresh int) error
+
+// lap shows each owned shard every panel of an operand, of which own has this
+// engine's rows.
+func lap[T float32 | float64](e *Engine, own []T, width int, buffers *panelBuffers[T], visit panelVisit[T]) error {
+	x := operand[T]{e, own, width, buffers}
+	receive := func() error { return x.receive(visit) }
+	if e.Layout.Engines == 1 {
+		return guarded(receive)
+	}
+	return e.together(append(e.forPeers(x.send), receive)...)
+}
+
+// operand is an engine's side of a matrix that goes round in a lap.
+type operand[T float32 | float64] struct {
+	*Engine
+	own     []T
+	width   int
+	buffers *panelBuffers[T]
+}
+
+func (x operand[T]) ownRows(span Span) []T {
+	return x.own[x.localRow(span.First)*x.width:][:span.Len()*x.width]
+}
+
+func (x operand[T]) send(peer int) error {
+	plan := &x.panels
 	for step := range plan.spans {
 		for _, span := range plan.spans[(plan.start[peer]+step)%len(plan.spans)] {
-			if span.Owner != e.Rank {
+			if span.Owner != x.Rank {
 				continue
 			}
-			if _, err := e.Peers.To(peer).Write(raw.Bytes(x.rows(e.localRow(span.First), span.Len()).data)); err != nil {
+			if _, err := x.Peers.To(peer).Write(raw.Bytes(x.ownRows(span))); err != nil {
 				return err
 			}
 		}
@@ -69,30 +112,21 @@ func (e *Engine) sendPanels(peer int, x matrix) error {
 	return nil
 }
 
-func (e *Engine) multiply(ctx context.Context, y, x matrix) error {
-	plan := &e.panels
-	count, start := len(plan.spans), plan.start[e.Rank]
-	held := make([][]float64, count)
+func (x operand[T]) receive(visit panelVisit[T]) error {
+	plan := &x.panels
+	count, start := len(plan.spans), plan.start[x.Rank]
+	held := make([][]T, count)
 	for step := start; step < max(plan.last, start)+count; step++ {
 		panel := step % count
 		if step < start+count {
 			var err error
-			if held[panel], err = e.gatherPanel(panel, x); err != nil {
+			if held[panel], err = x.gather(panel); err != nil {
 				return err
 			}
 		}
 		// Rows of panel p are at work from step p to step p+count−1.
-		shards := e.shards[e.shardsBefore(step-count+1):e.shardsBefore(step+1)]
-		err := e.parallel(ctx, len(shards), func(_, i int) error {
-			s := &shards[i]
-			dst := y.rows(s.local, s.count).data
-			if s.first/graph.PanelSize == step {
-				clear(dst)
-			}
-			s.rows.AddProduct(dst, panel, held[panel], x.width)
-			return nil
-		})
-		if err != nil {
+		first := x.shardsBefore(step - count + 1)
+		if err := visit(panel, held[panel], x.shards[first:x.shardsBefore(step+1)], x.shardsBefore(step)-first); err != nil {
 			return err
 		}
 	}
@@ -104,29 +138,35 @@ func (e *Engine) shardsBefore(panel int) int {
 	return sort.Search(len(e.shards), func(i int) bool { return e.shards[i].first >= panel*graph.PanelSize })
 }
 
-// gatherPanel returns one panel of x, from this engine and its peers.
-func (e *Engine) gatherPanel(panel int, x matrix) ([]float64, error) {
-	plan := &e.panels
+// gather returns one panel, from this engine and its peers.
+func (x operand[T]) gather(panel int) ([]T, error) {
+	plan := &x.panels
 	spans := plan.spans[panel]
-	if own := spans[0]; len(spans) == 1 && own.Owner == e.Rank {
-		return x.rows(e.localRow(own.First), own.Len()).data, nil
+	if own := spans[0]; len(spans) == 1 && own.Owner == x.Rank {
+		return x.ownRows(own), nil
 	}
 
-	buffer := &plan.passing
-	if panel >= plan.start[e.Rank] && panel < plan.last {
-		buffer = &plan.kept[panel]
+	buffer := &x.buffers.passing
+	if panel >= plan.start[x.Rank] && panel < plan.last {
+		buffer = &x.buffers.kept[panel]
 	}
-	if *buffer == nil {
-		*buffer = allocate(min(graph.PanelSize, e.Rows()) * linalg.BlockWidth)
+	if size := min(graph.PanelSize, x.Rows()) * max(x.width, linalg.BlockWidth); len(*buffer) < size {
+		*buffer = allocateOf[T](size)
 	}
-	whole, base := matrix{*buffer, x.width}, panel*graph.PanelSize
+	base := panel * graph.PanelSize
 	for _, span := range spans {
-		dst := whole.rows(span.First-base, span.Len()).data
-		if span.Owner == e.Rank {
-			copy(dst, x.rows(e.localRow(span.First), span.Len()).data)
-		} else if _, err := io.ReadFull(e.Peers.From(span.Owner), raw.Bytes(dst)); err != nil {
+		dst := (*buffer)[(span.First-base)*x.width:][:span.Len()*x.width]
+		if span.Owner == x.Rank {
+			copy(dst, x.ownRows(span))
+		} else if _, err := io.ReadFull(x.Peers.From(span.Owner), raw.Bytes(dst)); err != nil {
 			return nil, err
 		}
 	}
-	return whole.rows(0, spans[len(spans)-1].End-base).data, nil
+	return (*buffer)[:(spans[len(spans)-1].End-base)*x.width], nil
+}
+
+// allocateOf is [allocate] for either precision.
+func allocateOf[T float32 | float64](count int) []T {
+	words := allocate((count*int(unsafe.Sizeof(T(0))) + 7) / 8)
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(words))), count)
 }

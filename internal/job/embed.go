@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -12,11 +13,7 @@ import (
 type embedTask struct{ *Plan }
 
 func (t embedTask) resolve() error {
-	task, estimator := t.Spec.GetEmbed(), analysis.NormalizedEstimator
-	if t.latent() {
-		estimator = analysis.PaperEstimator
-	}
-	task.Estimator = cmp.Or(task.GetEstimator(), string(estimator))
+	task := t.Spec.GetEmbed()
 	switch {
 	case task.Dim != nil && task.GetAutoDim():
 		return errors.New("an embedding takes dim or auto_dim, not both")
@@ -27,14 +24,40 @@ func (t embedTask) resolve() error {
 	case task.Dim == nil:
 		task.AutoDim = true
 	}
+	task.Estimator = cmp.Or(task.GetEstimator(), string(t.defaultEstimator()))
 	return cmp.Or(t.resolveEigensolver(), t.options().Validate(t.Rows))
+}
+
+// defaultEstimator is the best one that can give the dimension asked for.
+func (t embedTask) defaultEstimator() analysis.Estimator {
+	switch dim := int(t.Spec.GetEmbed().GetDim()); {
+	case !t.latent():
+		return analysis.NormalizedEstimator
+	case analysis.HasLinearSignal(t.Model) && dim > 0 && dim <= t.Model.D && t.Model.D <= min(t.Rows, linalg.MaxPairs):
+		return analysis.RefinedEstimator
+	default:
+		return analysis.PaperEstimator
+	}
+}
+
+// refined reports whether the plan is for the refined embedding.
+func (p *Plan) refined() bool {
+	return p.Spec.GetEmbed().GetEstimator() == string(analysis.RefinedEstimator)
+}
+
+// pullBytes returns the size of the buffers for points on each of several engines.
+func (p *Plan) pullBytes() float64 {
+	if !p.refined() {
+		return 0
+	}
+	return float64(engine.PullBytes(p.Rows, p.Model.D))
 }
 
 func (t embedTask) options() analysis.EmbedOptions {
 	task := t.Spec.GetEmbed()
 	return analysis.EmbedOptions{
 		Control: t.control(), Estimator: analysis.Estimator(task.GetEstimator()),
-		Dim: int(task.GetDim()), Regularize: task.Regularize,
+		Dim: int(task.GetDim()), Regularize: task.Regularize, Model: t.Model,
 	}
 }
 
@@ -44,6 +67,9 @@ func (t embedTask) columns() int {
 	columns := linalg.EigenColumns(t.Rows, t.pairs())
 	if t.Model != nil {
 		columns = max(columns, 2*t.pairs()+t.Model.D) // the estimate, the truth and their difference
+	}
+	if t.refined() { // a pull reuses the basis's blocks, but not for its copy of the points
+		columns += linalg.PackedColumns(t.Model.D) + linalg.BlockWidth
 	}
 	return columns + linalg.BlockWidth
 }
@@ -63,7 +89,7 @@ func (t embedTask) run(r *runner) error {
 		r.result.GetSpec().GetEmbed().Regularize = &e.Regularize
 	}
 	// The other estimators are on scales of their own, not the latent rows'.
-	if !t.latent() || opts.Estimator != analysis.PaperEstimator {
+	if !t.latent() || opts.Estimator != analysis.PaperEstimator && !t.refined() {
 		return nil
 	}
 	errs, err := analysis.MeasureRecovery(r.space, e.Points, t.Model.D)

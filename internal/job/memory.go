@@ -69,6 +69,7 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	}
 	solving := stored + 8*n*float64(p.task().columns())
 	if engines > 1 {
+		fixed += p.pullBytes()
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
 	}
 	return processBytes + garbage*(fixed+max(building+stored/2, solving)/float64(engines))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/linalg"
+	"github.com/geospec/geospec/pkg/models"
 )
 
 // Estimator names a way to embed a graph.
@@ -18,6 +19,12 @@ type Estimator string
 
 // The estimators.
 const (
+	// RefinedEstimator fits the latent rows of the sphere or the Gaussian model to
+	// the graph, starting from eigenvectors. It knows the model's parameters and
+	// never reads its latent rows. It always estimates all d coordinates, of which
+	// a smaller dimension keeps the first.
+	RefinedEstimator Estimator = "refined"
+
 	// PaperEstimator is √(n/d) times the top d eigenvectors of [PaperOperator]
 	// (Theorems 2.2 and 2.4).
 	PaperEstimator Estimator = "paper"
@@ -32,7 +39,7 @@ const (
 )
 
 // Estimators lists them all.
-var Estimators = []Estimator{PaperEstimator, NormalizedEstimator, AdjacencyEstimator}
+var Estimators = []Estimator{RefinedEstimator, PaperEstimator, NormalizedEstimator, AdjacencyEstimator}
 
 // AutoCandidates is the number of eigenvalues among which an automatic dimension
 // is chosen.
@@ -47,6 +54,9 @@ type EmbedOptions struct {
 	// Regularize is the normalized estimator's r. nil means the mean degree;
 	// without it, small components and dangling paths take every eigenvector.
 	Regularize *float64
+
+	// Model has the parameters that the refined estimator relies on.
+	Model *models.Model
 }
 
 // skipped returns how many leading eigenvectors the estimator drops.
@@ -66,15 +76,25 @@ func (o EmbedOptions) Eigenproblem(n int) linalg.EigenOptions {
 	if o.Estimator == AdjacencyEstimator {
 		opts.Which = linalg.Magnitude
 	}
+	if o.Estimator == RefinedEstimator {
+		opts.K = o.Model.D
+	}
 	return opts
 }
 
 // Validate refuses options that are impossible on n vertices.
 func (o EmbedOptions) Validate(n int) error {
-	most := min(n, linalg.MaxPairs) - o.skipped()
+	most, refined := min(n, linalg.MaxPairs)-o.skipped(), o.Estimator == RefinedEstimator
 	switch {
 	case !slices.Contains(Estimators, o.Estimator):
 		return fmt.Errorf("the estimator must be one of %v, not %q", Estimators, o.Estimator)
+	case refined && !HasLinearSignal(o.Model):
+		return fmt.Errorf("the refined estimator needs the %s or %s model: use paper, normalized or adjacency", models.Sphere, models.Gaussian)
+	case refined && o.Model.D > most:
+		return fmt.Errorf("the refined estimator finds all %d coordinates, and at most %d are possible on %d vertices: use paper, with a smaller dim",
+			o.Model.D, most, n)
+	case refined && (o.Dim < 1 || o.Dim > o.Model.D):
+		return fmt.Errorf("the refined estimator needs a dim from 1 to the model's d, %d: paper takes a larger or an automatic one", o.Model.D)
 	case most < 1:
 		return fmt.Errorf("the %s estimator needs at least 2 vertices", o.Estimator)
 	case o.Dim < 0 || o.Dim > most:
@@ -123,6 +143,8 @@ func Embed(s *linalg.Space, g Graph, opts EmbedOptions) (*Embedding, error) {
 			roots[i] = math.Sqrt(math.Abs(value))
 		}
 		s.Mul(e.Points, e.Points, mat.NewDiagDense(len(roots), roots))
+	case RefinedEstimator:
+		err = e.refined(s, g, opts)
 	case NormalizedEstimator:
 		err = e.normalized(s, g, opts)
 	}

@@ -43,15 +43,23 @@ func newResidual(s *linalg.Space, model *models.Model) (residual, error) {
 
 	// Π(B + dβ(I − ZZᵀ))Π = Π(A + (p + dβ)I)Π − dβ(ΠZ)(ΠZ)ᵀ
 	r.inner = linalg.DoubleCentered{P: model.P + r.weight}
-	for _, b := range r.latent {
-		sums, err := s.ColumnSums(b)
-		if err != nil {
-			return residual{}, err
-		}
-		floats.Scale(-1/float64(s.Rows()), sums)
-		s.AddToRows(b, sums)
+	return r, centre(s, r.latent)
+}
+
+// centre sets x = Πx.
+func centre(s *linalg.Space, x linalg.Tall) error {
+	sums := make([]*linalg.Pending, len(x))
+	for i, b := range x {
+		sums[i] = s.QueueColumnSums(b)
 	}
-	return r, nil
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	for i, b := range x {
+		floats.Scale(-1/float64(s.Rows()), sums[i].Values)
+		s.AddToRows(b, sums[i].Values)
+	}
+	return nil
 }
 
 // Apply implements [linalg.Operator].

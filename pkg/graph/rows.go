@@ -98,6 +98,18 @@ func (r *Rows) AddProduct(y []float64, panel int, x []float64, width int) {
 	kernel.Product(y, x, width, r.runs[from.run:to.run], r.cols[from.entry:to.entry], weights)
 }
 
+// EachRun visits the rows that have entries in one panel, counted from r.First,
+// with their columns counted from the panel's first.
+func (r *Rows) EachRun(panel int, visit func(row int, cols []uint16)) {
+	from, to := r.bounds(panel)
+	cols := r.cols[from.entry:to.entry]
+	for _, run := range r.runs[from.run:to.run] {
+		count := int(run.Last) + 1
+		visit(int(run.Row), cols[:count])
+		cols = cols[count:]
+	}
+}
+
 // bounds returns where a panel's runs and entries begin and end.
 func (r *Rows) bounds(panel int) (from, to tile) {
 	i := sort.Search(len(r.tiles), func(i int) bool { return r.tiles[i].panel >= panel })

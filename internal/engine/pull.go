@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// A pull needs a neighbour's whole point before it can weigh it, so points travel
+// as whole rows instead of block by block. In float32 they take half the traffic
+// and half the cache.
+
+// pullBatch is the number of neighbours whose rows stay in the first-level cache
+// between their dot products and their sum, at the usual dimensions.
+const pullBatch = 64
+
+func init() { rowOps[linalg.OpCurve] = mapCurve }
+
+func mapCurve(r *rowSlice) error {
+	f, err := linalg.CurveOf(r.floats)
+	if err != nil {
+		return err
+	}
+	for i, v := range r.right[0].data {
+		r.left[0].data[i], _ = f.At(v)
+	}
+	return nil
+}
+
+func pullWidth(columns int) int {
+	return (columns + kernel.GatherLanes - 1) / kernel.GatherLanes * kernel.GatherLanes
+}
+
+// PullBytes returns the size of the panel buffers that one of several engines, with
+// contiguous shards, needs for a pull on points of so many columns.
+func PullBytes(rows, columns int) int { return 4 * min(rows, 2*graph.PanelSize) * pullWidth(columns) }
+
+// puller is the state of one pull.
+type puller struct {
+	curve                 linalg.Curve
+	width                 int       // of a packed point
+	points                []float32 // those owned, packed
+	force                 []matrix
+	bend, slopes, squares []float64
+}
+
+// pull performs a [linalg.OpPull].
+func (e *Engine) pull(ctx context.Context, op boundOp) error {
+	blocks := len(op.right)
+	curve, err := linalg.CurveOf(op.Floats)
+	if err != nil || len(op.left) != blocks+3 || columns(op.left) != columns(op.right)+3 {
+		return errors.Join(err, errors.New("the operands do not make a pull"))
+	}
+	p := puller{
+		curve: curve, width: pullWidth(columns(op.right)), force: op.left[:blocks],
+		bend: op.left[blocks].data, slopes: op.left[blocks+1].data, squares: op.left[blocks+2].data,
+	}
+	if len(e.panels.packed) < e.rows*p.width {
+		e.panels.packed = allocateOf[float32](e.rows * p.width)
+	}
+	p.points = e.panels.packed
+	err = e.parallel(ctx, len(e.shards), func(_, i int) error {
+		s := &e.shards[i]
+		p.pack(s, op.right)
+		for _, m := range op.left {
+			clear(m.rows(s.local, s.count).data)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+
+	// A row adds up each panel by itself and meets the panels in a fixed order, so
+	// its sums do not depend on the layout.
+	lengths := make([]float32, min(graph.PanelSize, e.Rows())) // squared
+	return lap(e, p.points, p.width, &e.panels.points, func(panel int, rows []float32, shards []shard, _ int) error {
+		for j := range len(rows) / p.width {
+			row := rows[j*p.width:][:p.width]
+			lengths[j] = kernel.LaneDot(row, row)
+		}
+		return e.parallel(ctx, len(shards), func(_, i int) error {
+			sum := make([]float32, p.width)
+			shards[i].rows.EachRun(panel, func(row int, cols []uint16) {
+				p.addRun(shards[i].local+row, cols, rows, lengths, sum)
+			})
+			return nil
+		})
+	})
+}
+
+// pack rounds a shard's points and lays each in one row, padded with zeros.
+func (p *puller) pack(s *shard, blocks []matrix) {
+	for i := s.local; i < s.local+s.count; i++ {
+		row := p.points[i*p.width:][:p.width]
+		for _, m := range blocks {
+			for k, v := range m.rows(i, 1).data {
+				row[k] = float32(v)
+			}
+			row = row[m.width:]
+		}
+		clear(row)
+	}
+}
+
+// addRun adds the pull of some rows of a panel on the owned row i. sum is scratch.
+func (p *puller) addRun(i int, cols []uint16, rows, lengths, sum []float32) {
+	var (
+		batch                 [pullBatch]float32
+		bend, slopes, squares float64
+	)
+	own, curve := p.points[i*p.width:][:p.width], p.curve
+	length := float64(kernel.LaneDot(own, own))
+	clear(sum)
+	for ; len(cols) > 0; cols = cols[min(len(cols), pullBatch):] {
+		some := cols[:min(len(cols), pullBatch)]
+		kernel.GatherDots(batch[:], own, rows, some)
+		for e, col := range some {
+			dot := float64(batch[e])
+			force, slope := curve.At(dot)
+			bend -= float64(slope * (float64(length*float64(lengths[col])) - float64(dot*dot)))
+			slopes -= slope
+			squares += float64(force * force)
+			batch[e] = float32(force)
+		}
+		kernel.GatherSum(sum, rows, some, batch[:])
+	}
+	p.bend[i] += bend
+	p.slopes[i] += slopes
+	p.squares[i] += squares
+	for _, m := range p.force {
+		row := m.rows(i, 1).data
+		for k := range row {
+			row[k] += float64(sum[k])
+		}
+		sum = sum[m.width:]
+	}
+}

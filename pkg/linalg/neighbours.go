@@ -1,0 +1,109 @@
+package linalg
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Operations that apply a [Curve].
+const (
+	OpCurve Kind = "curve" // a row map
+	OpPull  Kind = "pull"  // a neighbour pass
+)
+
+// Curve is a piecewise linear function with evenly spaced knots, whose first and
+// last pieces go on for ever. It carries any smooth function to the workers as data.
+type Curve struct {
+	Start   float64   // the first knot
+	Density float64   // knots in a unit
+	Values  []float64 // at two or more knots
+}
+
+// NewCurve samples f at so many knots, from low to high.
+func NewCurve(low, high float64, knots int, f func(float64) float64) Curve {
+	c := Curve{Start: low, Density: float64(knots-1) / (high - low), Values: make([]float64, knots)}
+	for i := range c.Values {
+		c.Values[i] = f(low + float64(i)/c.Density)
+	}
+	return c
+}
+
+// CurveOf returns the curve in an operation's Floats.
+func CurveOf(floats []float64) (Curve, error) {
+	if len(floats) < 4 {
+		return Curve{}, errors.New("a curve needs two knots")
+	}
+	return Curve{Start: floats[0], Density: floats[1], Values: floats[2:]}, nil
+}
+
+func (c *Curve) floats() []float64 { return slices.Concat([]float64{c.Start, c.Density}, c.Values) }
+
+// At returns the curve's value and slope at a finite x.
+func (c *Curve) At(x float64) (value, slope float64) {
+	place := float64((x - c.Start) * c.Density)
+	piece := min(max(int(place), 0), len(c.Values)-2)
+	rise := c.Values[piece+1] - c.Values[piece]
+	return c.Values[piece] + float64(rise*(place-float64(piece))), float64(rise * c.Density)
+}
+
+// MapCurve sets each entry of dst to f at x's entry. dst may be x.
+func (s *Space) MapCurve(dst, x Block, f Curve) {
+	s.push(Op{Kind: OpCurve, Left: Tall{dst}, Right: Tall{x}, Floats: f.floats()})
+}
+
+// Pull is what each row i gathers from its neighbours j, for points y with
+// s = ⟨yᵢ,yⱼ⟩ and a force f. All but Force are single columns.
+type Pull struct {
+	Force   Tall  // Σ f(s)·yⱼ
+	Bend    Block // Σ −f′(s)·(‖yᵢ‖²‖yⱼ‖² − s²)
+	Slopes  Block // Σ −f′(s)
+	Squares Block // Σ f(s)²
+}
+
+// PackedColumns returns the room, in columns, of the float32 copy of some points
+// that a backend keeps once it has pulled them.
+func PackedColumns(columns int) int { return (columns + BlockWidth) / 2 }
+
+// NewPull returns room for a pull on points of so many columns.
+func (s *Space) NewPull(columns int) Pull {
+	return Pull{s.NewTall(columns), s.New(1), s.New(1), s.New(1)}
+}
+
+// Blocks returns all the pull's blocks.
+func (p Pull) Blocks() Tall { return slices.Concat(p.Force, Tall{p.Bend, p.Slopes, p.Squares}) }
+
+// Pull sets dst in one pass over the graph's entries, whose weights it ignores.
+// The points are read in float32.
+func (s *Space) Pull(dst Pull, points Tall, f Curve) {
+	s.push(Op{Kind: OpPull, Left: dst.Blocks(), Right: points, Floats: f.floats()})
+}
+
+// Whiten sets x = x·(xᵀx)^(−1/2), the nearest matrix with orthonormal columns.
+// Directions that x lacks stay absent.
+func Whiten(s *Space, x Tall) error {
+	gram, left := mat.NewDense(x.Columns(), x.Columns(), nil), 0
+	for i, b := range x {
+		panel, err := s.Gram(x[:i+1], Tall{b})
+		if err != nil {
+			return err
+		}
+		view(gram, 0, left+b.Width, left, left+b.Width).Copy(panel)
+		left += b.Width
+	}
+	values, vectors, err := eigenSym(s.ctx, gram)
+	if err != nil {
+		return err
+	}
+	var scaled mat.Dense
+	scaled.Apply(func(_, j int, v float64) float64 {
+		if values[j] <= 1e4*resolvedShare*values[len(values)-1] {
+			return 0
+		}
+		return v / math.Sqrt(values[j])
+	}, vectors)
+	s.Mul(x, x, times(&scaled, vectors.T()))
+	return nil
+}

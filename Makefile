@@ -35,6 +35,8 @@ build:
 test:
 	go test ./...
 
+# On matrices this small, BLAS threads only spin.
+test-python: export OPENBLAS_NUM_THREADS = 1
 test-python: build $(TEST_ENV)/ready
 	PATH="$(BIN):$$PATH" $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider python
 

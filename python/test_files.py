@@ -90,3 +90,16 @@ def test_embedding_table_has_the_names_and_the_exact_points(tmp_path: Path) -> N
     )
     assert table["name"].tolist() == written
     assert_array_equal(table["point"], np.load(out / "embedding.npy"))
+
+
+@pytest.mark.parametrize("job", ["communities", "maxcut"])
+def test_labels(job: str, tmp_path: Path) -> None:
+    graph, out = graphs.load("blocks", tmp_path), tmp_path / "out"
+    result = run(job, "--graph", graph.file, "--out", out)
+    labels = np.load(out / "labels.npy")
+    assert set(labels) == {-1, 1}
+    table = np.loadtxt(out / "vertices.csv", np.int64, delimiter=",", skiprows=1)
+    assert_array_equal(table[:, 1], labels)
+    if job == "maxcut":
+        cut = (graph.matrix.sum() - labels @ (graph.matrix @ labels)) / 4
+        assert result["maxcut"]["cut"] == pytest.approx(cut)

@@ -48,7 +48,7 @@ the median and range of {options.repeats} runs. CSDP and the jobs on workers run
 
 {report.table(rows)}
 
-- {peer.result["version"]} runs on OpenBLAS with {cores()} threads, and stops at the same gap, {GAP:g}.
+- {peer.result["version"]} runs on OpenBLAS with {cores()} threads, to the same gap, {GAP:g}.
 - Each solver's value lies below the other's bound.
 - Memory in all is the sum of the peaks of the command and of its workers."""
 

@@ -157,7 +157,8 @@ func notice(title, message string) []byte {
 func encode(canvas *vgsvg.Canvas) []byte {
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // a buffer cannot fail
-	svg := out.Bytes()[bytes.Index(out.Bytes(), []byte("<svg")):]
+	// HTML has no place for the XML declaration, and a file needs none.
+	svg := out.Bytes()[max(0, bytes.Index(out.Bytes(), []byte("<svg"))):]
 	// Arial and Helvetica have the widths of the font that the layout was measured in.
 	const family = `style="font-family:Liberation Sans`
 	return bytes.ReplaceAll(svg, []byte(family), []byte(family+",Arial,Helvetica,sans-serif"))

@@ -12,6 +12,8 @@ import (
 // A report draws at most so many trials, evenly chosen.
 const mostTrials = 32
 
+const bulkCaveat = " The predicted bulk is the noise alone: at a small d, the higher orders of the edge kernel lie beyond it."
+
 // predictions says which of the theory's values describe the job's operator.
 func (j Job) predictions() (top, bulk *float64) {
 	spec, theory := j.Result.GetSpec(), j.Result.GetTheory()
@@ -61,6 +63,7 @@ func (j Job) drawSpectrum(_ context.Context, f *figure.Figure) error {
 			edges.Points = append(edges.Points, figure.Point{Y: -*bulk})
 		}
 		f.Add(edges)
+		f.Caption += bulkCaveat
 	}
 	f.Add(unsound)
 	return nil
@@ -76,6 +79,7 @@ func (j Job) drawDensity(_ context.Context, f *figure.Figure) error {
 		f.Add(figure.Series{Name: "predicted mean of the top d", Style: figure.Upright, Ink: 1, Points: []figure.Point{{X: *top}}})
 	}
 	if bulk != nil {
+		f.Caption += bulkCaveat
 		f.Add(figure.Series{
 			Name: "predicted edges of the bulk", Style: figure.Upright, Ink: figure.Grey, Points: []figure.Point{{X: -*bulk}, {X: *bulk}},
 		})

@@ -13,7 +13,7 @@ import (
 )
 
 // The errors being measured are far above what this leaves in the eigenvectors.
-const embeddingTolerance = 1e-4
+const embeddingTolerance = 1e-3
 
 var (
 	vectorError      = positive(func(r *geospecv1.Result) float64 { return r.GetEmbedding().GetVectorError() })
@@ -55,7 +55,7 @@ func (s *Study) embedding(t embeddingTheorem) func() report.Section {
 		rate := d.predict("the paper's rate", 0, d.measure(paperRuns, embeddingRate))
 		logN, logP := family.logs()
 		low, high := t.low(logN, logP), family.Degree*logP/logN
-		d.upright("ends of the window", figure.Grey, low, high)
+		d.upright("ends of the window", low, high)
 		if gain := refined.over(paper); !d.lacks(gain, paper.over(rate)) {
 			best := paper.least()
 			d.say("The paper's estimator does best at d = %g, with an error of %s, against %s at d = %g and %s at d = %g. It lies %s times its rate.",

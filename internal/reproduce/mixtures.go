@@ -77,7 +77,7 @@ func (s *Study) exactRecovery() func() report.Section {
 		logN, logP := family.logs()
 		strength := math.Sqrt(s.scale.MixtureD * logP)
 		low, high := math.Sqrt(max(logN/s.scale.MixtureD, math.Sqrt(logN/family.Degree)/strength)), math.Sqrt(1/strength)
-		d.upright("ends of the window, with constants of 1", figure.Grey, low, high)
+		d.upright("ends of the window, with constants of 1", low, high)
 		if !d.lacks(paper, refined) {
 			d.sayShape("The paper's program recovers exactly", paper)
 			d.sayShape("The refined program recovers exactly", refined)
@@ -108,7 +108,7 @@ func (s *Study) isolation() func() report.Section {
 		})
 		logN, logP := family.logs()
 		start := (math.Sqrt(logN) + logN/math.Sqrt(s.scale.MixtureD)) / math.Sqrt(logP)
-		d.upright("the theorem's start, with a constant of 1", figure.Grey, start)
+		d.upright("the theorem's start, with a constant of 1", start)
 		both := d.measure(runs, share(func(r *geospecv1.Result) bool {
 			count, _ := fewerIsolated(r)
 			return count > 0

@@ -85,7 +85,7 @@ func (s *Study) gaussianNorm() func() report.Section {
 		onceRate := d.predict("the centered rate", 1, d.measure(single, normRate))
 		logN, logP := family.logs()
 		start := logP * logP * logN
-		d.upright("d = log²(1/p) log n", figure.Grey, start)
+		d.upright("d = log²(1/p) log n", start)
 		if gain := twice.over(once); !d.lacks(gain) {
 			d.sayRatio("the double-centered norm", twice, twiceRate)
 			d.sayRatio("the centered norm", once, onceRate)

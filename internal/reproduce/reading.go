@@ -61,8 +61,8 @@ func (d *draft) predict(name string, ink figure.Ink, m means) means {
 	return m
 }
 
-func (d *draft) upright(name string, ink figure.Ink, xs ...float64) {
-	d.Figure.Add(figure.Series{Name: name, Style: figure.Upright, Ink: ink, Points: figure.Zip(xs, make([]float64, len(xs)))})
+func (d *draft) upright(name string, xs ...float64) {
+	d.Figure.Add(figure.Series{Name: name, Style: figure.Upright, Ink: figure.Grey, Points: figure.Zip(xs, make([]float64, len(xs)))})
 }
 
 func (d *draft) say(format string, args ...any) {

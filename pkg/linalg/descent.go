@@ -8,11 +8,12 @@ import (
 // The factor Y moves on a product of spheres to minimize −½⟨C,YYᵀ⟩, whose gradient
 // is SY for the slack S at Y. The method is BFGS with a memory of one step, on top of
 // Jacobi's preconditioner. An iteration is one product, two passes over the rows
-// and one reduction. Longer memories save a third of the iterations at best, and
-// take more than that in passes and storage.
+// and one reduction. A memory of four steps saves about a third of the iterations,
+// but more than doubles the passes and the storage.
 
 const (
-	// secantSums is the number of values that OpSecant returns.
+	// secantSums is the number of values that OpSecant returns: the five inner
+	// products of a [descent], then Σy and its change.
 	secantSums = 7
 
 	// metricShare of a row's weight is added to |y| in the preconditioner,

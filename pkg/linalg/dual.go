@@ -78,7 +78,7 @@ func (d *dual) bound(sum, lower float64) float64 {
 func (d *dual) gershgorin() float64 { return d.bound(d.total, 0) }
 
 // claim returns the claim for the next test of a slack of at most the given norm.
-// Its noise is that of y, of the cost, and of a lifted vector.
+// Its noise covers y, the cost and the scalings.
 func (d *dual) claim(level, norm float64, steps int) Claim {
 	d.tests++
 	return Claim{Level: level, Norm: norm, Noise: 3 * d.Noise / norm, Failure: FailureShare(d.tests), MaxSteps: steps}
@@ -87,20 +87,20 @@ func (d *dual) claim(level, norm float64, steps int) Claim {
 // slack is W^(−1/2)·S·W^(−1/2), which has the signs of S's eigenvalues and a far
 // better condition where degrees differ.
 type slack struct {
-	cost                  Operator
-	scale, outer, inverse Block // W^(−1/2); −Factor·W^(−1/2); y/W
+	cost                   Operator
+	scale, outer, diagonal Block // W^(−1/2); −Factor·W^(−1/2); y/W
 }
 
 func (d *dual) slack(y Block) slack {
 	s := d.space
-	m := slack{cost: d.Cost, scale: d.scale, outer: s.New(1), inverse: s.New(1)}
+	m := slack{cost: d.Cost, scale: d.scale, outer: s.New(1), diagonal: s.New(1)}
 	s.Scale(m.outer, -d.Factor, d.scale)
-	s.ScaleRows(m.inverse, d.scale, y)
-	s.ScaleRows(m.inverse, d.scale, m.inverse)
+	s.ScaleRows(m.diagonal, d.scale, y)
+	s.ScaleRows(m.diagonal, d.scale, m.diagonal)
 	return m
 }
 
-func (m slack) free(s *Space) { s.Free(m.outer, m.inverse) }
+func (m slack) free(s *Space) { s.Free(m.outer, m.diagonal) }
 
 // Apply implements [Operator].
 func (m slack) Apply(s *Space, dst, x Block) error {
@@ -111,13 +111,13 @@ func (m slack) Apply(s *Space, dst, x Block) error {
 		return err
 	}
 	s.ScaleRows(dst, m.outer, dst)
-	s.AddScaledRows(dst, m.inverse, x)
+	s.AddScaledRows(dst, m.diagonal, x)
 	return nil
 }
 
-// DualBound returns the value of the feasible point X = YYᵀ, where Y has unit rows,
-// and an upper bound on the optimum from so many Lanczos steps. The bound fails
-// with at most [FailureProbability].
+// DualBound brackets the optimum from any feasible point X = YYᵀ, where Y has unit
+// rows. It returns the point's value, rounded down, and an upper bound from so many
+// Lanczos steps, which fails with at most [FailureProbability].
 func DualBound(s *Space, p Program, point Tall, steps int) (value, bound float64, err error) {
 	d, err := newDual(s, p)
 	if err != nil {
@@ -130,7 +130,7 @@ func DualBound(s *Space, p Program, point Tall, steps int) (value, bound float64
 	}
 	defer s.Free(y)
 	bound, err = d.boundAt(y, sum, steps)
-	return d.Offset + sum, bound, err
+	return d.Offset + sum - d.allowance(), bound, err
 }
 
 // evaluate returns a point's multipliers and their sum.
@@ -159,61 +159,4 @@ func (d *dual) boundAt(y Block, sum float64, steps int) (float64, error) {
 	claim.Sharpen = float64(steps)
 	proof, err := ProveAbove(d.space, m, claim)
 	return min(d.bound(sum, proof.Lower), d.gershgorin()), err
-}
-
-// Certificate says whether signs x make xxᵀ the only optimum of a program, among
-// the rows that take part.
-type Certificate struct {
-	Verdict Verdict // Proven if they do, except with [FailureProbability]
-	Value   float64 // of xxᵀ
-
-	// Margin is, if the verdict is Proven, a positive lower bound on the second
-	// eigenvalue of W^(−1/2)·S·W^(−1/2), whose spectrum lies between 0 and 2.
-	Margin float64
-}
-
-// CertifyLabels tests the single column x of ±1 with at most so many Lanczos steps.
-// The slack for y = x∘Cx has Sx = 0, so xxᵀ is the only optimum if S has no other
-// eigenvalue that is not positive (Lemma 7.2).
-func CertifyLabels(s *Space, p Program, x Block, steps int) (Certificate, error) {
-	d, err := newDual(s, p)
-	if err != nil {
-		return Certificate{}, err
-	}
-	defer d.free()
-	y, sum, err := d.evaluate(Tall{x})
-	if err != nil {
-		return Certificate{}, err
-	}
-	defer s.Free(y)
-	return d.certify(x, y, sum, steps, nil)
-}
-
-// certify tests signs x, given their multipliers y and the sum of those.
-func (d *dual) certify(x, y Block, sum float64, steps int, halt func() bool) (Certificate, error) {
-	s, c := d.space, Certificate{Verdict: Undecided, Value: d.Offset + sum}
-	if d.total == 0 {
-		return c, nil
-	}
-	m, null := d.slack(y), s.New(1)
-	defer m.free(s)
-	defer s.Free(null)
-
-	// Rows that take no part get the eigenvalue 1.
-	s.Sign(null, d.Weights, 0)
-	s.AddToRows(null, []float64{-1})
-	s.Axpby(m.inverse, -1, null, 1, m.inverse)
-
-	// The scaled slack's null vector is W^(1/2)·x, whose squared length is ΣW.
-	// Lifting it to 2 keeps it out of the margin.
-	s.ScaleRows(null, d.scale, d.Weights)
-	s.ScaleRows(null, x, null)
-	claim := d.claim(0, slackNorm+2, steps)
-	claim.Noise *= 2
-	claim.Sharpen, claim.Halt = 1, halt
-	proof, err := ProveAbove(s, Lifted{Inner: m, Z: null, Height: 2 / d.total}, claim)
-	if c.Verdict = proof.Verdict; c.Verdict == Proven {
-		c.Margin = proof.Lower
-	}
-	return c, err
 }

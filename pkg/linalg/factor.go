@@ -10,12 +10,20 @@ import (
 
 const (
 	// An axis of the factor is dead below this share of the longest one's
-	// squared length.
+	// squared length. While solving, the gap takes its place if that is smaller.
 	deadShare = 1e-6
+
+	// A factor with an axis below this share is probably wide enough.
+	weakShare = 0.02
+
+	// The slack's most negative eigenvalue, over the slope, tells a saddle from a
+	// descent that is not finished. A spare column costs little and speeds the
+	// descent up, so a factor without weak axes grows on slight evidence, and one
+	// with them on more. One that cannot grow gives up only on the strongest.
+	growRatio, saddleRatio, stuckRatio = 0.5, 4, 100
 
 	// escapeTries bounds the search for the length of new columns.
 	escapeTries = 8
-
 )
 
 // axes are the right singular vectors of a factor, with the squares of its
@@ -47,9 +55,9 @@ func principalAxes(s *Space, point Tall, weights Block) (axes, error) {
 	return axes{squares, vectors}, err
 }
 
-// rank returns the number of axes that are not dead.
-func (a axes) rank() int {
-	level := deadShare * a.squares[len(a.squares)-1]
+// rank returns the number of axes above a share of the longest one's squared length.
+func (a axes) rank(share float64) int {
+	level := share * a.squares[len(a.squares)-1]
 	if first := slices.IndexFunc(a.squares, func(square float64) bool { return square > level }); first >= 0 {
 		return len(a.squares) - first
 	}
@@ -76,30 +84,31 @@ func LeadingSigns(s *Space, point Tall, weights Block) (Block, error) {
 }
 
 // adjustRank follows a test that found the eigenvalue −depth in the scaled slack.
-// Part of any depth comes from stopping the descent early. The rest calls for new
-// columns, along the test's Ritz block. It reports whether it added some.
+// It drops blocks of dead columns, or adds columns along the test's Ritz block, and
+// reports whether it added some.
 func (p *sdp) adjustRank(test *prover, depth float64) (grown bool, err error) {
 	s, columns := p.space, p.point.Columns()
 	shape, err := principalAxes(s, p.point, p.Weights)
 	if err != nil {
 		return false, err
 	}
-	ratio, dead := depth/p.slope(), columns-shape.rank()
-	roomy := shape.squares[0] < 0.02*shape.squares[columns-1]
+	ratio, dead := depth/p.slope(), columns-shape.rank(min(deadShare, p.opts.Gap))
+	roomy := shape.squares[0] < weakShare*shape.squares[columns-1]
 	switch {
 	case dead > BlockWidth:
 		// One dead column stays: a local optimum that has one is the optimum.
 		p.point = s.replace(p.point, shape.leading(columns-(dead-1)/BlockWidth*BlockWidth))
 		return false, p.restart()
-	case depth < 2*gradientFloor, ratio < 0.5, roomy && ratio < 4:
+	case depth < 2*gradientFloor, ratio < growRatio, roomy && ratio < saddleRatio:
 		return false, nil
 	case dead > 0:
+		// Turning the factor to its axes puts the dead ones first.
 		s.Mul(p.point, p.point, shape.vectors)
 		return true, p.escape(test, dead)
 	case columns < p.opts.maxRank(s.Rows()):
 		p.point = slices.Insert(p.point, 0, s.New(BlockWidth))
 		return true, p.escape(test, BlockWidth)
-	case ratio > 100:
+	case ratio > stuckRatio:
 		p.stop = RankLimit
 	}
 	return false, nil
@@ -120,6 +129,7 @@ func (p *sdp) escape(test *prover, count int) error {
 	}
 
 	// Columns of length t gain t²·depth, less a term in t⁴ from their longest rows.
+	// The first try adds 0.3 to a typical row, or 2 to the longest if that is less.
 	length := min(0.3*math.Sqrt(p.total), 2/slices.Max(peaks))
 	for try := 0; try < escapeTries && !p.limited(); try, length = try+1, length/3 {
 		for _, b := range p.step[1:] {

@@ -13,6 +13,10 @@ const FailureProbability = 1e-9
 // operator's scratch.
 const ProofColumns = 4 * BlockWidth
 
+// refineShare is how little a Ritz value must fall, over a quarter more steps, to
+// count as settled.
+const refineShare = 0.4
+
 // Verdict is the answer to a question about a spectrum.
 type Verdict string
 
@@ -98,7 +102,9 @@ type prover struct {
 	unit  float64
 
 	// refine keeps a refuted run going until its Ritz value has settled.
-	refine bool
+	refine   bool
+	lastRitz float64
+	nextLook int
 
 	start                    Block
 	previous, current, image Block     // two Lanczos vectors, not normalized, and scratch
@@ -111,7 +117,7 @@ func newProver(s *Space, op Operator, claim Claim) (*prover, error) {
 		return nil, errors.New("a claim needs a positive norm, a chance of failure below 1 and at least one step")
 	}
 	_, exponent := math.Frexp(claim.Norm)
-	p := &prover{space: s, op: op, claim: claim, unit: math.Ldexp(1, exponent)}
+	p := &prover{space: s, op: op, claim: claim, unit: math.Ldexp(1, exponent), lastRitz: math.Inf(1)}
 	// The recurrence itself and the factoring of T add a few roundings.
 	p.noise = claim.Noise + 16*epsilon
 	p.start, p.previous, p.current, p.image = s.New(BlockWidth), s.New(BlockWidth), s.New(BlockWidth), s.New(BlockWidth)
@@ -124,8 +130,8 @@ func (p *prover) free() { p.space.Free(p.start, p.previous, p.current, p.image) 
 
 func (p *prover) run() (Proof, error) {
 	proof := Proof{Verdict: Undecided}
-	level, last, check := p.claim.Level/p.unit, p.claim.MaxSteps, 2
-	for settled, ritz := false, level; proof.Steps < last; {
+	level, last := p.claim.Level/p.unit, p.claim.MaxSteps
+	for settled := false; proof.Steps < last; {
 		exhausted, err := p.step()
 		if err != nil {
 			return Proof{}, err
@@ -134,20 +140,11 @@ func (p *prover) run() (Proof, error) {
 		if p.halted() || exhausted {
 			break
 		}
-		// A check takes time in proportion to the steps so far.
-		if settled || proof.Steps < check {
-			continue
-		}
-		check = proof.Steps + 1 + proof.Steps/64
-		truncation, rounding := p.hidden(level)
-		if p.refine && math.IsInf(truncation, 1) {
-			before := ritz
-			if ritz, check = p.lowestRitz(), proof.Steps+4+proof.Steps/4; before == level || before-ritz > -0.4*ritz {
-				continue
+		if !settled && p.settled(level) {
+			settled, last = true, int(min(float64(last), float64(proof.Steps)*(1+p.claim.Sharpen)))
+			if p.excludes(level, p.part()) {
+				proof.Verdict = Proven // which later steps cannot undo
 			}
-		}
-		if settled = truncation+rounding < p.part() || truncation <= rounding/1024; settled {
-			last = int(min(float64(last), float64(proof.Steps)*(1+p.claim.Sharpen)))
 		}
 	}
 
@@ -156,7 +153,7 @@ func (p *prover) run() (Proof, error) {
 		return proof, nil
 	}
 	ritz, lower := p.lowestRitz(), -1.0
-	if p.excludes(level, p.part()) {
+	if proof.Verdict == Proven || p.excludes(level, p.part()) {
 		proof.Verdict, lower = Proven, level
 	} else if !p.below(level - p.noise) {
 		proof.Verdict = Refuted
@@ -164,6 +161,23 @@ func (p *prover) run() (Proof, error) {
 	lower = highest(lower, ritz, func(t float64) bool { return p.excludes(t, p.part()) })
 	proof.Lower, proof.Ritz = max(proof.Lower, lower*p.unit), ritz*p.unit
 	return proof, nil
+}
+
+// settled reports whether more steps are not worth taking for a verdict at level.
+// That takes time in proportion to the steps so far, so it looks ever less often.
+func (p *prover) settled(level float64) bool {
+	steps := len(p.alpha)
+	if steps <= p.nextLook {
+		return false
+	}
+	p.nextLook = steps + steps/64
+	truncation, rounding := p.hidden(level)
+	if !p.refine || !math.IsInf(truncation, 1) {
+		return truncation+rounding < p.part() || truncation <= rounding/1024
+	}
+	before := p.lastRitz
+	p.lastRitz, p.nextLook = p.lowestRitz(), steps+3+steps/4
+	return before-p.lastRitz <= refineShare*math.Abs(p.lastRitz)+p.noise
 }
 
 // step multiplies the current vector and makes the next. It finds a vector's length
@@ -238,26 +252,3 @@ func (p *prover) ritzBlock(dst Block) error {
 }
 
 func (p *prover) halted() bool { return p.claim.Halt != nil && p.claim.Halt() }
-
-// Lifted is Inner + Height·zzᵀ for a single column Z. If it is positive definite,
-// Inner has at most one eigenvalue that is not positive, however rough Z is as an
-// estimate of the eigenvector. More generally its smallest eigenvalue is a lower
-// bound on Inner's second.
-type Lifted struct {
-	Inner  Operator
-	Z      Block
-	Height float64
-}
-
-// Apply implements [Operator].
-func (l Lifted) Apply(s *Space, dst, x Block) error {
-	along, err := s.Gram(Tall{l.Z}, Tall{x})
-	if err != nil {
-		return err
-	}
-	if err := l.Inner.Apply(s, dst, x); err != nil {
-		return err
-	}
-	s.MulAdd(Tall{dst}, l.Height, Tall{l.Z}, along)
-	return nil
-}

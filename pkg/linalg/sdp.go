@@ -74,7 +74,7 @@ func (c SDPControl) maxRank(n int) int {
 // operator scratch included.
 func (c SDPControl) Columns(n int) int {
 	const singles = 12
-	return 4*c.maxRank(n) + ProofColumns + 2*BlockWidth + singles
+	return 4*c.maxRank(n) + ProofColumns + 3*BlockWidth + singles
 }
 
 // SDPOptions describe a run of [SolveSDP].
@@ -212,7 +212,7 @@ func (p *sdp) examine(level float64, stalled bool) (stage, error) {
 	}
 
 	depth := max(-proof.Ritz, gradientFloor)
-	next := stage{least: int(float64(proof.Steps) * 1)}
+	next := stage{least: proof.Steps}
 	grown, err := p.adjustRank(test, depth)
 	switch {
 	case grown:
@@ -220,7 +220,8 @@ func (p *sdp) examine(level float64, stalled bool) (stage, error) {
 	case p.stop == "" && stalled:
 		p.stop = Rounding
 	default:
-		// The depth tends to fall in step with the slope.
+		// The depth tends to fall in step with the slope. Aim well inside what is
+		// allowed, since a proof near the edge is slow.
 		next.level = min(level, slope) * min(0.5, max(0.05, 0.4*allowed/depth))
 	}
 	if p.stop == "" && level < gradientFloor {
@@ -263,39 +264,6 @@ func (p *sdp) tick() bool {
 	return p.limited()
 }
 
-// tryLabelsIfDue rounds the point, ever less often, and ends the run if the signs
-// are the only optimum.
-func (p *sdp) tryLabelsIfDue() error {
-	if !p.opts.Certify || p.iterations < p.due || p.limited() || p.certificate.Verdict == Proven {
-		return nil
-	}
-	s := p.space
-	x, err := LeadingSigns(s, p.point, p.Weights)
-	if err != nil {
-		return err
-	}
-	y, sum, err := p.evaluate(Tall{x})
-	if err != nil {
-		return err
-	}
-	defer s.Free(y)
-	// Signs that do worse than a feasible point are not worth a test.
-	if sum >= p.sum-2*p.allowance() && sum != p.tried {
-		p.tried = sum
-		if p.certificate, err = p.certify(x, y, sum, unlimited, p.tick); err != nil {
-			return err
-		}
-	}
-	p.due = p.iterations + 3 + p.iterations/8
-	if p.certificate.Verdict != Proven {
-		s.Free(x)
-		return nil
-	}
-	s.Free(p.point...)
-	p.point, p.sum, p.best, p.stop = Tall{x}, sum, p.bound(sum, 0), Converged
-	return nil
-}
-
 // limited reports whether time or the iterations have run out.
 func (p *sdp) limited() bool { return p.stop == TimeLimit || p.stop == IterationLimit }
 
@@ -308,7 +276,7 @@ func (p *sdp) finish() (*Solution, error) {
 		p.best = min(p.best, bound)
 	}
 	// A search for a certificate that was cut short is unfinished, whatever the gap.
-	if p.closed() && !(p.opts.Certify && p.limited()) {
+	if unfinished := p.opts.Certify && p.limited(); p.closed() && !unfinished {
 		p.stop = Converged
 	}
 	shape, err := principalAxes(p.space, p.point, p.Weights)
@@ -318,7 +286,7 @@ func (p *sdp) finish() (*Solution, error) {
 	return &Solution{
 		Relaxation: Relaxation{
 			Value: p.value(), Bound: p.best, Gap: RelativeGap(p.value(), p.best),
-			Rank: shape.rank(), Iterations: p.iterations, Stop: p.stop,
+			Rank: shape.rank(deadShare), Iterations: p.iterations, Stop: p.stop,
 		},
 		Factor: p.point, Certificate: p.certificate,
 	}, nil

@@ -1,0 +1,25 @@
+package linalg
+
+// Lifted is Inner + Height·ZZᵀ for a single column Z.
+//
+// Its smallest eigenvalue is at most Inner's second, whatever Z and Height are. So
+// a proof about it leaves out a known eigenvector of Inner, and stays true however
+// roughly Z gives that vector.
+type Lifted struct {
+	Inner  Operator
+	Z      Block
+	Height float64
+}
+
+// Apply implements [Operator].
+func (l Lifted) Apply(s *Space, dst, x Block) error {
+	along, err := s.Gram(Tall{l.Z}, Tall{x})
+	if err != nil {
+		return err
+	}
+	if err := l.Inner.Apply(s, dst, x); err != nil {
+		return err
+	}
+	s.MulAdd(Tall{dst}, l.Height, Tall{l.Z}, along)
+	return nil
+}

@@ -44,7 +44,7 @@ func (s *summary) result(r *geospecv1.Result) {
 		s.line("operator", "%s, %s", task.GetOperator(), task.GetWhich())
 	}
 	if r.GetSpectrum() != nil {
-		s.spectrum(r.GetSpectrum(), r.GetSpec().GetSolver())
+		s.spectrum(r.GetSpectrum())
 	}
 	if r.GetEmbedding() != nil {
 		s.embedding(r.GetEmbedding(), r.GetSpec().GetEmbed())
@@ -55,6 +55,8 @@ func (s *summary) result(r *geospecv1.Result) {
 	if r.GetMaxcut() != nil {
 		s.maxcut(r.GetMaxcut())
 	}
+	s.sync(r)
+	s.beside(r)
 
 	run, times := r.GetRun(), fmt.Sprintf("graph %.2f s", r.GetTimings().GetGraphSeconds())
 	if r.GetSpec().GetGenerate() == nil {
@@ -73,6 +75,9 @@ func describeSource(spec *geospecv1.JobSpec) string {
 		return spec.GetGraph().GetFile() + spec.GetVectors().GetFile()
 	}
 	text := fmt.Sprintf("%s model, n %d, d %d, degree %.6g", model.GetKind(), model.GetN(), model.GetD(), model.GetDegree())
+	if model.GetD() == 0 {
+		text = strings.Replace(text, ", d 0", "", 1)
+	}
 	if model.GetMu() != 0 {
 		text += fmt.Sprintf(", mu %g", model.GetMu())
 	}
@@ -85,6 +90,9 @@ func (s *summary) input(r *geospecv1.Result) {
 		s.line("read", "%s, %s", in.GetFormat(), counted(in.GetEntries(), "vector", ""))
 		if vectors.Degree != nil {
 			s.line("threshold", "%v, chosen from a sample for a mean degree of %g", vectors.GetThreshold(), vectors.GetDegree())
+			if sampled := vectors.GetSampledDegree(); sampled > 1.1*vectors.GetDegree() {
+				s.line("", "ties at that threshold raise the sample's mean degree to %.4g", sampled)
+			}
 		} else {
 			s.line("threshold", "%v", vectors.GetThreshold())
 		}
@@ -124,7 +132,7 @@ func (s *summary) graph(g *geospecv1.Graph) {
 		g.GetMinDegree(), g.GetMaxDegree(), 2*float64(g.GetEdges())/float64(g.GetVertices()))
 }
 
-func (s *summary) spectrum(spectrum *geospecv1.Spectrum, solver *geospecv1.Solver) {
+func (s *summary) spectrum(spectrum *geospecv1.Spectrum) {
 	var values []string
 	for _, v := range spectrum.GetEigenvalues() {
 		values = append(values, fmt.Sprintf("%11.9g", v))
@@ -138,7 +146,7 @@ func (s *summary) spectrum(spectrum *geospecv1.Spectrum, solver *geospecv1.Solve
 		label = ""
 	}
 	s.line("evidence", "%s: worst residual %.1e, allowed %.1e",
-		ending(spectrum), slices.Max(spectrum.GetResiduals()), solver.GetTol()*spectrum.GetNorm())
+		ending(spectrum), slices.Max(spectrum.GetResiduals()), spectrum.GetAllowedResidual())
 }
 
 // ending says how a solver ended.

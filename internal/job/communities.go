@@ -46,7 +46,7 @@ func (communitiesTask) arrays() []string { return []string{LabelsArray} }
 func (t communitiesTask) run(r *runner) error {
 	opts := t.options()
 	if t.spectral() {
-		eigen := r.watchEigen(1)
+		eigen := r.watchEigen()
 		opts.Expired = eigen.Expired
 		opts.Progress = func(p linalg.SDPProgress) { eigen.Progress(linalg.Progress{Iteration: p.Iteration, Residual: p.Gap}) }
 	} else {

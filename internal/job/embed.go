@@ -78,7 +78,7 @@ func (embedTask) arrays() []string { return []string{EmbeddingArray} }
 
 func (t embedTask) run(r *runner) error {
 	opts := t.options()
-	opts.Control = r.watchEigen(t.pairs())
+	opts.Control = r.watchEigen()
 	e, err := analysis.Embed(r.space, r.graph, opts)
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func (p *Plan) dim() int {
 	return p.Dataset.Dim()
 }
 
-// Memory estimates the peak bytes of one of so many engines.
+// Memory estimates the peak bytes of the fullest of so many engines.
 func (p *Plan) Memory(engines, threads int) float64 {
 	n, entries := float64(p.Rows), p.entries()
 	engines = min(engines, graph.ShardCount(p.Rows))
@@ -67,12 +67,49 @@ func (p *Plan) Memory(engines, threads int) float64 {
 		// Merging sorts a shard in scratch space, and one shard may hold most entries.
 		fixed += 2 * building / max(entries, 1) * float64(slices.Max(p.Dataset.Manifest.GetGraph().GetShardEntries()))
 	}
-	solving := stored + 8*n*float64(p.task().columns())
+	blocks := 8 * n * float64(p.task().columns())
 	if engines > 1 {
 		fixed += p.pullBytes()
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
+	} else {
+		fixed += p.smallBytes()
 	}
-	return processBytes + garbage*(fixed+max(building+stored/2, solving)/float64(engines))
+	peak := 0.0
+	for _, share := range p.shares(engines) {
+		peak = max(peak, share.entries*(building+stored/2), share.entries*stored+share.rows*blocks)
+	}
+	return processBytes + garbage*(fixed+peak)
+}
+
+// smallBytes estimates the matrices that do not grow with the rows. On a cluster the
+// coordinator holds them.
+func (p *Plan) smallBytes() float64 {
+	const copies = 6 // of a basis's projection: its eigenvectors, and their forms in a batch
+	size := float64(min(p.task().columns(), p.Rows))
+	return copies * 8 * size * size
+}
+
+// share is one engine's part of the rows and of the entries.
+type share struct{ rows, entries float64 }
+
+func (p *Plan) shares(engines int) []share {
+	if engines == 1 {
+		return []share{{1, 1}}
+	}
+	shares := make([]share, engines)
+	for _, run := range p.Layout(engines).Runs() {
+		part := float64(run.Len()) / float64(p.Rows)
+		shares[run.Owner].rows += part
+		if p.Spec.GetGraph() != nil {
+			size, ends := graph.ShardSize(p.Rows), uint64(0)
+			for _, count := range p.Dataset.Manifest.GetGraph().GetShardEntries()[run.First/size : (run.End+size-1)/size] {
+				ends += count
+			}
+			part = float64(ends) / max(p.entries(), 1)
+		}
+		shares[run.Owner].entries += part
+	}
+	return shares
 }
 
 // Admit refuses a job that does not fit.

@@ -77,7 +77,7 @@ func (r *runner) trace(iteration int, value float64) {
 
 // watchEigen returns the control of an eigensolve. There is no estimate of the
 // residual before the basis first fills, so that counts for a little.
-func (r *runner) watchEigen(pairs int) linalg.Control {
+func (r *runner) watchEigen() linalg.Control {
 	const firstFill = 0.25
 	control, fraction := r.control(), 0.0
 	control.Expired, control.Progress = r.expired, func(p linalg.Progress) {

@@ -47,7 +47,7 @@ func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
 
 func (t spectrumTask) run(r *runner) error {
 	opts := t.options()
-	opts.Control = r.watchEigen(opts.Pairs(t.Rows))
+	opts.Control = r.watchEigen()
 	pairs, err := analysis.Spectrum(r.space, r.graph, t.operator(), opts)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (t spectrumTask) run(r *runner) error {
 
 func describeSpectrum(pairs *linalg.Eigenpairs) *geospecv1.Spectrum {
 	return &geospecv1.Spectrum{
-		Eigenvalues: pairs.Values, Residuals: pairs.Residuals, Norm: pairs.Norm,
+		Eigenvalues: pairs.Values, Residuals: pairs.Residuals, Norm: pairs.Norm, AllowedResidual: pairs.Allowed,
 		Converged: pairs.Stop == linalg.Converged, Stop: string(pairs.Stop), Iterations: uint32(pairs.Iterations),
 	}
 }

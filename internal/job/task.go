@@ -35,6 +35,8 @@ func (p *Plan) task() task {
 		return communitiesTask{p}
 	case *geospecv1.JobSpec_Maxcut:
 		return maxcutTask{p}
+	case *geospecv1.JobSpec_Sync:
+		return syncTask{p}
 	default:
 		return generateTask{p}
 	}
@@ -67,7 +69,7 @@ func (t generateTask) arrays() []string {
 	switch {
 	case t.planted():
 		return []string{GraphArray, LatentArray, LabelsArray}
-	case t.Spec.GetModel() != nil:
+	case t.latent():
 		return []string{GraphArray, LatentArray}
 	default:
 		return []string{GraphArray}

@@ -21,6 +21,10 @@ const (
 	maxPage = 4096
 )
 
+// Totals this close are equal but for rounding, as those of a computed matrix such
+// as D^(−1/2) A D^(−1/2) are, and merge to their mean.
+const roundingShare = 0x1p-48
+
 // Merger collects the entries of one shard and merges them into rows. It is
 // not safe for concurrent use.
 type Merger struct {
@@ -166,7 +170,8 @@ func (r MergeRules) pairWeight(row, col uint32, keys []uint64, weights []float64
 		case r.Symmetrize == SymmetrizeMax:
 			weight = max(out, in)
 		default:
-			agreed = false
+			weight = float64(out/2) + float64(in/2)
+			agreed = math.Abs(out-in) <= roundingShare*math.Abs(weight)
 		}
 	}
 	finite := isFinite(out) && isFinite(in) && (!agreed || isFinite(weight))

@@ -127,13 +127,6 @@ func EigenColumns(n, pairs int) int {
 	return grownSize(n, size) + 3*BlockWidth
 }
 
-// EigenBytes returns the most memory that the small matrices of [Eigen] take.
-func EigenBytes(n, pairs int) float64 {
-	const copies = 6 // the projection, its eigenvectors, and the forms in which they are sent
-	size := float64(EigenColumns(n, pairs))
-	return copies * 8 * size * size
-}
-
 // Eigen finds eigenpairs at the ends of op's spectrum by thick-restart block
 // Lanczos. A run that stops short returns what it has, without an error: check
 // [Eigenpairs.Stop].

@@ -403,16 +403,19 @@ type Spectrum struct {
 	Eigenvalues []float64 `protobuf:"fixed64,1,rep,packed,name=eigenvalues,proto3" json:"eigenvalues,omitempty"`
 	// The length of Bv - lambda v for each, from a real product.
 	Residuals []float64 `protobuf:"fixed64,2,rep,packed,name=residuals,proto3" json:"residuals,omitempty"`
-	// Every residual is at most tol times norm, and the search was completed.
+	// Every residual is at most allowed_residual, and the search was completed.
 	Converged bool `protobuf:"varint,3,opt,name=converged,proto3" json:"converged,omitempty"`
 	// converged, iteration-limit, time-limit or rounding.
 	Stop string `protobuf:"bytes,4,opt,name=stop,proto3" json:"stop,omitempty"`
 	// As max_iterations, this reproduces a run that was cut short.
 	Iterations uint32 `protobuf:"varint,5,opt,name=iterations,proto3" json:"iterations,omitempty"`
 	// A lower bound on the operator's norm.
-	Norm          float64 `protobuf:"fixed64,6,opt,name=norm,proto3" json:"norm,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Norm float64 `protobuf:"fixed64,6,opt,name=norm,proto3" json:"norm,omitempty"`
+	// The largest residual that counts as converged: tol times norm, unless the
+	// operator is zero but for rounding error.
+	AllowedResidual float64 `protobuf:"fixed64,7,opt,name=allowed_residual,json=allowedResidual,proto3" json:"allowed_residual,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Spectrum) Reset() {
@@ -483,6 +486,13 @@ func (x *Spectrum) GetIterations() uint32 {
 func (x *Spectrum) GetNorm() float64 {
 	if x != nil {
 		return x.Norm
+	}
+	return 0
+}
+
+func (x *Spectrum) GetAllowedResidual() float64 {
+	if x != nil {
+		return x.AllowedResidual
 	}
 	return 0
 }
@@ -1190,7 +1200,7 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\arepeats\x18\x03 \x01(\x04R\arepeats\x12\x1a\n" +
 	"\bmirrored\x18\x04 \x01(\x04R\bmirrored\x12\x14\n" +
 	"\x05zeros\x18\x05 \x01(\x04R\x05zeros\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"\xb0\x01\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"\xdb\x01\n" +
 	"\bSpectrum\x12 \n" +
 	"\veigenvalues\x18\x01 \x03(\x01R\veigenvalues\x12\x1c\n" +
 	"\tresiduals\x18\x02 \x03(\x01R\tresiduals\x12\x1c\n" +
@@ -1199,7 +1209,8 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\n" +
 	"iterations\x18\x05 \x01(\rR\n" +
 	"iterations\x12\x12\n" +
-	"\x04norm\x18\x06 \x01(\x01R\x04norm\"\xdb\x01\n" +
+	"\x04norm\x18\x06 \x01(\x01R\x04norm\x12)\n" +
+	"\x10allowed_residual\x18\a \x01(\x01R\x0fallowedResidual\"\xdb\x01\n" +
 	"\tEmbedding\x12\x10\n" +
 	"\x03dim\x18\x01 \x01(\rR\x03dim\x12&\n" +
 	"\fvector_error\x18\x02 \x01(\x01H\x00R\vvectorError\x88\x01\x01\x12\"\n" +

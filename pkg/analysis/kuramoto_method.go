@@ -23,7 +23,7 @@ type stepStage struct{ last, before, here, start float64 }
 // stepMethod is an explicit Runge–Kutta method.
 type stepMethod struct {
 	stages []stepStage // for W_1 to W_s, after W_0 = 0; the first has only start
-	reach  float64          // it is stable if h times the Jacobian's norm is at most this
+	reach  float64     // it is stable if h times the Jacobian's norm is at most this
 }
 
 // classicalMethod is stable up to 2.78, but barely damps the stiff modes there. Its last

@@ -49,9 +49,7 @@ func (e *Engine) build(ctx context.Context, runs int, source func(run int) (grap
 		mu.Lock()
 		defer mu.Unlock()
 		loaded.Merge(stats)
-		if forest.Components > 1 {
-			forest.LinkRows(rows)
-		}
+		forest.LinkRows(rows)
 		return nil
 	})
 	if err != nil {

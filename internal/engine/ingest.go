@@ -14,17 +14,13 @@ type Listing interface {
 	Rules() graph.MergeRules
 }
 
-// Each thread that files a chunk's entries scans all of them, so more than a few
-// gain nothing.
-const mostFilingThreads = 4
-
 // Ingest builds the owned rows of a user's graph. The engines take turns to read
 // a chunk and route its entries to the owners of both ends, who take the chunks
 // in file order. progress, if not nil, is told the share of chunks done.
 func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(share float64)) (Loaded, error) {
-	mergers := make([]*graph.Merger, len(e.shards))
-	for i, s := range e.shards {
-		mergers[i] = graph.NewMerger(s.first, s.count, listing.Rules())
+	mergers := make([]*graph.Merger, len(e.Layout.Owners)) // nil for the shards of others
+	for _, s := range e.shards {
+		mergers[s.number] = graph.NewMerger(s.first, s.count, listing.Rules())
 	}
 	own, stopped := make(chan graph.Entries, 1), make(chan struct{})
 	route := func() error {
@@ -76,8 +72,8 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 		mu     sync.Mutex
 		merged Loaded
 	)
-	loaded, err := e.build(ctx, len(mergers), func(i int) (graph.CSR, error) {
-		rows, counts, err := mergers[i].Finish()
+	loaded, err := e.build(ctx, len(e.shards), func(i int) (graph.CSR, error) {
+		rows, counts, err := mergers[e.shards[i].number].Finish()
 		mu.Lock()
 		defer mu.Unlock()
 		merged.Add(Loaded{Merged: counts})
@@ -118,24 +114,17 @@ func (e *Engine) route(chunk graph.Entries) (graph.Entries, error) {
 
 // file hands each entry, and its mirror image, to the merger of its row.
 func (e *Engine) file(ctx context.Context, chunk graph.Entries, mergers []*graph.Merger) error {
-	threads := min(e.Threads, mostFilingThreads)
-	return e.parallel(ctx, threads, func(_, part int) error {
-		// Dealing shards in turn keeps the threads even on a sorted file.
-		mine := make([]*graph.Merger, len(e.Layout.Owners))
-		for i := part; i < len(mergers); i += threads {
-			mine[e.shards[i].number] = mergers[i]
+	return e.parallel(ctx, 2, func(_, side int) error {
+		rows, cols, mirrored, weight := chunk.Rows, chunk.Cols, side == 1, 1.0
+		if mirrored {
+			rows, cols = cols, rows
 		}
-		weight := 1.0
-		for i, row := range chunk.Rows {
-			col := chunk.Cols[i]
+		for i, row := range rows {
 			if chunk.Weights != nil {
 				weight = chunk.Weights[i]
 			}
-			if m := mine[row>>e.shardBits]; m != nil {
-				m.Add(row, col, weight, false)
-			}
-			if m := mine[col>>e.shardBits]; m != nil && col != row {
-				m.Add(col, row, weight, true)
+			if m := mergers[row>>e.shardBits]; m != nil && (!mirrored || row != cols[i]) {
+				m.Add(row, cols[i], weight, mirrored)
 			}
 		}
 		return nil

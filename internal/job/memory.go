@@ -20,7 +20,7 @@ const (
 	columnBytes = 2  // of a stored entry
 	runBytes    = 4  // for each row and panel that has entries
 	pairBytes   = 4  // of an edge that waits to be sorted into rows
-	stagedBytes = 8  // of an unweighted entry that waits to be merged
+	stagedBytes = 7  // of an unweighted entry that waits to be merged
 	leastBytes  = 16 // for each vertex: offsets while building, and the components
 )
 

@@ -35,12 +35,15 @@ func (f *Forest) Link(u, v uint32) {
 	}
 }
 
-// LinkRows adds the edges of the rows.
+// LinkRows adds enough of the rows' edges that, once every row of a symmetric matrix
+// has been given to this forest or to one merged with it, the components are right.
+// A row stops as soon as it reaches vertex 0: if an edge is left out at both its
+// ends, they are connected through that vertex.
 func (f *Forest) LinkRows(c CSR) {
 	for i := range c.Len() {
 		cols, _ := c.Row(i)
-		for _, col := range cols {
-			f.Link(uint32(c.First+i), col)
+		for row := uint32(c.First + i); len(cols) > 0 && f.Root(row) != 0; cols = cols[1:] {
+			f.Link(row, cols[0])
 		}
 	}
 }

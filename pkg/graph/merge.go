@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"golang.org/x/sys/cpu"
 )
 
 // A staged entry is a little-endian key of 6 bytes, then its weight if the
@@ -17,7 +19,7 @@ const (
 
 	// A new page is a quarter of what is staged, within these numbers of
 	// entries. That bounds the slack, and nothing is ever copied to grow.
-	minPage = 32
+	minPage = 64
 	maxPage = 4096
 )
 
@@ -25,18 +27,24 @@ const (
 // as D^(−1/2) A D^(−1/2) are, and merge to their mean.
 const roundingShare = 0x1p-48
 
-// Merger collects the entries of one shard and merges them into rows. It is
-// not safe for concurrent use.
+// Merger collects the entries of one shard and merges them into rows. One
+// goroutine may add mirrored entries while another adds the rest.
 type Merger struct {
-	page   []byte // the page being filled
-	used   int
 	stride int
 	first  uint32
+	count  int
+	rules  MergeRules
 
+	sides [2]pages // as listed, and mirrored
+}
+
+// pages holds staged entries.
+type pages struct {
+	_     cpu.CacheLinePad
+	page  []byte // the one being filled
+	used  int
 	full  [][]byte
 	total int // entries in full
-	count int
-	rules MergeRules
 }
 
 // NewMerger returns a merger for count rows from first on. Count is at most
@@ -55,33 +63,34 @@ func NewMerger(first, count int, rules MergeRules) *Merger {
 // up in. The weight is ignored if the rules have none.
 func (m *Merger) Add(row, col uint32, weight float64, mirrored bool) {
 	key := uint64(row-m.first)<<keyRowShift | uint64(col)<<1
+	p := &m.sides[0]
 	if mirrored {
-		key |= 1
+		key, p = key|1, &m.sides[1]
 	}
-	if len(m.page)-m.used < m.stride+2 {
-		m.turnPage()
+	if len(p.page)-p.used < m.stride+2 {
+		p.turn(m.stride)
 	}
-	at := m.page[m.used:]
+	at := p.page[p.used:]
 	binary.LittleEndian.PutUint64(at, key)
 	if m.stride > keyBytes {
 		binary.LittleEndian.PutUint64(at[keyBytes:], math.Float64bits(weight))
 	}
-	m.used += m.stride
+	p.used += m.stride
 }
 
-// turnPage starts a page. Its two spare bytes let a key move as one word.
-func (m *Merger) turnPage() {
-	m.closePage()
-	m.page = slices.Grow([]byte(nil), min(max(m.total/4, minPage), maxPage)*m.stride+2)
-	m.page = m.page[:cap(m.page)]
+// turn starts a page. Its two spare bytes let a key move as one word.
+func (p *pages) turn(stride int) {
+	p.close(stride)
+	p.page = slices.Grow([]byte(nil), min(max(p.total/4, minPage), maxPage)*stride+2)
+	p.page = p.page[:cap(p.page)]
 }
 
-func (m *Merger) closePage() {
-	if m.used > 0 {
-		m.full = append(m.full, m.page[:m.used+2])
-		m.total += m.used / m.stride
+func (p *pages) close(stride int) {
+	if p.used > 0 {
+		p.full = append(p.full, p.page[:p.used+2])
+		p.total += p.used / stride
 	}
-	m.page, m.used = nil, 0
+	p.page, p.used = nil, 0
 }
 
 // Finish returns the merged rows and frees the staged entries. Its time is
@@ -92,9 +101,12 @@ func (m *Merger) closePage() {
 func (m *Merger) Finish() (CSR, MergeCounts, error) {
 	s := sorters.Get().(*entrySorter)
 	defer s.release()
-	m.closePage()
-	s.load(m)
-	m.full, m.total = nil, 0
+	listed, mirrored := &m.sides[0], &m.sides[1]
+	listed.close(m.stride)
+	mirrored.close(m.stride)
+	full, total := append(listed.full, mirrored.full...), listed.total+mirrored.total
+	m.sides = [2]pages{}
+	s.load(m, full, total)
 	s.sort()
 
 	rows := CSR{First: int(m.first), Offsets: make([]int, m.count+1)}

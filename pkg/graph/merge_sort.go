@@ -35,20 +35,20 @@ func (s *entrySorter) release() {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// load unpacks the merger's closed pages.
-func (s *entrySorter) load(m *Merger) {
+// load unpacks a merger's closed pages, which hold so many entries.
+func (s *entrySorter) load(m *Merger, full [][]byte, total int) {
 	weighted := 0
 	if m.rules.Weighted {
-		weighted = m.total
+		weighted = total
 	}
-	s.keys, s.weights = resized(s.keys, m.total), resized(s.weights, weighted)
+	s.keys, s.weights = resized(s.keys, total), resized(s.weights, weighted)
 	s.lastCol = resized(s.lastCol, m.count)
 	clear(s.lastCol)
 
 	keys, weights, lastCol := s.keys, s.weights, s.lastCol
 	var colUnion, descents uint32
 	i := 0
-	for p, page := range m.full {
+	for p, page := range full {
 		for ; len(page) > m.stride; page = page[m.stride:] {
 			key := binary.LittleEndian.Uint64(page) & keyMask
 			keys[i] = key
@@ -61,7 +61,7 @@ func (s *entrySorter) load(m *Merger) {
 			colUnion |= col
 			*last = col
 		}
-		m.full[p] = nil
+		full[p] = nil
 	}
 	s.colsAscend = descents>>31 == 0
 	s.colBits = bits.Len32(colUnion)

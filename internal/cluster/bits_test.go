@@ -71,6 +71,11 @@ func stageVectors(t *testing.T, n, dim int) *dataset.Staged {
 	return staged
 }
 
+func withDensity(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
+	spec.GetSpectrum().Density = true
+	return spec
+}
+
 func TestTheSpecDecidesEveryBit(t *testing.T) {
 	h := start(t, setup{workers: 16})
 	file, vectors := stageGraph(t, weightedEdges(1100, 9000)), stageVectors(t, 900, 12)
@@ -87,6 +92,9 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		staged *dataset.Staged
 	}{
 		"embed a sphere":      {spec: embed(modelSpec("sphere", 4201, 11, 60))}, // 17 shards
+		"embed a gaussian":    {spec: embed(modelSpec("gaussian", 700, 5, 30))},
+		"residual":            {spec: spectrum(modelSpec("sphere", 600, 9, 20), "residual", "both", 1)},
+		"erdos-renyi density": {spec: withDensity(spectrum(modelSpec("erdos-renyi", 33_000, 0, 2), "laplacian", "", 1))},
 		"generate a mixture":  {spec: generate(modelSpec("mixture", 4500, 7, 9))},
 		"both ends, 2 shards": {spec: spectrum(modelSpec("gaussian", 300, 20, 40), "", "both", 3)},
 		"one small shard":     {spec: spectrum(modelSpec("sphere", 40, 3, 8), "laplacian", "smallest", 40)},

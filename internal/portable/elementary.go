@@ -47,11 +47,14 @@ func Log(x float64) float64 {
 	// out is below 2⁻⁶⁰.
 	z := (m - 1) / (m + 1)
 	sum := 0.0
-	for j := 10; j >= 0; j-- {
-		sum = math.FMA(sum, float64(z*z), 2/float64(2*j+1))
+	for _, c := range &artanhTerms {
+		sum = math.FMA(sum, float64(z*z), c)
 	}
 	return math.FMA(float64(k), ln2High, math.FMA(z, sum, float64(float64(k)*ln2Low)))
 }
+
+// artanhTerms holds 2/(2j+1) from j = 10 down to 0.
+var artanhTerms = [...]float64{2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2}
 
 // Log1p returns ln(1 + x) for finite x > −1, accurately for small x.
 func Log1p(x float64) float64 {

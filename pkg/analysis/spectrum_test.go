@@ -181,7 +181,7 @@ func (m latentRows) Fill(_ context.Context, dst []float32, first int) error {
 	return nil
 }
 
-func embedModel(t *testing.T, model models.Model, dim int) (enginetest.Rig, *analysis.Embedding) {
+func loadModel(t *testing.T, model models.Model) (enginetest.Rig, analysis.Graph) {
 	t.Helper()
 	thresholds, err := model.Thresholds()
 	if err != nil {
@@ -195,8 +195,13 @@ func embedModel(t *testing.T, model models.Model, dim int) (enginetest.Rig, *ana
 		t.Fatal(err)
 	}
 	rig.Space = linalg.NewSpace(t.Context(), rig.Engine, model.Seed)
-	e, err := analysis.Embed(rig.Space, analysis.Graph{Stats: rig.Loaded.Stats, Model: &model},
-		analysis.EmbedOptions{Control: defaultControl, Estimator: analysis.PaperEstimator, Dim: dim})
+	return rig, analysis.Graph{Stats: rig.Loaded.Stats, Model: &model}
+}
+
+func embedModel(t *testing.T, model models.Model, dim int) (enginetest.Rig, *analysis.Embedding) {
+	t.Helper()
+	rig, g := loadModel(t, model)
+	e, err := analysis.Embed(rig.Space, g, analysis.EmbedOptions{Control: defaultControl, Estimator: analysis.PaperEstimator, Dim: dim})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -215,7 +220,16 @@ func TestPaperEstimatorHasTheReferenceErrors(t *testing.T) {
 		{models.Sphere, 64, 0.235, 0.332},
 		{models.Gaussian, 64, 0.408, 0.565},
 	} {
-		rig, e := embedModel(t, models.Model{Kind: c.kind, N: 20_000, D: c.d, P: 200.0 / 19_999, Seed: 1}, c.d)
+		model := modelOf(c.kind, 20_000, c.d, 200)
+		rig, e := embedModel(t, model, c.d)
+		theory, err := model.Theory()
+		slack := 0.01
+		if c.kind == models.Gaussian { // its rows' lengths make the edges vary more from seed to seed
+			slack = 0.02
+		}
+		if mean := floats.Sum(e.Values) / float64(c.d); err != nil || math.Abs(theory.TopMean/mean-1) > slack {
+			t.Errorf("%s, d=%d: the top eigenvalues have mean %g, and %g was predicted: %v", c.kind, c.d, mean, theory.TopMean, err)
+		}
 		got, err := analysis.MeasureRecovery(rig.Space, e.Points, c.d)
 		if err != nil || math.Abs(got.Vector/c.vector-1) > 0.05 || math.Abs(got.Gram/c.gram-1) > 0.05 {
 			t.Errorf("%s, d=%d: got %+v, %v, want %g and %g within 5%%", c.kind, c.d, got, err, c.vector, c.gram)

@@ -2,6 +2,7 @@ package models
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/geospec/geospec/internal/portable"
 	"github.com/geospec/geospec/internal/random"
@@ -26,11 +27,11 @@ func (m Model) TileSize() int {
 // first on. Rows come interleaved, and the columns of each ascend. The time is
 // that of all the tiles that the rows cross.
 func (m Model) EachNeighbour(first, count int, visit func(row, col int)) {
-	size := m.TileSize()
+	size, miss := m.TileSize(), portable.Log1p(-m.P)
 	for own := first / size; own*size < first+count; own++ {
 		from, to := max(first, own*size), min(first+count, (own+1)*size)
 		for other := 0; other*size < m.N; other++ {
-			m.eachEdge(min(own, other), max(own, other), size, func(i, j int) {
+			m.eachEdge(min(own, other), max(own, other), size, miss, func(i, j int) {
 				if i >= from && i < to {
 					visit(i, j)
 				}
@@ -42,16 +43,16 @@ func (m Model) EachNeighbour(first, count int, visit func(row, col int)) {
 	}
 }
 
-// eachEdge visits the edges i < j of tile (a, b), in row-major order.
-func (m Model) eachEdge(a, b, size int, visit func(i, j int)) {
+// eachEdge visits the edges i < j of tile (a, b), in row-major order. miss is ln(1−p).
+func (m Model) eachEdge(a, b, size int, miss float64, visit func(i, j int)) {
 	stream := random.New(m.Seed, random.Edges, uint64(a)<<32|uint64(b))
-	cells, miss := float64(size*min(size, m.N-a*size)), portable.Log1p(-m.P)
+	cells, shift := float64(size*min(size, m.N-a*size)), bits.TrailingZeros(uint(size))
 	for cell := -1.0; ; {
 		// With U uniform, ⌊ln U/ln(1−p)⌋ is geometric: the cells before the next edge.
 		if cell += 1 + math.Floor(portable.Log(1-stream.Float64())/miss); cell >= cells {
 			return
 		}
-		if i, j := a*size+int(cell)/size, b*size+int(cell)%size; i < j && j < m.N {
+		if i, j := a*size+int(cell)>>shift, b*size+int(cell)&(size-1); i < j && j < m.N {
 			visit(i, j)
 		}
 	}

@@ -101,7 +101,14 @@ func (t *Theory) sphere(x scales) {
 		x.lowDimension("2.2"),
 	}
 	t.Kernel = sphereKernel(x.d, t.Threshold, t.Signal)
-	t.linearSignal(x)
+	t.InformationLimit = x.entropy()
+
+	// Noise of variance v in each row pushes a spike θ out to θ + v/θ, unless the
+	// bulk swallows it.
+	theta := x.n * t.Signal
+	if v := x.np*(1-x.p) - x.d*theta*theta/x.n; v > 0 && theta*theta > v && x.highDimension() {
+		t.TopMean = theta + v/theta
+	}
 }
 
 // sphereKernel returns λ_ℓ = λ₁·P_{ℓ−1}(τ), where P is the Gegenbauer polynomial of
@@ -136,19 +143,9 @@ func (t *Theory) gaussian(x scales) {
 		x.lowDimension("2.4"),
 	}
 	t.Kernel = []KernelEigenvalue{{1, t.Signal, x.d}}
-	t.linearSignal(x)
-}
-
-// linearSignal predicts what becomes of the kernel's d linear eigenfunctions.
-func (t *Theory) linearSignal(x scales) {
-	t.InformationLimit = x.n * (x.p*x.logP - (1-x.p)*math.Log1p(-x.p)) // n·h(p)
-
-	// Noise of variance v in each row pushes a spike θ out to θ + v/θ, unless the
-	// bulk swallows it. In few dimensions the rest of the kernel is not like noise.
-	theta := x.n * t.Signal
-	v := x.np*(1-x.p) - x.d*theta*theta/x.n
-	if v > 0 && theta*theta > v && x.d >= 2*x.logP {
-		t.TopMean = theta + v/theta
+	t.InformationLimit = x.entropy()
+	if x.highDimension() {
+		t.BulkEdge, t.TopMean = newRadial(x.n, x.d, t.Dot).spectrum(x.n)
 	}
 }
 
@@ -162,6 +159,13 @@ func (t *Theory) mixture(x scales, mu float64) {
 		{[]string{"2.7"}, "μ√log(1/p) ≳ √log n + log n/√d", mu * math.Sqrt(x.logP), math.Sqrt(x.logN) + x.logN/math.Sqrt(x.d)},
 	}
 }
+
+// entropy returns n·h(p), for the binary entropy h in nats.
+func (x scales) entropy() float64 { return x.n * (x.p*x.logP - (1-x.p)*math.Log1p(-x.p)) }
+
+// highDimension reports whether d is large enough for the kernel beyond its linear
+// part to act like noise.
+func (x scales) highDimension() bool { return x.d >= 2*x.logP }
 
 func (x scales) connectivity(theorems ...string) Condition {
 	return Condition{theorems, "np ≳ log n", x.np, x.logN}

@@ -1,0 +1,119 @@
+package analysis_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/linalg"
+	"github.com/geospec/geospec/pkg/models"
+)
+
+func modelOf(kind models.Kind, n, d int, degree float64) models.Model {
+	return models.Model{Kind: kind, N: n, D: d, P: degree / float64(n-1), Seed: 1}
+}
+
+func vectorError(t *testing.T, s *linalg.Space, g analysis.Graph, estimator analysis.Estimator) float64 {
+	t.Helper()
+	control := defaultControl
+	control.Tolerance = 1e-5
+	e, err := analysis.Embed(s, g, analysis.EmbedOptions{Control: control, Estimator: estimator, Dim: g.Model.D, Model: g.Model})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Free(e.Points...)
+	errs, err := analysis.MeasureRecovery(s, e.Points, g.Model.D)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return errs.Vector
+}
+
+func TestRefinedEstimatorMeetsItsBoundsAndThePapers(t *testing.T) {
+	for _, c := range []struct {
+		model models.Model
+		bound float64 // 0 compares with the paper's estimator
+		long  bool
+	}{
+		{model: modelOf(models.Sphere, 20_000, 3, 60), bound: 0.04},
+		{model: modelOf(models.Sphere, 20_000, 16, 200), bound: 0.055},
+		{model: modelOf(models.Sphere, 20_000, 32, 200), bound: 0.095, long: true},
+		{model: modelOf(models.Sphere, 20_000, 64, 200), bound: 0.16, long: true},
+		{model: modelOf(models.Gaussian, 20_000, 64, 200), bound: 0.19},
+		{model: modelOf(models.Sphere, 3000, 8, 4), bound: 0.7}, // small components
+		{model: modelOf(models.Sphere, 1000, 64, 450)},          // dense
+		{model: modelOf(models.Sphere, 300, 100, 100)},
+		{model: modelOf(models.Gaussian, 2000, 1, 20)},
+		{model: modelOf(models.Gaussian, 2000, 4, 20)},
+		{model: modelOf(models.Gaussian, 2000, 32, 20)},
+		{model: modelOf(models.Sphere, 20_000, 32, 20), long: true},
+		{model: modelOf(models.Sphere, 20_000, 64, 20), long: true},
+		{model: modelOf(models.Gaussian, 20_000, 64, 20), long: true},
+		{model: modelOf(models.Sphere, 20_000, 512, 200), long: true},
+		{model: modelOf(models.Gaussian, 20_000, 512, 200), long: true},
+	} {
+		m := c.model
+		t.Run(fmt.Sprintf("%s,n=%d,d=%d,degree=%.0f", m.Kind, m.N, m.D, m.P*float64(m.N-1)), func(t *testing.T) {
+			if c.long && os.Getenv("GEOSPEC_LONG") != "1" {
+				t.Skip("set GEOSPEC_LONG=1")
+			}
+			rig, g := loadModel(t, m)
+			if c.bound == 0 {
+				c.bound = 1.02 * vectorError(t, rig.Space, g, analysis.PaperEstimator)
+			}
+			got := vectorError(t, rig.Space, g, analysis.RefinedEstimator)
+			if t.Logf("the vector error is %.4f, and its bound %.4f", got, c.bound); !(got <= c.bound) {
+				t.Fail()
+			}
+		})
+	}
+}
+
+// blindfold fails a test that asks its backend for the truth.
+type blindfold struct {
+	linalg.Backend
+	t *testing.T
+}
+
+func (b blindfold) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
+	if slices.ContainsFunc(ops, func(op linalg.Op) bool { return op.Kind == linalg.OpLatent }) {
+		b.t.Error("the estimator read the latent rows")
+	}
+	return b.Backend.Run(ctx, first, ops)
+}
+
+func TestRefinedRowsComeFromTheGraphAlone(t *testing.T) {
+	for _, degree := range []float64{1e-9, 4} {
+		var whole *mat.Dense
+		for _, dim := range []int{5, 2} {
+			model := modelOf(models.Sphere, 500, 5, degree)
+			rig, g := loadModel(t, model)
+			rig.Space, g.Model.Seed = linalg.NewSpace(t.Context(), blindfold{rig.Engine, t}, 1), 0
+			e, err := analysis.Embed(rig.Space, g,
+				analysis.EmbedOptions{Control: defaultControl, Estimator: analysis.RefinedEstimator, Dim: dim, Model: g.Model})
+			if err != nil {
+				t.Fatal(err)
+			}
+			points := rig.Read(t, e.Points)
+			if whole != nil {
+				if !mat.Equal(points, whole.Slice(0, model.N, 0, dim)) {
+					t.Errorf("degree %g: %d dimensions are not the first of all", degree, dim)
+				}
+				continue
+			}
+			whole = points
+			degrees := rig.Read(t, linalg.Tall{linalg.Degrees(rig.Space)})
+			for i := range model.N {
+				if length := mat.Norm(points.RowView(i), 2); !(math.Abs(length-min(1, degrees.At(i, 0))) < 1e-12) {
+					t.Fatalf("row %d has degree %g and length %g", i, degrees.At(i, 0), length)
+				}
+			}
+		}
+	}
+}

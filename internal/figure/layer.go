@@ -7,6 +7,10 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
+// Curves after the first have open marks, so that those which coincide all show, and
+// differ in print without colour.
+var outlines = []draw.GlyphDrawer{draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.RingGlyph{}}
+
 // layer is a series in the coordinates of its scales.
 type layer struct {
 	Series
@@ -63,6 +67,9 @@ func (l layer) mark(c draw.Canvas, at vg.Point) {
 	glyph := draw.GlyphStyle{Color: ink, Radius: 2.6, Shape: draw.CircleGlyph{}}
 	switch l.Style {
 	case Curve:
+		if turn := int(l.Ink) % (len(outlines) + 1); turn > 0 {
+			glyph.Radius, glyph.Shape = 4.2, outlines[turn-1]
+		}
 	case Dots:
 		if l.Quiet && !l.named {
 			glyph.Radius = 1.8

@@ -120,9 +120,10 @@ func (s scale) roundValues(lo, hi float64) (values []float64) {
 
 func (s scale) logTicks() (ticks []plot.Tick) {
 	var values []float64
+	whole := slices.DeleteFunc(slices.Clone(s.values), func(v float64) bool { return v != math.Trunc(v) })
 	switch decades := s.hi - s.lo; {
-	case s.Whole && s.spacedOut():
-		values = s.values
+	case s.Whole && s.spacedOut(whole):
+		values = whole
 	case decades < 1 && math.Abs(s.lo) < 300:
 		values = s.roundValues(math.Pow(10, s.lo), math.Pow(10, s.hi))
 	default:
@@ -142,14 +143,14 @@ func (s scale) logTicks() (ticks []plot.Tick) {
 	return ticks
 }
 
-// spacedOut reports whether the values themselves would make readable ticks.
-func (s scale) spacedOut() bool {
-	for i, v := range s.values[1:] {
-		if s.at(v)-s.at(s.values[i]) < (s.hi-s.lo)/12 {
+// spacedOut reports whether some ascending values would make readable ticks.
+func (s scale) spacedOut(values []float64) bool {
+	for i := 1; i < len(values); i++ {
+		if s.at(values[i])-s.at(values[i-1]) < (s.hi-s.lo)/12 {
 			return false
 		}
 	}
-	return true
+	return len(values) > 1
 }
 
 func tickLabel(v float64) string {

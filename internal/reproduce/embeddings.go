@@ -55,7 +55,7 @@ func (s *Study) embedding(t embeddingTheorem) func() report.Section {
 		rate := d.predict("the paper's rate", 0, d.measure(paperRuns, embeddingRate))
 		logN, logP := family.logs()
 		low, high := t.low(logN, logP), family.Degree*logP/logN
-		d.upright("ends of the window", low, high)
+		d.window(low, high)
 		if gain := refined.over(paper); !d.lacks(gain, paper.over(rate)) {
 			best := paper.least()
 			d.say("The paper's estimator does best at d = %g, with an error of %s, against %s at d = %g and %s at d = %g. It lies %s times its rate.",
@@ -74,20 +74,21 @@ func (s *Study) embedding(t embeddingTheorem) func() report.Section {
 func (s *Study) rowError() func() report.Section {
 	family := s.scale.Growing
 	type variant struct {
-		name   string
-		points []*sweep.Point
+		name    string
+		theorem embeddingTheorem
+		points  []*sweep.Point
 	}
 	var variants []variant
 	var all []*sweep.Point
-	for _, model := range []string{"sphere", "gaussian"} {
+	for _, t := range []embeddingTheorem{sphereEmbedding, gaussianEmbedding} {
 		for _, estimator := range []string{"paper", "refined"} {
 			points := s.runs("embed", family, func(n float64) flags {
 				// This d is the geometric middle of the sphere's window, which widens with n.
 				degree := math.Round(family.Degree * math.Sqrt(n))
 				d := math.Round(math.Log(n/degree) * math.Sqrt(degree/math.Log(n)))
-				return flags{"model", model, "n", n, "d", d, "degree", degree, "estimator", estimator, "tol", embeddingTolerance}
+				return flags{"model", t.model, "n", n, "d", d, "degree", degree, "estimator", estimator, "tol", embeddingTolerance}
 			})
-			variants, all = append(variants, variant{model + ", " + estimator, points}), append(all, points...)
+			variants, all = append(variants, variant{t.model + ", " + estimator, t, points}), append(all, points...)
 		}
 	}
 	return func() report.Section {
@@ -104,11 +105,26 @@ func (s *Study) rowError() func() report.Section {
 				continue
 			}
 			power := worst.exponent(func(n float64) float64 { return n })
-			d.say("For %s: up to n = %s the row error %s, like the power %.2f of n, while the vector error %s. %s",
+			d.say("For %s: up to n = %s the row error %s, like the power %.2f of n, while the vector error %s. %s%s",
 				v.name, humanize.Commaf(worst.last().X), worst.trend(), power, mean.trend(),
 				either(power < 0 && worst.last().Y < 0.9*worst.first().Y,
-					"That is evidence that it falls with n, though not that it reaches 0.", "These runs give no evidence that it falls with n."))
+					"That is evidence that it falls with n, though not that it reaches 0.", "These runs give no evidence that it falls with n."),
+				v.theorem.caveat(d.measure(v.points, v.theorem.depth)))
 		}
 		return d.done(fmt.Sprintf("Mean degree %g√n, d from %s to %s", family.Degree, all[0].Value("d"), all[len(all)-1].Value("d")), family.Seeds, all)
 	}
+}
+
+// depth is d over the lower end of the theorem's window.
+func (t embeddingTheorem) depth(r *geospecv1.Result) (float64, bool) {
+	theory := r.GetTheory()
+	return float64(theory.GetD()) / t.low(math.Log(theory.GetN()), -math.Log(theory.GetP())), theory.GetP() > 0
+}
+
+// caveat is empty unless some runs lie below the theorem's window.
+func (t embeddingTheorem) caveat(depths means) string {
+	if len(depths) == 0 || depths.least().Y >= 1 {
+		return ""
+	}
+	return fmt.Sprintf(" But d is only %s times %s, and the paper asks about d well above that.", depths.span(), t.lowEnd)
 }

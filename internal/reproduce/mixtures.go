@@ -51,7 +51,7 @@ func fewerIsolated(r *geospecv1.Result) (float64, bool) {
 
 // sayShape says whether a share of successes rises and then falls.
 func (d *draft) sayShape(subject string, shares means) {
-	some := shares.where(func(p figure.Point) bool { return p.Y > 0 })
+	some := shares.where(sometimes)
 	if len(some) == 0 {
 		d.say("%s in no run, from μ = %g to %g.", subject, shares.first().X, shares.last().X)
 		return
@@ -77,7 +77,7 @@ func (s *Study) exactRecovery() func() report.Section {
 		logN, logP := family.logs()
 		strength := math.Sqrt(s.scale.MixtureD * logP)
 		low, high := math.Sqrt(max(logN/s.scale.MixtureD, math.Sqrt(logN/family.Degree)/strength)), math.Sqrt(1/strength)
-		d.upright("ends of the window, with constants of 1", low, high)
+		d.window(low, high)
 		if !d.lacks(paper, refined) {
 			d.sayShape("The paper's program recovers exactly", paper)
 			d.sayShape("The refined program recovers exactly", refined)

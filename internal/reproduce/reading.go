@@ -65,6 +65,10 @@ func (d *draft) upright(name string, xs ...float64) {
 	d.Figure.Add(figure.Series{Name: name, Style: figure.Upright, Ink: figure.Grey, Points: figure.Zip(xs, make([]float64, len(xs)))})
 }
 
+func (d *draft) window(low, high float64) {
+	d.upright(either(low < high, "the window's ends", "the window's ends, crossed"), low, high)
+}
+
 func (d *draft) say(format string, args ...any) {
 	d.Reading = append(d.Reading, fmt.Sprintf(format, args...))
 }
@@ -132,8 +136,9 @@ func (m means) where(keep func(figure.Point) bool) means {
 	return slices.DeleteFunc(slices.Clone(m), func(p figure.Point) bool { return !keep(p) })
 }
 
-func always(p figure.Point) bool { return p.Y == 1 }
-func never(p figure.Point) bool  { return p.Y == 0 }
+func always(p figure.Point) bool    { return p.Y == 1 }
+func never(p figure.Point) bool     { return p.Y == 0 }
+func sometimes(p figure.Point) bool { return p.Y > 0 }
 
 // span returns, for example, "between 0.3 and 0.5".
 func (m means) span() string {

@@ -38,7 +38,7 @@ var Scales = map[string]Scale{
 	"quick": {
 		Norms:      Family{N: 8000, Degree: 100, Along: doubling(4, 1024), Seeds: 2},
 		Embeddings: Family{N: 4000, Degree: 100, Along: doubling(4, 128), Seeds: 2},
-		Sync:       Family{N: 8000, Degree: 200, Along: doubling(8, 512), Seeds: 1},
+		Sync:       Family{N: 4000, Degree: 200, Along: doubling(8, 512), Seeds: 1},
 		Mixture:    Family{N: 4000, Degree: 200, Along: []float64{0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8}, Seeds: 3},
 		MixtureD:   256,
 		Isolation:  []float64{0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.4, 2},

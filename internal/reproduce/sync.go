@@ -1,6 +1,7 @@
 package reproduce
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/geospec/geospec/internal/figure"
@@ -18,11 +19,25 @@ func verdictIs(verdict geospecv1.Verdict) sweep.Measure {
 	return share(func(r *geospecv1.Result) bool { return r.GetSync().GetVerdict() == verdict })
 }
 
+func reasonIs(reason string) sweep.Measure {
+	return share(func(r *geospecv1.Result) bool { return r.GetSync().GetReason() == reason })
+}
+
+// exceptions are the ways in which a graph goes uncertified.
+var exceptions = []struct {
+	name  string
+	share sweep.Measure
+}{
+	{"undecided", verdictIs(geospecv1.Verdict_VERDICT_UNDECIDED)},
+	{"refuted by a stable state with unequal phases", reasonIs("stable-state")},
+	{"disconnected, and so refuted and without a condition number,", reasonIs("disconnected")},
+}
+
 func (s *Study) synchronization() func() report.Section {
 	family, models := s.scale.Sync, []string{"sphere", "gaussian"}
 	var runs [][]*sweep.Point
 	for _, model := range models {
-		runs = append(runs, s.alongD("sync", model, family, "trials", 4.0))
+		runs = append(runs, s.alongD("sync", model, family, "trials", 2.0))
 	}
 	return func() report.Section {
 		d := newDraft("Theorem 2.5: synchronization",
@@ -38,13 +53,15 @@ func (s *Study) synchronization() func() report.Section {
 			if d.lacks(measured) {
 				continue
 			}
-			refuted := d.measure(runs[i], verdictIs(geospecv1.Verdict_VERDICT_DOES_NOT_SYNCHRONIZE))
-			undecided := d.measure(runs[i], verdictIs(geospecv1.Verdict_VERDICT_UNDECIDED))
-			sometimes := func(p figure.Point) bool { return p.Y > 0 }
-			d.say("For the %s model the condition number %s as d goes from %g to %g. Every graph is certified %s. "+
-				"Some graph is undecided %s, and some graph is refuted %s.", model, measured.trend(), measured.first().X, measured.last().X,
-				d.measure(runs[i], verdictIs(geospecv1.Verdict_VERDICT_SYNCHRONIZES)).where(always).places("d"),
-				undecided.where(sometimes).places("d"), refuted.where(sometimes).places("d"))
+			text := fmt.Sprintf("For the %s model the condition number %s as d goes from %g to %g. All graphs are certified %s.",
+				model, measured.trend(), measured.first().X, measured.last().X,
+				d.measure(runs[i], verdictIs(geospecv1.Verdict_VERDICT_SYNCHRONIZES)).where(always).places("d"))
+			for _, exception := range exceptions {
+				if found := d.measure(runs[i], exception.share).where(sometimes); len(found) > 0 {
+					text += fmt.Sprintf(" A graph is %s %s.", exception.name, found.places("d"))
+				}
+			}
+			d.say("%s", text)
 		}
 		d.Figure.Rule("certified below 2", figure.Grey, 2)
 		all := slices.Concat(runs...)

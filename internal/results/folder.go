@@ -111,7 +111,7 @@ func Names(files []report.File) []string {
 }
 
 // Publish writes files. None appears until all are complete, and the first is there
-// only when the others beside it are its own.
+// only when all the others have replaced their namesakes.
 func (f Folder) Publish(ctx context.Context, files []report.File) error {
 	var drafts []string
 	defer func() {

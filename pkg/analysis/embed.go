@@ -158,6 +158,9 @@ func (e *Embedding) normalized(s *linalg.Space, g Graph, opts EmbedOptions) erro
 	if g.Stats.Negative {
 		return fault.Inputf("the normalized estimator needs weights that are not negative: the adjacency estimator takes any")
 	}
+	if err := g.checkTotal(); err != nil {
+		return err
+	}
 	scale := linalg.Degrees(s)
 	defer s.Free(scale)
 	total, err := s.ColumnSums(scale)

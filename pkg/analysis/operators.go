@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -14,6 +16,15 @@ import (
 type Graph struct {
 	Stats graph.Stats
 	Model *models.Model // nil for a user's data
+}
+
+// checkTotal refuses weights whose sums could overflow, which would make a
+// normalized operator zero.
+func (g Graph) checkTotal() error {
+	if math.IsInf(g.Stats.MaxRowSum*float64(g.Stats.Rows), 0) {
+		return fault.Inputf("the weights are too large to add up in float64: scale them down")
+	}
+	return nil
 }
 
 // Operator names a matrix derived from the graph.
@@ -94,7 +105,7 @@ type builtOperator struct {
 
 func buildOperator(s *linalg.Space, g Graph, name Operator) (builtOperator, error) {
 	op := builtOperator{Operator: linalg.Adjacency{}, terms: g.Stats.MaxRowSum}
-	if err := name.ValidateFor(g.Model); err != nil {
+	if err := cmp.Or(name.ValidateFor(g.Model), g.checkTotal()); err != nil {
 		return op, err
 	}
 	switch name {
@@ -121,6 +132,11 @@ func buildOperator(s *linalg.Space, g Graph, name Operator) (builtOperator, erro
 			scale := s.New(1)
 			s.InverseSqrt(scale, degrees, 0)
 			op = builtOperator{linalg.Congruent{Inner: op.Operator, D: scale}, 1, linalg.Tall{degrees, scale}}
+		}
+		if g.Stats.Entries > 0 {
+			// An edge keeps these from being zero, however large a self-loop
+			// makes the terms that cancel.
+			op.terms = 0
 		}
 	}
 	return op, nil

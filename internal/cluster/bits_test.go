@@ -94,7 +94,8 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		"embed a sphere":      {spec: embed(modelSpec("sphere", 4201, 11, 60))}, // 17 shards
 		"embed a gaussian":    {spec: embed(modelSpec("gaussian", 700, 5, 30))},
 		"residual":            {spec: spectrum(modelSpec("sphere", 600, 9, 20), "residual", "both", 1)},
-		"erdos-renyi density": {spec: withDensity(spectrum(modelSpec("erdos-renyi", 33_000, 0, 2), "laplacian", "", 1))},
+		"erdos-renyi":         {spec: generate(modelSpec("erdos-renyi", 4500, 0, 8))},
+		"density":             {spec: withDensity(spectrum(modelSpec("erdos-renyi", 520, 0, 0.05), "adjacency", "", 1))}, // few values, so few steps
 		"generate a mixture":  {spec: generate(modelSpec("mixture", 4500, 7, 9))},
 		"both ends, 2 shards": {spec: spectrum(modelSpec("gaussian", 300, 20, 40), "", "both", 3)},
 		"one small shard":     {spec: spectrum(modelSpec("sphere", 40, 3, 8), "laplacian", "smallest", 40)},

@@ -3,13 +3,15 @@
 package kernel
 
 func gatherDotsVector(dots, own, x []float32, cols []uint16) int {
-	const group = 4
+	const group, lookAhead = 4, 8
 	if !useAVX2() || len(cols) < group {
 		return 0
 	}
-	gatherDots4(&dots[0], &own[0], &x[0], 4*len(own), &cols[0], len(cols)/group)
+	// What follows cols in its array is usually the next call's, so it is prefetched too.
+	ahead := min(lookAhead, cap(cols)-len(cols))
+	gatherDots4(&dots[0], &own[0], &x[0], 4*len(own), &cols[0], len(cols)/group, ahead)
 	if last := len(cols) - group; last%group != 0 { // a ragged end overlaps the group before it
-		gatherDots4(&dots[last], &own[0], &x[0], 4*len(own), &cols[last], 1)
+		gatherDots4(&dots[last], &own[0], &x[0], 4*len(own), &cols[last], 1, ahead)
 	}
 	return len(cols)
 }

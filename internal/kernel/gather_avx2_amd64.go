@@ -5,7 +5,7 @@
 package kernel
 
 //go:noescape
-func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint16, groups int)
+func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint16, groups int, ahead int)
 
 //go:noescape
 func gatherSum64(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)

@@ -2,47 +2,70 @@
 
 //go:build !noasm
 
-// func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint16, groups int)
-// Requires: AVX
-TEXT ·gatherDots4(SB), $128-48
+// func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint16, groups int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·gatherDots4(SB), $128-56
 	MOVQ dots+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
 	MOVQ stride+24(FP), BX
 	MOVQ cols+32(FP), SI
 	MOVQ groups+40(FP), DI
+	MOVQ ahead+48(FP), R8
 
 next:
-	MOVWQZX (SI), R8
-	IMULQ   BX, R8
-	ADDQ    DX, R8
-	VXORPS  Y0, Y0, Y0
-	MOVWQZX 2(SI), R9
+	MOVWQZX (SI)(R8*2), R9
 	IMULQ   BX, R9
 	ADDQ    DX, R9
-	VXORPS  Y1, Y1, Y1
-	MOVWQZX 4(SI), R10
+	MOVWQZX 2(SI)(R8*2), R10
 	IMULQ   BX, R10
 	ADDQ    DX, R10
-	VXORPS  Y2, Y2, Y2
-	MOVWQZX 6(SI), R11
+	MOVWQZX 4(SI)(R8*2), R11
 	IMULQ   BX, R11
 	ADDQ    DX, R11
-	VXORPS  Y3, Y3, Y3
-	XORQ    R12, R12
+	MOVWQZX 6(SI)(R8*2), R12
+	IMULQ   BX, R12
+	ADDQ    DX, R12
+	XORQ    R13, R13
+
+line:
+	PREFETCHT0 (R9)(R13*1)
+	PREFETCHT0 (R10)(R13*1)
+	PREFETCHT0 (R11)(R13*1)
+	PREFETCHT0 (R12)(R13*1)
+	ADDQ       $+64, R13
+	CMPQ       R13, BX
+	JB         line
+	MOVWQZX    (SI), R9
+	IMULQ      BX, R9
+	ADDQ       DX, R9
+	VXORPS     Y0, Y0, Y0
+	MOVWQZX    2(SI), R10
+	IMULQ      BX, R10
+	ADDQ       DX, R10
+	VXORPS     Y1, Y1, Y1
+	MOVWQZX    4(SI), R11
+	IMULQ      BX, R11
+	ADDQ       DX, R11
+	VXORPS     Y2, Y2, Y2
+	MOVWQZX    6(SI), R12
+	IMULQ      BX, R12
+	ADDQ       DX, R12
+	VXORPS     Y3, Y3, Y3
+	XORQ       R13, R13
 
 vector:
-	VMOVUPS      (CX)(R12*1), Y4
-	VMULPS       (R8)(R12*1), Y4, Y5
+	VMOVUPS      (CX)(R13*1), Y4
+	VMULPS       (R9)(R13*1), Y4, Y5
 	VADDPS       Y5, Y0, Y0
-	VMULPS       (R9)(R12*1), Y4, Y5
+	VMULPS       (R10)(R13*1), Y4, Y5
 	VADDPS       Y5, Y1, Y1
-	VMULPS       (R10)(R12*1), Y4, Y5
+	VMULPS       (R11)(R13*1), Y4, Y5
 	VADDPS       Y5, Y2, Y2
-	VMULPS       (R11)(R12*1), Y4, Y4
+	VMULPS       (R12)(R13*1), Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	ADDQ         $+32, R12
-	CMPQ         R12, BX
+	ADDQ         $+32, R13
+	CMPQ         R13, BX
 	JB           vector
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2

@@ -12,16 +12,16 @@ import (
 // Φ((s − t)/σ). Each round turns every row by a Newton step on the sum of the
 // logarithms, with its neighbours held still.
 const (
-	fitRounds = 8
+	fitRounds = 6
 
 	// Both ends of an edge move at once, so a full step overshoots.
-	fitStep = 0.6
+	fitStep = 0.65
 
 	// σ starts at this multiple of the shortfall that the edges show, and shrinks as
 	// the rows improve. Measured afresh it would collapse, since the rows are being
 	// fitted to those same edges.
-	firstNoise = 1.3
-	noiseDecay = 0.92
+	firstNoise = 1.25
+	noiseDecay = 0.9
 
 	// The curvature, in units of 1/σ, that holds a row whose edges are all slack.
 	slackCurvature = 1e-3

@@ -54,11 +54,31 @@ func finish(count reg.Register) {
 	build.JNZ(operand.LabelRef("next"))
 }
 
+// prefetch asks for a group of rows, which come from the last-level cache or beyond.
+func prefetch(x, stride reg.Register, cols operand.Mem) {
+	var rows [group]reg.Register
+	for k := range rows {
+		rows[k] = row(x, stride, cols.Offset(2*k))
+	}
+	offset := build.GP64()
+	build.XORQ(offset, offset)
+	build.Label("line")
+	for _, r := range rows {
+		build.PREFETCHT0(operand.Mem{Base: r, Index: offset, Scale: 1})
+	}
+	build.ADDQ(operand.I32(2*vector), offset)
+	build.CMPQ(offset, stride)
+	build.JB(operand.LabelRef("line"))
+}
+
 func gatherDots() {
-	begin("gatherDots4", "(dots, own, x *float32, stride int, cols *uint16, groups int)")
+	begin("gatherDots4", "(dots, own, x *float32, stride int, cols *uint16, groups, ahead int)")
 	dots, own, x, stride, cols, groups := arg("dots"), arg("own"), arg("x"), arg("stride"), arg("cols"), arg("groups")
 
+	ahead := arg("ahead")
+
 	build.Label("next")
+	prefetch(x, stride, operand.Mem{Base: cols, Index: ahead, Scale: 2})
 	var (
 		rows [group]reg.Register
 		sums [group]reg.VecVirtual

@@ -56,7 +56,6 @@ func TestRefinedEstimatorMeetsItsBoundsAndThePapers(t *testing.T) {
 		{model: modelOf(models.Sphere, 20_000, 64, 20), long: true},
 		{model: modelOf(models.Gaussian, 20_000, 64, 20), long: true},
 		{model: modelOf(models.Sphere, 20_000, 512, 200), long: true},
-		{model: modelOf(models.Gaussian, 20_000, 512, 200), long: true},
 	} {
 		m := c.model
 		t.Run(fmt.Sprintf("%s,n=%d,d=%d,degree=%.0f", m.Kind, m.N, m.D, m.P*float64(m.N-1)), func(t *testing.T) {

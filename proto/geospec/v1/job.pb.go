@@ -294,7 +294,7 @@ func (x *Placement) GetDiscardArrays() bool {
 // Progress is the state of a running job.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// graph, solve or write.
+	// graph, solve, density or write.
 	Phase string `protobuf:"bytes,1,opt,name=phase,proto3" json:"phase,omitempty"`
 	// Of the phase, from 0 to 1.
 	Fraction  float64 `protobuf:"fixed64,2,opt,name=fraction,proto3" json:"fraction,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -62,7 +63,7 @@ func (m *memory) Set(text string) error {
 }
 
 // orShare returns the flag's value, or else an equal share among so many processes
-// of what the machine and the container allow.
+// of what the machine and the container allow, within this process's ulimits.
 func (m *memory) orShare(processes int) (uint64, error) {
 	if *m != 0 {
 		return uint64(*m), nil
@@ -74,7 +75,13 @@ func (m *memory) orShare(processes int) (uint64, error) {
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, limit)
 	}
-	return total / uint64(max(processes, 1)), nil
+	share := total / uint64(max(processes, 1))
+	for _, resource := range []int{syscall.RLIMIT_DATA, syscall.RLIMIT_AS} {
+		if limit := (syscall.Rlimit{}); syscall.Getrlimit(resource, &limit) == nil {
+			share = min(share, limit.Cur)
+		}
+	}
+	return share, nil
 }
 
 // given returns a pointer to a flag's value if the user set it, and otherwise nil.

@@ -197,9 +197,13 @@ func (e *Embedding) choose(s *linalg.Space, opts EmbedOptions) {
 	}
 	slices.SortStableFunc(columns, func(i, j int) int { return cmp.Compare(weight(j), weight(i)) })
 	if opts.Dim == 0 {
-		weights := make([]float64, len(columns))
-		for at, i := range columns {
-			weights[at] = weight(i)
+		// Only positive weights carry geometry. On a small graph the zero and
+		// negative ones would be among the candidates, and make the only elbow.
+		weights := []float64{weight(columns[0])}
+		for _, i := range columns[1:] {
+			if weight(i) > e.Spectrum.Allowed {
+				weights = append(weights, weight(i))
+			}
 		}
 		columns = columns[:Elbow(weights)]
 	}

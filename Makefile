@@ -26,7 +26,7 @@ DIST ?= dist
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: build test test-browser test-python test-install dist race cross lint lint-go lint-proto lint-python \
+.PHONY: build test test-long test-browser test-python test-install dist race cross lint lint-go lint-proto lint-python \
 	generate check-generated check-tidy bench tools
 
 build:
@@ -34,6 +34,10 @@ build:
 
 test:
 	go test ./...
+
+# Adds the reference cases at full size, which take many minutes.
+test-long:
+	GEOSPEC_LONG=1 go test -timeout 1h ./pkg/...
 
 # On matrices this small, BLAS threads only spin.
 test-python: export OPENBLAS_NUM_THREADS = 1

@@ -40,7 +40,7 @@ var flagsOfSource = map[string][]string{
 		"format", "header", "delimiter", "decimal", "comments", "skip-lines",
 	},
 	"vectors": {
-		"threshold", "degree", "normalize", "row-names",
+		"threshold", "degree", "normalize", "row-names", "columns",
 		"format", "header", "delimiter", "decimal", "comments", "skip-lines",
 	},
 }
@@ -83,7 +83,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Format, "format", "", "the file's `FORMAT`, if it cannot be told: mtx, edges, csv, tsv, gset, metis,\nsdpa, npz or npy")
 	flags.StringVar(&o.Header, "header", "", "whether a table's first line names its columns: `yes|no`")
 	flags.StringVar(&o.Weights, "weights", "", "whether to read the graph's weights: `yes|no`")
-	flags.StringVar(&o.Columns, "columns", "", "a table's `SOURCE,TARGET[,WEIGHT]` columns, by name or by number from 1")
+	flags.StringVar(&o.Columns, "columns", "", "a table's `SOURCE,TARGET[,WEIGHT]` columns, by name or by number from 1;\nfor --vectors the coordinates, with ranges such as 2-9")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "a table's `SEPARATOR`: comma, semicolon, tab, space or one character")
 	flags.StringVar(&o.Decimal, "decimal", "", "a table's decimal mark: `point|comma`")
 	flags.StringVar(&o.Comments, "comments", "", "whether lines that start with # or % are comments: `yes|no`")

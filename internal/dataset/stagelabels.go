@@ -32,7 +32,8 @@ func StageLabels(ctx context.Context, in Input, rows int, graph *Dataset) (stage
 			return row, found
 		}
 	}
-	labels, err := formats.ReadLabels(ctx, in.Reader, in.Name, rows, rowOf)
+	part := graph != nil && graph.Manifest.GetGraph().GetLargestComponent()
+	labels, err := formats.ReadLabels(ctx, in.Reader, in.Name, rows, part, rowOf)
 	if err != nil {
 		return nil, blame(err)
 	}
@@ -63,6 +64,7 @@ func StageLabels(ctx context.Context, in Input, rows int, graph *Dataset) (stage
 		Rows: uint32(rows), Format: "labels", Notes: []string{fmt.Sprintf("the true classes are %.40q", labels.Classes)},
 		Content: &geospecv1.Manifest_Vectors{Vectors: &geospecv1.VectorContent{Dim: 1, ChunkRows: chunkValues}},
 	}
+	manifest.Notes = append(manifest.Notes, labels.Notes...)
 	if labels.Ignored > 0 {
 		manifest.Notes = append(manifest.Notes, fmt.Sprintf("labels of vertices outside the graph: %d", labels.Ignored))
 	}

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,10 +23,6 @@ var (
 	}, "", "id", "node"), numberedPairs("node", "nodeid", "vertex", "id", "v", "user", "protein", "gene")...)
 
 	weightNames = []string{"weight", "weights", "edgeweight", "wt", "w", "value", "val", "strength"}
-
-	rowNameTitles = []string{
-		"", "id", "name", "names", "label", "key", "index", "node", "nodeid", "vertex", "word", "token", "unnamed0",
-	}
 )
 
 func pairsOf(stems [][2]string, suffixes ...string) (pairs [][2]string) {
@@ -71,8 +68,9 @@ const noColumn = -1
 // names could well be vertices.
 func namedColumns(header record) (c columns, plain, ok bool) {
 	keys := titleKeys(header)
+	weight := weightColumn(header)
 	for i, pair := range slices.Concat(plainPairs, loosePairs) {
-		c = columns{slices.Index(keys, pair[0]), slices.Index(keys, pair[1]), weightColumn(keys)}
+		c = columns{slices.Index(keys, pair[0]), slices.Index(keys, pair[1]), weight}
 		if c.source >= 0 && c.target >= 0 {
 			return c, i < len(plainPairs), true
 		}
@@ -80,7 +78,15 @@ func namedColumns(header record) (c columns, plain, ok bool) {
 	return c, false, false
 }
 
-func weightColumn(keys []string) int {
+// weightColumn disregards a unit in brackets, as in "Weight (kg)".
+func weightColumn(header record) int {
+	keys := make([]string, len(header.fields))
+	for i, title := range header.fields {
+		if unit := bytes.IndexAny(title, "(["); unit > 0 {
+			title = title[:unit]
+		}
+		keys[i] = titleKey(title)
+	}
 	for _, name := range weightNames {
 		if at := slices.Index(keys, name); at >= 0 {
 			return at
@@ -114,7 +120,7 @@ func chosenColumns(chosen []string, header record) (columns, error) {
 // if only two columns are left beside a weight and an unnamed index.
 func remainingColumns(header record) (c columns, ok bool) {
 	keys := titleKeys(header)
-	c.weight = weightColumn(keys)
+	c.weight = weightColumn(header)
 	var left []int
 	for i, key := range keys {
 		if index := i == 0 && len(keys) > 2 && (len(header.fields[0]) == 0 || key == "unnamed0"); i != c.weight && !index {

@@ -10,7 +10,8 @@ type decimalMark uint8
 
 const (
 	markOpen      decimalMark = iota // a point, or a comma that cannot be grouping thousands
-	markSemicolon                    // a point or a comma, as semicolons between fields suggest
+	markSemicolon                    // a comma, as semicolons between fields suggest, or a point that cannot be grouping thousands
+	markPointSeen                    // a point; a comma is in doubt
 	markCommaSeen                    // a comma, or a point that cannot be grouping thousands
 	markPoint                        // by --decimal; commas group thousands
 	markComma                        // by --decimal; points group thousands
@@ -22,7 +23,9 @@ var (
 )
 
 // pointIsDecimal reports whether a number such as 1.234 needs no second look.
-func (m decimalMark) pointIsDecimal() bool { return m != markCommaSeen && m != markComma }
+func (m decimalMark) pointIsDecimal() bool {
+	return m == markOpen || m == markPointSeen || m == markPoint
+}
 
 // parse is parseValue for a cell of a table.
 func (m decimalMark) parse(word []byte) (float64, error) {
@@ -42,6 +45,8 @@ func (m decimalMark) parse(word []byte) (float64, error) {
 	case m == markPoint, m == markComma && point >= 0:
 		return 0, errNotNumber
 	case m == markComma:
+	case m == markPointSeen && isNumber(word):
+		return 0, errSeparator
 	case byPoints, byCommas && (m == markOpen || point >= 0 || bytes.Count(word, []byte{','}) > 1):
 		return 0, errSeparator
 	}
@@ -69,25 +74,28 @@ func looksNumeric(word []byte) bool {
 func isNumber(word []byte) bool { return looksNumeric(word) && !isNonFinite(word) }
 
 // chooseDecimal finds the mark from the given columns of a sample.
-func chooseDecimal(set settings, delimiter byte, rows []record, from, to int) decimalMark {
+func chooseDecimal(set settings, delimiter byte, rows []record, columns ...int) decimalMark {
 	switch set.Decimal {
 	case "point":
 		return markPoint
 	case "comma":
 		return markComma
 	}
-	mark, pointSeen := markOpen, false
+	mark := markOpen
+	if delimiter == ';' {
+		mark = markSemicolon
+	}
 	for _, row := range rows {
-		for _, word := range row.fields[min(from, len(row.fields)):min(to, len(row.fields))] {
-			if _, err := markOpen.parse(word); err == nil && bytes.IndexByte(word, ',') >= 0 {
+		for _, column := range columns {
+			word := row.field(column)
+			switch _, err := markOpen.parse(word); {
+			case err != nil:
+			case bytes.IndexByte(word, ',') >= 0:
 				return markCommaSeen
-			} else if err == nil && bytes.IndexByte(word, '.') >= 0 {
-				pointSeen = true
+			case bytes.IndexByte(word, '.') >= 0 && (mark != markSemicolon || !groupedByPoints.Match(word)):
+				mark = markPointSeen
 			}
 		}
-	}
-	if delimiter == ';' && !pointSeen {
-		mark = markSemicolon
 	}
 	return mark
 }

@@ -20,10 +20,19 @@ var formatByExtension = map[string]string{
 var foreignFormats = []struct{ start, name string }{
 	{"<?xml", "XML, such as GraphML or GEXF"}, {"<graphml", "GraphML"}, {"<gexf", "GEXF"},
 	{"<!doctype", "a web page"}, {"<html", "a web page"},
-	{"graph [", "GML"}, {"creator \"", "GML"}, {"*vertices", "Pajek"}, {"*network", "Pajek"},
-	{"digraph {", "DOT"}, {"graph {", "DOT"}, {"strict graph", "DOT"}, {"strict digraph", "DOT"},
-	{"{\"", "JSON"}, {"[{", "JSON"}, {"[[", "JSON"},
+	{"creator \"", "GML"}, {"*vertices", "Pajek"}, {"*network", "Pajek"},
+	{"strict graph", "DOT"}, {"strict digraph", "DOT"},
 	{"version https://git-lfs", "a Git LFS pointer"},
+}
+
+// foreignOpenings match the first two lines, since a bracket may stand on either.
+var foreignOpenings = []struct {
+	pattern *regexp.Regexp
+	name    string
+}{
+	{regexp.MustCompile(`(?i)^(strict\s+)?(di)?graph(\s+(\w+|"[^"]*"))?\s*\{`), "DOT"},
+	{regexp.MustCompile(`^graph\s*\[`), "GML"},
+	{regexp.MustCompile(`^(\{\s*"|\[\s*[\[{])`), "JSON"},
 }
 
 var dimacsProblem = regexp.MustCompile(`^p\s+(edges?|col|sp|max|tw)\s+\d+\s+\d+$`)
@@ -38,6 +47,12 @@ func foreignFormat(lines [][]byte) string {
 	start := bytes.ToLower(bytes.Join(bytes.Fields(lines[0][:min(len(lines[0]), 80)]), []byte{' '}))
 	for _, foreign := range foreignFormats {
 		if bytes.HasPrefix(start, []byte(foreign.start)) {
+			return foreign.name
+		}
+	}
+	opening := bytes.Join(lines[:min(len(lines), 2)], []byte{'\n'})
+	for _, foreign := range foreignOpenings {
+		if foreign.pattern.Match(opening) {
 			return foreign.name
 		}
 	}

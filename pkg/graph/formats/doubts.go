@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/geospec/geospec/pkg/graph"
@@ -16,12 +17,16 @@ type doubts struct {
 	unmatched bool     // it was kept as an edge, so one of its names must come again
 	counts    []int64  // it was kept as an edge, so these must not be the size of the rest
 	square    bool     // it was kept as an edge, so the table must not be a matrix
+	matrix    bool     // it has the marks of one, however small
 
+	lastID  uint32 // the highest that the first edge is given
 	edges   int64
+	hasZero bool  // among the ids after the first edge; only watched for counts
 	largest int64 // id after the first edge; only watched for counts
 }
 
-func newDoubts(t top, header record, rows []record, layout *edgeLayout, set settings) doubts {
+func newDoubts(t top, header record, s sample, layout *edgeLayout, set settings) doubts {
+	rows := s.rows[t.rows:]
 	first := rows[0]
 	switch {
 	case t.guessed:
@@ -34,12 +39,36 @@ func newDoubts(t top, header record, rows []record, layout *edgeLayout, set sett
 	shared := slices.ContainsFunc(rows[1:], func(r record) bool {
 		return len(first.fields) > 2 && bytes.Equal(r.field(2), first.fields[2])
 	})
-	d.unmatched = len(rows) > 1 && !first.hasNumber() && !layout.attributes && !shared &&
-		!bytes.Equal(first.fields[0], first.field(1))
+	d.unmatched = len(rows) > 1 && !layout.attributes &&
+		(!shared && mayBeTitles(first, rows[1:]) || numbersItsColumns(first) && s.mayBePandas(first))
+	if !bytes.Equal(first.fields[0], first.field(1)) {
+		d.lastID = 1
+	}
+	d.matrix = d.square && isAdjacencyMatrix(rows)
 	if set.Format == "" {
 		d.counts = parseCounts(bytes.Join(first.fields, []byte{' '}), 3)
 	}
 	return d
+}
+
+// mayBeTitles reports whether a row has only words, or numbers that are out of
+// place: an end above names, or a year above other values.
+func mayBeTitles(first record, below []record) bool {
+	for column, word := range first.fields {
+		holdsYear := func(r record) bool { n, ok := parsePlain(r.field(column)); return ok && isYear(n) }
+		switch {
+		case !isNumber(word), !hasNumbers(below, column):
+		case column < 2, !holdsYear(first), 2*countRows(below, holdsYear) >= len(below):
+			return false
+		}
+	}
+	return true
+}
+
+// mayBePandas leaves out files with comments, or with spaces between fields,
+// where "0 1" is the commonest of first edges.
+func (s sample) mayBePandas(first record) bool {
+	return len(s.remarks) == 0 && bytes.IndexByte(s.text[first.start:first.end], ' ') < 0
 }
 
 // watch sees each block's ids, as the file gives them and as they are emitted.
@@ -49,11 +78,12 @@ func (d *doubts) watch(ids []int64, e graph.Entries) {
 		skip = min(1, len(e.Rows))
 	}
 	d.edges += int64(len(e.Rows))
-	// Ids are given out by first appearance, so the first edge has 0 and 1.
+	// Ids are given out by first appearance, so the first edge has the lowest.
 	for i := skip; d.unmatched && i < len(e.Rows); i++ {
-		d.unmatched = e.Rows[i] > 1 && e.Cols[i] > 1
+		d.unmatched = e.Rows[i] > d.lastID && e.Cols[i] > d.lastID
 	}
 	if len(d.counts) >= 2 && len(ids) > 2*skip {
+		d.hasZero = d.hasZero || slices.Contains(ids[2*skip:], 0)
 		if d.largest = max(d.largest, slices.Max(ids[2*skip:])); d.largest > d.counts[0] {
 			d.counts = nil
 		}
@@ -64,7 +94,7 @@ func (d *doubts) settle(vertices *vertexTable) error {
 	if d.unmatched || slices.ContainsFunc(d.header, vertices.has) {
 		return headerOrEdge(d.row)
 	}
-	if width := len(d.row.fields); d.square && d.edges == int64(width) && (width > 4 || vertices.len() <= 2) {
+	if width := len(d.row.fields); d.square && d.edges == int64(width) && (width > 4 || d.matrix || vertices.len() <= 2) {
 		return faultf(d.row.line, "the table is %d by %d, like an adjacency matrix: save a matrix as .mtx or .npz, "+
 			"or read the rows as edges with --header no", width, width)
 	}
@@ -74,6 +104,8 @@ func (d *doubts) settle(vertices *vertexTable) error {
 	n, rest := d.counts[0], d.edges-1
 	var other string
 	switch {
+	case len(d.counts) == 2 && d.counts[1] == rest && d.hasZero: // Gset and METIS count from 1
+		other = fmt.Sprint("--skip-lines ", d.row.line)
 	case len(d.counts) == 2 && d.counts[1] == rest:
 		other = "--format gset"
 		if n == rest {

@@ -87,7 +87,8 @@ func (e *edgeLayout) parse(b *block[edgeBlock]) {
 	out := &b.out
 	out.ids, out.names, out.weights = out.ids[:0], out.names[:0], out.weights[:0]
 	out.split.dialect, out.split.unescaped = e.dialect, out.split.unescaped[:0]
-	simple := e.source == 0 && e.target == 1 && e.minWidth == e.width() && e.minWidth <= 3 && e.decimal.pointIsDecimal()
+	simple := e.source == 0 && e.target == 1 && e.minWidth == e.width() && e.minWidth <= 3 &&
+		(e.decimal.pointIsDecimal() || bytes.IndexByte(b.text, '.') < 0)
 	for text := b.text; len(text) > 0; {
 		if simple {
 			if text = e.parseNumbers(text, out); len(text) == 0 {

@@ -75,6 +75,8 @@ func findTop(s sample, set settings) (top, error) {
 		}
 	case len(first.fields[0]) == 0 && len(first.fields) > 2: // above the index that pandas and R write
 		t.rows, t.hasHeader = t.rows+1, true
+	case numbersItsColumns(first) && len(rows) > 1 && (!hasNumbers(rows[1:], 0) || !hasNumbers(rows[1:], 1)):
+		t.rows, t.hasHeader, t.guessed = t.rows+1, true, true
 	case numeric && firstNumeric > t.rows+1 && !first.hasNumber():
 		return t, faultf(first.line, "%v could be a title or an edge: drop titles with --skip-lines %d, or keep edges with --header no",
 			first, s.rows[firstNumeric-1].line-1)
@@ -82,6 +84,20 @@ func findTop(s sample, set settings) (top, error) {
 		t.rows, t.hasHeader, t.guessed = t.rows+1, true, true
 	}
 	return t, nil
+}
+
+// numbersItsColumns recognizes 0,1,2, which pandas writes above columns without titles.
+func numbersItsColumns(r record) bool {
+	for i, word := range r.fields {
+		if n, ok := parsePlain(word); !ok || n != int64(i) {
+			return false
+		}
+	}
+	return len(r.fields) >= 2
+}
+
+func hasNumbers(rows []record, column int) bool {
+	return slices.ContainsFunc(rows, func(r record) bool { return isNumber(r.field(column)) })
 }
 
 // checkKnownHeader returns false if the row with usual names is an edge after all.
@@ -130,6 +146,17 @@ func isMissing(word []byte) bool {
 // remarkHeader returns the last comment above the edges if it names their
 // columns, as SNAP's "# FromNodeId ToNodeId" does.
 func (s sample) remarkHeader() (record, bool) {
+	remark, ok := s.lastRemark()
+	if !ok {
+		return record{}, false
+	}
+	// A sentence such as "from A to B" has other words between the two.
+	c, _, ok := namedColumns(remark)
+	return remark, ok && (c.target == c.source+1 || c.source == c.target+1)
+}
+
+// lastRemark returns the comment just above the first row, if it is as wide.
+func (s sample) lastRemark() (record, bool) {
 	if len(s.remarks) == 0 {
 		return record{}, false
 	}
@@ -138,7 +165,5 @@ func (s sample) remarkHeader() (record, bool) {
 	if len(remark) == 0 || len(remark[0].fields) != len(s.rows[0].fields) {
 		return record{}, false
 	}
-	// A sentence such as "from A to B" has other words between the two.
-	c, _, ok := namedColumns(remark[0])
-	return remark[0], ok && (c.target == c.source+1 || c.source == c.target+1)
+	return remark[0], true
 }

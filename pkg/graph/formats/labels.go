@@ -5,24 +5,27 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 )
 
 // Labels puts the rows of a graph in two classes.
 type Labels struct {
 	Signs   []int8   // by row: +1 for the first class, −1 for the second, 0 for none
-	Classes []string // as the file spells them, in descending order
+	Classes []string // as the file spells them, but 1 for 1.0; in descending order
 	Ignored int      // lines for vertices that are not in the graph
+	Notes   []string // short facts for the summary
 }
 
 // ReadLabels reads a vertex and its label from each line of a table. rowOf finds a
-// vertex among the graph's rows.
-func ReadLabels(ctx context.Context, r io.Reader, name string, rows int, rowOf func(name []byte) (int, bool)) (*Labels, error) {
+// vertex among the graph's rows. If the graph is only a part of the one that was
+// labelled, the file may both list other vertices and leave some out.
+func ReadLabels(ctx context.Context, r io.Reader, name string, rows int, part bool, rowOf func(name []byte) (int, bool)) (*Labels, error) {
 	in, err := openInput(ctx, r)
 	if err != nil {
 		return nil, inFile(name, err)
 	}
 	defer in.close()
-	table := labelTable{Labels: Labels{Signs: make([]int8, rows)}, rowOf: rowOf}
+	table := labelTable{Labels: Labels{Signs: make([]int8, rows)}, rowOf: rowOf, part: part}
 	lines, err := openText(in, 0)
 	if err == nil {
 		err = table.read(lines)
@@ -40,6 +43,12 @@ func ReadLabels(ctx context.Context, r io.Reader, name string, rows int, rowOf f
 type labelTable struct {
 	Labels
 	rowOf func([]byte) (int, bool)
+	part  bool
+
+	columns *labelColumns // nil without a header of usual titles
+	started bool          // a line has held a vertex of the graph
+	zeroOne bool          // the first line is 0,1, which is a label or pandas' header
+	missing int           // labels such as NA
 
 	stranger     string // the first vertex that is not in the graph
 	strangerLine int64
@@ -59,42 +68,105 @@ func (t *labelTable) read(lines *lineReader) error {
 	}
 }
 
-// add takes one line. It is cut at whichever separator leaves a vertex of the
-// graph in front, so names may hold any of the others.
-func (t *labelTable) add(record []byte, line int64) error {
-	var unknown [][]byte
-	for _, delimiter := range []byte("\t;, ") {
-		s := splitter{dialect: dialect{delimiter: delimiter}}
-		if _, closed := s.split(record); !closed || s.cells < 2 || len(s.fields) == 0 {
-			continue
+// find also takes 7.0 for 7, since an array of floats is saved that way.
+func (t *labelTable) find(name []byte) (row int, found bool) {
+	if row, found = t.rowOf(name); found {
+		return row, true
+	}
+	if n, whole := parseWhole(name); whole && !isInteger(name) {
+		return t.rowOf(strconv.AppendInt(nil, n, 10))
+	}
+	return t.rowOf(UnguardName(name))
+}
+
+func (t *labelTable) add(text []byte, line int64) error {
+	if !t.started && t.columns == nil {
+		if c := findLabelColumns(text); c != nil {
+			if _, isVertex := t.find(c.header.fields[0]); !isVertex {
+				t.columns = c
+				return nil
+			}
 		}
-		row, found := t.rowOf(s.fields[0])
-		if !found {
-			row, found = t.rowOf(UnguardName(s.fields[0]))
-		}
-		switch {
-		case !found && unknown == nil:
-			unknown = s.fields
-		case !found:
-		case len(s.fields) > 2:
-			return faultf(line, "a line must hold a vertex and its label, and this one has %d fields", len(s.fields))
-		case len(s.fields) == 2:
-			return t.label(row, s.fields[0], string(s.fields[1]), line)
-		default:
-			return nil // an empty label
+		if _, found := t.rowOf([]byte("0")); found && string(text) == "0,1\n" {
+			t.zeroOne, t.started = true, true
+			return nil
 		}
 	}
-	// A title or a header comes before every label and has no number in front.
-	heading := len(t.Classes) == 0 && isTitle(bytes.TrimLeft(record, `"`))
-	if unknown != nil && !heading && !startsWithAny(record, "#%") {
-		if t.Ignored++; t.Ignored == 1 {
-			t.stranger, t.strangerLine = string(unknown[0]), line
+	if t.columns == nil || t.columns.plain() {
+		return t.addPair(text, line)
+	}
+	c := t.columns
+	row := record{fields: splitLine(text, c.delimiter)}
+	fits := row.fields != nil && len(row.fields) <= len(c.header.fields)
+	for i, column := range c.vertices {
+		if at, found := t.find(row.field(column)); found && fits {
+			c.vertices = c.vertices[i : i+1]
+			return t.label(at, row.field(column), row.field(c.label), line)
 		}
+	}
+	switch {
+	case startsWithAny(text, commentMarks):
+	case !fits:
+		return faultf(line, "%s does not have the %d fields of the header: quote names that hold the delimiter", quote(text[:len(text)-1]), len(c.header.fields))
+	default:
+		t.ignore(row.field(c.vertices[0]), line)
 	}
 	return nil
 }
 
-func (t *labelTable) label(row int, vertex []byte, class string, line int64) error {
+// addPair cuts a line at whichever separator leaves a vertex of the graph in
+// front, so names may hold any of the others.
+func (t *labelTable) addPair(text []byte, line int64) error {
+	var unknown [][]byte
+	for _, delimiter := range []byte(labelDelimiters) {
+		fields := splitLine(text, delimiter)
+		if fields == nil {
+			continue
+		}
+		switch row, found := t.find(fields[0]); {
+		case !found && unknown == nil:
+			unknown = fields
+		case !found:
+		case len(fields) > 2 && (delimiter != ' ' || isNumber(fields[1]) || slices.ContainsFunc(fields[2:], isFraction)):
+			return faultf(line, "a line must hold a vertex and its label, and this one has %d fields: "+
+				"add a header that calls two of them node and label", len(fields))
+		default:
+			return t.label(row, fields[0], bytes.Join(fields[1:], []byte{' '}), line)
+		}
+	}
+	whole := text[:len(text)-1]
+	_, alone := t.find(whole)
+	// A title or a header comes before every label and has no number in front.
+	heading := !t.started && t.columns == nil && isTitle(bytes.TrimLeft(text, `"`))
+	switch {
+	case alone, heading, startsWithAny(text, commentMarks):
+	case unknown != nil:
+		t.ignore(unknown[0], line)
+	case len(bytes.Trim(whole, labelDelimiters)) > 0:
+		return faultf(line, "%s is not a vertex and its label, with a tab, comma, semicolon, bar or space between them", quote(whole))
+	}
+	return nil
+}
+
+func (t *labelTable) ignore(vertex []byte, line int64) {
+	if t.Ignored++; t.Ignored == 1 {
+		t.stranger, t.strangerLine = string(vertex), line
+	}
+}
+
+func (t *labelTable) label(row int, vertex, word []byte, line int64) error {
+	if t.started = true; len(word) == 0 {
+		return nil
+	}
+	// Unlike among numbers, "-" and "none" could be classes.
+	if equalsAny(word, "na", "n/a", "nan", "null", "<na>", "?") || isSpreadsheetError(word) {
+		t.missing++
+		return nil
+	}
+	class := string(word)
+	if n, whole := parseWhole(word); whole {
+		class = strconv.FormatInt(n, 10)
+	}
 	place := slices.Index(t.Classes, class) + 1
 	if place == 0 {
 		t.Classes = append(t.Classes, class)
@@ -113,10 +185,21 @@ func (t *labelTable) label(row int, vertex []byte, class string, line int64) err
 }
 
 func (t *labelTable) finish() error {
+	if row, _ := t.rowOf([]byte("0")); t.zeroOne && t.Signs[row] == 0 && (len(t.Classes) < 2 || slices.Contains(t.Classes, "1")) {
+		if err := t.label(row, []byte("0"), []byte("1"), 0); err != nil {
+			return err
+		}
+	}
+	if t.columns != nil {
+		t.Notes = append(t.Notes, t.columns.String())
+	}
+	if t.missing > 0 {
+		t.Notes = append(t.Notes, "labels such as NA, taken as missing: "+strconv.Itoa(t.missing))
+	}
 	if len(t.Classes) == 0 {
 		return faultf(0, "no line holds a vertex of the graph and its label")
 	}
-	if t.Ignored > 0 && slices.Contains(t.Signs, 0) {
+	if t.Ignored > 0 && !t.part && slices.Contains(t.Signs, 0) {
 		return faultf(t.strangerLine,
 			"vertex %s is not in the graph, which has vertices without a label too: do the two files number them alike?",
 			quote(t.stranger))

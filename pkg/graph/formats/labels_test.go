@@ -10,7 +10,7 @@ var labelledNames = []string{"1", "2", "3", "Doe, Jane", "=A1"}
 
 func readLabels(t *testing.T, text string) (*Labels, error) {
 	t.Helper()
-	return ReadLabels(t.Context(), strings.NewReader(text), "labels.txt", len(labelledNames), func(name []byte) (int, bool) {
+	return ReadLabels(t.Context(), strings.NewReader(text), "labels.txt", len(labelledNames), false, func(name []byte) (int, bool) {
 		row := slices.Index(labelledNames, string(name))
 		return row, row >= 0
 	})
@@ -18,7 +18,14 @@ func readLabels(t *testing.T, text string) (*Labels, error) {
 
 func TestLabelsAsPeopleSaveThem(t *testing.T) {
 	for text, want := range map[string][]int8{
-		"1 b\n2 a\n3 b": {1, -1, 1, 0, 0},
+		",node,label\n0,1,b\n1,2,a\n":                                       {1, -1, 0, 0, 0},
+		"Id,Label,modularity_class\n1,x,1\n2,y,0\n3,z,0\n":                  {1, -1, -1, 0, 0},
+		"label,node\nb,1\na,2\n":                                            {1, -1, 0, 0, 0},
+		"id,name,age,class\n8,1,30,b\n9,2,40,a\n":                           {1, -1, 0, 0, 0},
+		"1 Officer\n2 Mr. Hi\n":                                             {1, -1, 0, 0, 0},
+		"1.0e+00 1.0e+00\n2.0 0\n3 1\n":                                     {1, -1, 1, 0, 0},
+		"1|b\n2,a\n3,NA\n":                                                  {1, -1, 0, 0, 0},
+		"1 b\n2 a\n3 b":                                                     {1, -1, 1, 0, 0},
 		"\ufeffMy labels\r\nid,party\r\n\r\n# two\r\n1,0\r\n2, 1\r\n3,\r\n": {-1, 1, 0, 0, 0},
 		"name,label\n1,0\n\"Doe, Jane\",-1\n'=A1,1\n":                       {0, 0, 0, -1, 1},
 		"Doe, Jane\tleft wing\n2\tright wing\n2\tright wing\n":              {0, 1, 0, -1, 0},
@@ -36,10 +43,26 @@ func TestLabelsThatCannotBeTrusted(t *testing.T) {
 		"1 a\n1 b\n":      "labels.txt:2: vertex \"1\" has two labels",
 		"0 a\n1 b\n2 a\n": "labels.txt:1: vertex \"0\" is not in the graph",
 		"1 a 0.5\n":       "labels.txt:1: a line must hold",
+		"1 a\n2:b\n":      "labels.txt:2: \"2:b\" is not a vertex and its label",
 		"1\n2\n1\n":       "no line holds",
 	} {
 		if _, err := readLabels(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestLabelsOfALargerGraph(t *testing.T) {
+	for text, want := range map[string][]int8{
+		"0,1\n1,0\n9,0\n":      {1, -1, 0},
+		"0,1\n0,a\n1,b\n9,b\n": {-1, 1, 0},
+	} {
+		got, err := ReadLabels(t.Context(), strings.NewReader(text), "f", 3, true, func(name []byte) (int, bool) {
+			row := slices.Index([]string{"0", "1", "2"}, string(name))
+			return row, row >= 0
+		})
+		if err != nil || !slices.Equal(got.Signs, want) || got.Ignored != 1 {
+			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
 		}
 	}
 }

@@ -61,6 +61,9 @@ func planEdges(l *lineReader, set settings) (*edgeList, error) {
 	if header.fields != nil && !header.startsWithNumbers() { // numbers name no column
 		err = e.useHeader(header, rows, s.text, set)
 	} else {
+		if t.hasHeader {
+			e.notef("skipped the header on line %d: %v", header.line, header)
+		}
 		err = e.usePositions(rows, set)
 	}
 	if err != nil {
@@ -75,11 +78,11 @@ func planEdges(l *lineReader, set settings) (*edgeList, error) {
 		e.minWidth = max(e.minWidth, min(e.maxWidth, 3))
 	}
 	if e.weight != noColumn && !e.attributes {
-		e.decimal = chooseDecimal(set, e.delimiter, rows, e.weight, e.weight+1)
+		e.decimal = chooseDecimal(set, e.delimiter, rows, e.weight)
 	}
 	e.doubtComments = set.Comments == "" &&
 		!allRows(rows, func(r record) bool { return isNumber(r.field(e.source)) && isNumber(r.field(e.target)) })
-	e.doubts = newDoubts(t, header, rows, &e.edgeLayout, set)
+	e.doubts = newDoubts(t, header, s, &e.edgeLayout, set)
 
 	if t.rows > 0 {
 		l.discard(s.text[:s.rows[t.rows-1].end])
@@ -100,6 +103,7 @@ func (r record) clone() record {
 func (e *edgeList) useHeader(header record, rows []record, text []byte, set settings) error {
 	if hasRowNumbers(header, rows, text) {
 		header.fields, header.cells = slices.Insert(slices.Clone(header.fields), 0, nil), header.cells+1
+		e.notef("column 1 has no title, and is taken for row numbers")
 	}
 	e.maxWidth, e.widthFrom = header.cells, "the header"
 	var ok bool
@@ -114,6 +118,14 @@ func (e *edgeList) useHeader(header record, rows []record, text []byte, set sett
 			return faultf(header.line, "the header %v does not say which columns hold the edges: "+
 				"give their names or numbers with --columns SOURCE,TARGET[,WEIGHT]", header)
 		}
+	}
+	// R's V1, V2 and V3 say no more than the places do.
+	if third := e.target + 1; set.columns == nil && set.Weights == "" && e.weight == noColumn &&
+		string(header.field(e.target)) == "V2" && string(header.field(third)) == "V3" && looksNumeric(rows[0].field(third)) {
+		if err := checkNotTimes(rows, third); err != nil {
+			return err
+		}
+		e.weight = third
 	}
 	for column := 0; set.Weights == yes && e.weight == noColumn && column < len(rows[0].fields); column++ {
 		if column > max(e.source, e.target) && looksNumeric(rows[0].fields[column]) {
@@ -134,21 +146,35 @@ func (e *edgeList) useHeader(header record, rows []record, text []byte, set sett
 			ignored = append(ignored, quote(title))
 		}
 	}
-	if len(ignored) > 5 {
-		ignored = append(ignored[:4], fmt.Sprintf("and %d more", len(ignored)-4))
-	}
-	if len(ignored) > 0 {
-		note += "; ignored " + strings.Join(ignored, ", ")
-	}
-	e.notes = append(e.notes, note)
+	e.notes = append(e.notes, note+listIgnored(ignored))
 	return nil
 }
 
-// hasRowNumbers recognizes R's write.table, which quotes the header, starts each
-// row with its number in quotes, and gives that column no title.
+// listIgnored returns the end of a note on columns.
+func listIgnored(ignored []string) string {
+	if len(ignored) > 5 {
+		ignored = append(ignored[:4], fmt.Sprintf("and %d more", len(ignored)-4))
+	}
+	if len(ignored) == 0 {
+		return ""
+	}
+	return "; ignored " + strings.Join(ignored, ", ")
+}
+
+// hasRowNumbers recognizes R's write.table, which starts each row with its
+// number and gives that column no title. Without R's quotes as evidence, the
+// numbers must count from 1.
 func hasRowNumbers(header record, rows []record, text []byte) bool {
-	if header.line == 0 || text[header.start] != '"' {
+	if header.line == 0 {
 		return false
+	}
+	if text[header.start] != '"' {
+		var count int64
+		return len(rows) > 1 && allRows(rows, func(r record) bool {
+			count++
+			n, ok := parsePlain(r.fields[0])
+			return len(r.fields) == header.cells+1 && ok && n == count
+		})
 	}
 	seen := map[string]bool{}
 	return allRows(rows, func(r record) bool {
@@ -167,6 +193,11 @@ func (e *edgeList) usePositions(rows []record, set settings) error {
 	third := func(test func([]byte) bool) int {
 		return countRows(rows, func(r record) bool { return test(r.field(2)) })
 	}
+	if set.columns == nil {
+		if err := checkEdgeShape(rows, e.delimiter); err != nil {
+			return err
+		}
+	}
 	switch {
 	case set.columns != nil:
 		var err error
@@ -182,9 +213,10 @@ func (e *edgeList) usePositions(rows []record, set settings) error {
 			e.notef("weights from the attribute \"weight\", 1 where it is absent")
 		}
 	case len(first.fields) < 3:
-	case set.Weights == "" && len(rows) >= 3 && third(isUnixTime) == len(rows):
-		return faultf(first.line, "column 3 could hold times or weights, such as %s: say which with --weights no|yes", quote(first.fields[2]))
 	case set.Weights == yes || third(looksNumeric) > 0:
+		if err := checkNotTimes(rows, 2); err != nil && set.Weights == "" {
+			return err
+		}
 		e.weight = 2
 		if e.notef("weights from column 3"); len(first.fields) > 3 {
 			e.notef("ignored the columns after the third")
@@ -196,6 +228,13 @@ func (e *edgeList) usePositions(rows []record, set settings) error {
 		}
 	}
 	return nil
+}
+
+func checkNotTimes(rows []record, column int) error {
+	if len(rows) < 3 || !allRows(rows, func(r record) bool { return isUnixTime(r.field(column)) }) {
+		return nil
+	}
+	return faultf(rows[0].line, "column %d could hold times or weights, such as %s: say which with --weights no|yes", column+1, quote(rows[0].fields[column]))
 }
 
 // isUnixTime reports whether a cell could be a time from 1990 to 2050, in

@@ -12,7 +12,7 @@ type Options struct {
 	Format    string // --format: mtx, edges, csv, tsv, gset, metis, sdpa or npz; for vectors npy, csv or tsv
 	Header    string // --header yes|no: whether a table's first line names its columns
 	Weights   string // --weights yes|no: whether to read a graph's weights
-	Columns   string // --columns SOURCE,TARGET[,WEIGHT]: by header name, or by number from 1
+	Columns   string // --columns SOURCE,TARGET[,WEIGHT]: by header name, or by number from 1; for vectors the coordinates, with ranges such as 2-9
 	Delimiter string // --delimiter: comma, semicolon, tab, space, or one ASCII character
 	Decimal   string // --decimal point|comma: the decimal mark; the other then groups thousands
 	Comments  string // --comments yes|no: whether a table's lines that start with # or % are comments
@@ -93,7 +93,7 @@ func (o Options) check(formats []string) (settings, error) {
 	}
 	if o.Columns != "" {
 		s.columns = strings.Split(o.Columns, ",")
-		if len(s.columns) < 2 || len(s.columns) > 3 {
+		if slices.Contains(formats, formatEdges) && (len(s.columns) < 2 || len(s.columns) > 3) {
 			return s, faultf(0, "--columns must be SOURCE,TARGET or SOURCE,TARGET,WEIGHT, not %s", quote(o.Columns))
 		}
 	}

@@ -11,8 +11,8 @@ import (
 //
 // A name that a spreadsheet would run as a formula gets an apostrophe in front:
 // one that starts with =, +, -, @, a tab or a carriage return and is not a plain
-// number. So does such a name that has apostrophes in front already, which makes
-// the rule reversible. [UnguardName] undoes it.
+// number. So does such a name that has spaces in front, which a spreadsheet may
+// trim, or apostrophes, which makes the rule reversible. [UnguardName] undoes it.
 type TableWriter struct {
 	out        *bufio.Writer
 	line, name []byte
@@ -62,7 +62,7 @@ func (t *TableWriter) appendText(line, text []byte) []byte {
 }
 
 func needsGuard(name []byte) bool {
-	name = bytes.TrimLeft(name, "'")
+	name = bytes.TrimLeft(name, "' ")
 	if _, number := parseFloat(name); number && name[0] != '+' {
 		return false
 	}

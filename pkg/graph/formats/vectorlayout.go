@@ -13,9 +13,13 @@ func planVectors(l *lineReader, set settings) (*vectorTable, error) {
 		return nil, err
 	}
 	t := &vectorTable{dialect: s.dialect}
-	skip, header, err := findVectorHeader(s.rows, set)
-	if err != nil {
-		return nil, err
+	skip, header := 1, record{}
+	if t.declared = s.declaredVectors(); t.declared == 0 {
+		if skip, header, err = findVectorHeader(s.rows, set); err != nil {
+			return nil, err
+		}
+	} else if set.RowNames == "" {
+		set.RowNames = yes
 	}
 	rows := s.rows[skip:]
 	if len(rows) == 0 {
@@ -23,27 +27,43 @@ func planVectors(l *lineReader, set settings) (*vectorTable, error) {
 	}
 	if skip > 0 {
 		t.notes = append(t.notes, fmt.Sprintf("the vectors start on line %d, below %v", rows[0].line, s.rows[skip-1]))
+	} else if remark, ok := s.lastRemark(); ok && set.Header != no && !hasFractions(rows, 0) || ok && set.columns != nil {
+		header = remark // as numpy.savetxt writes it
 	}
-	if t.named, err = hasRowNames(header, rows, set); err != nil {
+	t.firstLine = rows[0].line
+	if err := t.pickColumns(header, rows, set); err != nil {
 		return nil, err
 	}
-	t.dim, t.firstLine = len(rows[0].fields), rows[0].line
-	if t.named {
-		t.dim--
-		t.notes = append(t.notes, "names from column 1")
-	}
-	if t.dim > maxDim {
+	if t.dim = len(t.coordinates); t.dim > maxDim || t.width >= maxFields {
 		return nil, faultf(t.firstLine, "the vectors have more coordinates than the limit of %d", maxDim)
 	}
 	if t.dim == 0 {
-		return nil, faultf(t.firstLine, "%v has no coordinates: check --delimiter and --row-names", rows[0])
+		return nil, faultf(t.firstLine, "%v has no coordinates: check --delimiter, --row-names and --columns", rows[0])
 	}
-	t.decimal = chooseDecimal(set, t.delimiter, rows, t.width()-t.dim, t.width())
-	t.doubtComments = t.named && set.Comments == ""
+	t.minWidth = max(slices.Max(t.coordinates), t.name) + 1
+	t.notes = append(t.notes, t.describeColumns())
+	t.decimal = chooseDecimal(set, t.delimiter, rows, t.coordinates...)
+	t.doubtComments = t.name == 0 && set.Comments == ""
 	if skip > 0 {
 		l.discard(s.text[:s.rows[skip-1].end])
+	} else if header.fields != nil && !header.hasNumber() {
+		l.discard(s.text[:rows[0].start])
 	}
 	return t, nil
+}
+
+// declaredVectors returns the count in word2vec's first line, or 0 if there is no such line.
+func (s sample) declaredVectors() int64 {
+	rows := s.rows
+	if len(rows) < 2 || s.format() == formatCSV && isNumber(rows[1].fields[0]) || len(rows[0].fields) != 2 || len(rows[1].fields) <= 2 {
+		return 0
+	}
+	count, isCount := parsePlain(rows[0].fields[0])
+	dim, isDim := parsePlain(rows[0].fields[1])
+	if !isCount || !isDim || dim != int64(len(rows[1].fields)-1) {
+		return 0
+	}
+	return count
 }
 
 // isVector reports whether a row has numbers, after a name if any.
@@ -62,7 +82,7 @@ func findVectorHeader(rows []record, set settings) (skip int, header record, err
 		return skip, header, nil
 	}
 	first := rows[skip]
-	fits := len(header.fields) > 0 && len(first.fields)-len(header.fields) <= 1 && len(header.fields) <= len(first.fields)
+	fits := len(header.fields) > 0 && len(first.fields)-len(header.fields) <= 1 && len(header.fields) <= first.cells
 	switch {
 	case set.Header == no && fits && len(header.fields) == len(first.fields):
 		return skip - 1, record{}, nil
@@ -72,30 +92,52 @@ func findVectorHeader(rows []record, set settings) (skip int, header record, err
 		return skip, header, nil
 	case set.Header == yes, !isVector(first) && !first.hasNumber():
 		return skip + 1, first, nil
-	case !isVector(first) && !isNumber(first.fields[0]):
+	case len(first.fields[0]) == 0 && len(first.fields) > 1 && areIntegers(first.fields[1:]): // above pandas' index
+		return skip + 1, first, nil
+	case !isVector(first) && !isNumber(first.fields[0]) && !slices.ContainsFunc(first.fields, isFraction):
 		return 0, record{}, headerOrVector(first)
 	}
-
-	// Pandas numbers the columns of a frame that has no titles.
-	numbers := first.fields
-	if !isNumber(numbers[0]) {
-		numbers = numbers[1:]
-	}
-	for i, word := range numbers {
-		if n, ok := parsePlain(word); !ok || n != int64(i) {
-			return skip, record{}, nil
-		}
-	}
-	integers := allRows(rows[skip+1:], func(r record) bool { return areIntegers(r.fields[len(first.fields)-len(numbers):]) })
-	switch {
-	case len(numbers) == 0:
-	case len(first.fields[0]) == 0, len(numbers) > 2 && !integers:
+	switch sure, possible := numbersAreTitles(first, rows[skip+1:]); {
+	case sure:
 		return skip + 1, first, nil
-	case len(numbers) > 4 && len(rows) > skip+1, len(numbers) == 2 && !integers:
+	case possible:
 		return 0, record{}, headerOrVector(first)
 	}
 	return skip, record{}, nil
 }
+
+// numbersAreTitles weighs a first row of evenly rising integers: years, or the
+// numbers that pandas gives to columns without titles.
+func numbersAreTitles(first record, below []record) (sure, possible bool) {
+	var titles []int64
+	for _, word := range first.fields {
+		if n, ok := parsePlain(word); ok {
+			titles = append(titles, n)
+		} else if looksNumeric(word) {
+			return false, false
+		}
+	}
+	if len(titles) < 2 || len(below) == 0 || titles[1] <= titles[0] {
+		return false, false
+	}
+	step := titles[1] - titles[0]
+	for i := range titles[1:] {
+		if titles[i+1]-titles[i] != step {
+			return false, false
+		}
+	}
+	fractions := countRows(below, func(r record) bool {
+		return slices.ContainsFunc(r.fields, func(word []byte) bool { return !isInteger(word) && isNumber(word) })
+	})
+	unlike := fractions == len(below) && len(below) >= 3
+	years := isYear(titles[0]) && isYear(titles[len(titles)-1]) && !isNumber(first.fields[0])
+	if titles[0] == 0 && step == 1 {
+		return len(titles) > 2 && fractions > 0, len(titles) > 4 || fractions > 0
+	}
+	return unlike && (years || step == 1 && len(titles) > 2), years || unlike && (step == 1 || len(titles) > 2)
+}
+
+func isYear(n int64) bool { return n >= 1800 && n <= 2100 }
 
 func headerOrVector(row record) error {
 	return faultf(row.line, "%v could be a header or a vector: say which with --header yes|no", row)
@@ -104,10 +146,6 @@ func headerOrVector(row record) error {
 // isVectorTitle reports whether a row is a title or a header. One that could
 // be a vector with a mistake in it is neither.
 func isVectorTitle(row, next record) bool {
-	if len(row.fields) == 2 && len(next.fields) > 2 && isInteger(row.fields[0]) && !isNumber(next.fields[0]) {
-		dim, ok := parsePlain(row.fields[1]) // word2vec's line of counts
-		return ok && dim == int64(len(next.fields)-1)
-	}
 	switch {
 	case isNumber(row.fields[0]):
 		return false
@@ -119,37 +157,4 @@ func isVectorTitle(row, next record) bool {
 
 func areIntegers(words [][]byte) bool {
 	return !slices.ContainsFunc(words, func(word []byte) bool { return !isInteger(word) })
-}
-
-func hasRowNames(header record, rows []record, set settings) (bool, error) {
-	width := len(rows[0].fields)
-	words := countRows(rows, func(r record) bool { return !looksNumeric(r.fields[0]) && !isMissing(r.fields[0]) })
-	switch {
-	case set.RowNames != "":
-		return set.RowNames == yes, nil
-	case width == 1:
-		return false, nil
-	case 2*words > len(rows), len(header.fields) == width && slices.Contains(rowNameTitles, titleKey(header.fields[0])):
-		return true, nil
-	}
-
-	// Distinct integers beside fractions are as likely to be ids as a coordinate.
-	ids := map[string]bool{}
-	for _, row := range rows {
-		if isInteger(row.fields[0]) {
-			ids[string(row.fields[0])] = true
-		}
-	}
-	if len(ids) < len(rows) {
-		return false, nil
-	}
-	if len(header.fields) == width-1 { // R gives its row names no title
-		return true, nil
-	}
-	for column := 1; column < width; column++ {
-		if len(rows) < 3 || allRows(rows, func(r record) bool { return isInteger(r.field(column)) }) {
-			return false, nil
-		}
-	}
-	return false, faultf(rows[0].line, "column 1 has distinct integers, which could be names or a coordinate: say which with --row-names yes|no")
 }

@@ -49,6 +49,9 @@ func readVectors(ctx context.Context, r io.Reader, opts Options, emit func([]flo
 	}
 	defer in.close()
 	if set.Format == formatNPY || set.Format == "" && in.startsWith(npyMagic) {
+		if set.columns != nil {
+			return nil, faultf(0, "--columns is for tables, and the file is a .npy array: slice it before saving")
+		}
 		return readNPYVectors(in, emit)
 	}
 	if in.startsWith(zipMagic) {

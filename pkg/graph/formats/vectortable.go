@@ -8,11 +8,14 @@ import (
 // vectorTable reads a table with a vector in each row.
 type vectorTable struct {
 	dialect
-	named         bool // the first column holds names
-	dim           int
-	firstLine     int64
-	doubtComments bool // a name may start with a comment mark
-	notes         []string
+	name            int   // the column of names, or noColumn
+	coordinates     []int // their columns
+	minWidth, width int   // they differ by ignored columns at the end, which may be empty
+	declared        int64 // the number of rows, if the first line gives it
+	dim             int
+	firstLine       int64
+	doubtComments   bool // a name may start with a comment mark
+	notes           []string
 }
 
 type vectorBlock struct {
@@ -31,7 +34,7 @@ func readVectorTable(l *lineReader, set settings, emit func([]float32, int) erro
 		v.Format = formatTSV
 	}
 	names := new(textNames)
-	if t.named {
+	if t.name != noColumn {
 		v.Names = names
 	}
 	err = parseBlocks(l, t.parse, func(b *block[vectorBlock]) error {
@@ -47,14 +50,10 @@ func readVectorTable(l *lineReader, set settings, emit func([]float32, int) erro
 	if err != nil {
 		return nil, err
 	}
-	return v, nil
-}
-
-func (t *vectorTable) width() int {
-	if t.named {
-		return t.dim + 1
+	if t.declared > 0 && t.declared != int64(v.Rows) {
+		return nil, faultf(0, "the first line declares %d vectors, but the file has %d: if it is not truncated, drop that line with --skip-lines", t.declared, v.Rows)
 	}
-	return t.dim
+	return v, nil
 }
 
 func (t *vectorTable) parse(b *block[vectorBlock]) {
@@ -89,7 +88,7 @@ func (t *vectorTable) checkComment(line []byte, split *splitter) error {
 	if !t.doubtComments {
 		return nil
 	}
-	if _, closed := split.split(line); !closed || len(split.fields) != t.width() || !isVector(record{fields: split.fields}) {
+	if _, closed := split.split(line); !closed || len(split.fields) != t.width || !isVector(record{fields: split.fields}) {
 		return nil
 	}
 	return fmt.Errorf("%s could be a comment or a vector: say which with --comments yes|no", quote(line[:len(line)-1]))
@@ -99,12 +98,12 @@ func (t *vectorTable) parseRecord(fields [][]byte, out *vectorBlock) error {
 	switch {
 	case len(fields) == 0:
 		return nil
-	case len(fields) != t.width():
-		return fmt.Errorf("the row has %d fields, but line %d has %d", len(fields), t.firstLine, t.width())
-	case t.named && len(fields[0]) > maxName:
-		return longNameError(fields[0])
+	case len(fields) < t.minWidth || len(fields) > t.width:
+		return fmt.Errorf("the row has %d fields, but line %d has %d", len(fields), t.firstLine, t.width)
+	case t.name != noColumn && len(fields[t.name]) > maxName:
+		return longNameError(fields[t.name])
 	}
-	for column := t.width() - t.dim; column < len(fields); column++ {
+	for _, column := range t.coordinates {
 		word := fields[column]
 		value, ok := parseFloat(word)
 		var err error
@@ -119,14 +118,14 @@ func (t *vectorTable) parseRecord(fields [][]byte, out *vectorBlock) error {
 		case errors.Is(err, errNotNumber) && column == 0:
 			return fmt.Errorf("the value %s in column 1 %w: if that column holds names, use --row-names yes", quote(word), err)
 		case errors.Is(err, errNotNumber) && !isMissing(word):
-			return fmt.Errorf("the value %s in column %d %w: only the first column may hold text", quote(word), column+1, err)
+			return fmt.Errorf("the value %s in column %d %w: list the coordinates with --columns", quote(word), column+1, err)
 		case err != nil:
 			return fmt.Errorf("the value %s in column %d %w", quote(word), column+1, err)
 		}
 		out.values = append(out.values, rounded)
 	}
-	if t.named {
-		out.names = append(out.names, fields[0])
+	if t.name != noColumn {
+		out.names = append(out.names, fields[t.name])
 	}
 	return nil
 }

@@ -1,0 +1,100 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestHeadersThatLookLikeEdges(t *testing.T) {
+	const ask = "!f:1: …--header yes|no"
+	runCases(t, "f", []readCase{
+		{"pandas over names", "0,1\na,b\nb,c\n", Options{}, namedPath},
+		{"pandas over weights", "0,1,2\na,b,1\nb,c,1\n", Options{}, namedPath},
+		{"pandas over other ids", "0,1\n10,11\n11,12\n", Options{}, ask},
+		{"pandas settled", "0,1\n1,2\n2,3\n", Options{Header: "yes"}, numberedPath},
+		{"an edge from 0 to 1", "0,1\n1,2\n", Options{}, "0|1|2: 0-1 1-2"},
+		{"a matching", "0 1\n2 3\n", Options{}, "0|1|2|3: 0-1 2-3"},
+		{"year as a title", "Person,Friend,2020\na,b,1\nb,c,2\n", Options{}, ask},
+		{"years as weights", "a,b,2020\nc,d,2021\n", Options{}, "a|b|c|d: 0-1=2020 2-3=2021"},
+		{"one title twice", "name,name\na,b\nb,c\n", Options{}, ask},
+		{"a loop first", "a,a\nb,c\na,b\n", Options{}, "a|b|c: 0-0 0-1 1-2"},
+		{"title with a comma", "Friends, 2024\na,b\nb,c\n", Options{}, ask},
+		{"counts over ids from 0", "5 3\n0 1\n1 2\n2 3\n", Options{}, "!--skip-lines 1"},
+		{"R without quotes", "from to\n1 a b\n2 b c\n", Options{}, namedPath},
+	})
+}
+
+func TestExportsOfOtherShapes(t *testing.T) {
+	runCases(t, "f", []readCase{
+		{"spaces before attributes", "Ann Lee E1 {}\nBo Wu E1 {}\n", Options{}, "!export with tabs"},
+		{"spaces in names", "Ann Lee E1\nAnn Lee E2\nBo Wu E1\nBo Wu E2\n", Options{}, "!--columns 1,2"},
+		{"tuples", "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", Options{}, "!--delimiter"},
+		{"tuples between tabs", "(0, 0)\t(0, 1)\t{}\n", Options{}, "(0, 0)|(0, 1): 0-1"},
+		{"keys", "0 1 0 {'weight': 2}\n1 2 0 {'weight': 3}\n", Options{}, "!--columns 1,2"},
+		{"keys settled", "1 2 0 {'weight': 2}\n2 3 0 {}\n", Options{Columns: "1,2"}, numberedPath},
+		{"SIF", "a\tpp\tb\nb\tpd\tc\n", Options{}, "!--columns 1,3"},
+		{"SIF settled", "a\tpp\tb\nb\tpd\tc\n", Options{Columns: "1,3"}, namedPath},
+		{"arrows", "1 -> 2\n2 -> 3\n", Options{}, "!--columns 1,3"},
+		{"adjacency list", "a b c\nb c d\n", Options{}, "!adjacency list"},
+		{"kinds of edges", "a b friend\nb c foe\n", Options{}, namedPath},
+		{"weighted matrix", "0,2,3,0\n2,0,1,5\n3,1,0,4\n0,5,4,0\n", Options{}, "!adjacency matrix"},
+		{"named DOT", "digraph G {\n a -> b;\n}\n", Options{}, "!DOT"},
+		{"GML", "graph\n[\n node\n", Options{}, "!GML"},
+		{"indented JSON", "{\n \"a\": \"b\"\n}\n", Options{}, "!JSON"},
+	})
+}
+
+func TestWeightsOfExports(t *testing.T) {
+	runCases(t, "f", []readCase{
+		{"points after semicolons", "1;2;1.250\n2;3;900\n", Options{}, "!f:1: …--decimal"},
+		{"points that are decimal", "1;2;1.250\n2;3;0.5\n", Options{}, "1|2|3: 0-1=1.25 1-2=0.5"},
+		{"a late comma", strings.Repeat("1\t2\t1.250\n", 2*sampleRecords) + "2\t3\t0,5\n", Options{}, "!f:2001: …--decimal"},
+		{"R's titles", "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1,2,0.5\n\"2\",2,3,2\n", Options{}, weightedPath},
+		{"a unit", "source,target,Weight (kg)\n1,2,0.5\n2,3,2\n", Options{}, weightedPath},
+	})
+}
+
+func TestColumnsBesideCoordinates(t *testing.T) {
+	const (
+		rows  = "7,0.5,2,0\n7,1.5,3,1\n9,2.5,4,0\n"
+		named = "7[0.5 2]7[1.5 3]9[2.5 4]"
+		plain = "0[0.5 2]1[1.5 3]2[2.5 4]"
+	)
+	for _, c := range []readCase{
+		{"id and class", "user_id,a,b,cluster\n" + rows, Options{}, named},
+		{"savetxt's header", "# id,a,b,label\n" + rows, Options{}, named},
+		{"index and id", ",id,a\n0,7,0.5\n1,9,2\n", Options{}, "7[0.5]9[2]"},
+		{"names last", "a,name\n0.5,x\n2,y\n", Options{}, "x[0.5]y[2]"},
+		{"empty label", "a,label\n0.5,\n2,y\n", Options{}, "0[0.5]1[2]"},
+		{"titles that end like ids", "acid,group\n0.5,1.5\n", Options{}, "0[0.5 1.5]"},
+		{"whole numbers first", rows, Options{}, "!--row-names yes|no…--columns"},
+		{"a range", rows, Options{Columns: "2-3", RowNames: "yes"}, named},
+		{"by name", "n,a,b,c\n" + rows, Options{Columns: "a,B"}, plain},
+		{"an open range", "x,0.5,2\n", Options{Columns: "2-"}, "x[0.5 2]"},
+		{"out of range", rows, Options{Columns: "2-5"}, "!from 1 to 4"},
+		{"twice", rows, Options{Columns: "2-3,2"}, "!twice"},
+		{"years", "country,2019,2020\n7a,0.5,2\nb,1.5,3\nc,2.5,4\n", Options{}, "7a[0.5 2]b[1.5 3]c[2.5 4]"},
+		{"years over counts", "country,2019,2020\na,5,2\n", Options{}, "!--header yes|no"},
+		{"years over an index", ",2019,2020\na,5,2\n", Options{}, "a[5 2]"},
+		{"titles from 1", "1,2,3\n" + strings.Repeat("0.5,1,1\n", 3), Options{}, "0[0.5 1 1]1[0.5 1 1]2[0.5 1 1]"},
+		{"node2vec", "2 2\n7 0.5 2\n9 1.5 3\n", Options{}, "7[0.5 2]9[1.5 3]"},
+		{"truncated word2vec", "3 2\na 0.5 2\n", Options{}, "!declares 3 vectors"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := loadVectors(t, strings.NewReader(c.text), c.opts)
+			checkOutcome(t, got, err, c.want)
+			if err == nil && !slices.ContainsFunc(got.Notes, func(note string) bool { return strings.HasPrefix(note, "coordinates") }) {
+				t.Errorf("the notes %q do not count the coordinates", got.Notes)
+			}
+		})
+	}
+}
+
+func TestGuardBehindSpaces(t *testing.T) {
+	for name, want := range map[string]string{" =B1": "' =B1", "' =B1": "'' =B1", " -5": " -5", " a": " a"} {
+		if got := GuardName(name); got != want || string(UnguardName([]byte(got))) != name {
+			t.Errorf("%q: got %q, want %q", name, got, want)
+		}
+	}
+}

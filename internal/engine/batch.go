@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
@@ -38,7 +39,7 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 		bound.result = &trees[i]
 		switch op.Kind {
 		case linalg.OpFree:
-		case linalg.OpProduct, linalg.OpPull:
+		case linalg.OpProduct, linalg.OpOffDiagonal, linalg.OpPull:
 			if err := e.sweep(ctx, sweep); err != nil {
 				return nil, err
 			}
@@ -54,10 +55,14 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 }
 
 func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
-	if op.Kind == linalg.OpPull {
+	switch op.Kind {
+	case linalg.OpPull:
 		return e.pull(ctx, op)
+	case linalg.OpOffDiagonal:
+		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddOffDiagonalProduct)
+	default:
+		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddProduct)
 	}
-	return e.product(ctx, op.left[0], op.right[0])
 }
 
 // boundOp is an operation with its blocks looked up.
@@ -84,7 +89,7 @@ func (e *Engine) bind(op linalg.Op) (bound boundOp, err error) {
 			}
 		}
 		return bound, nil
-	case linalg.OpProduct:
+	case linalg.OpProduct, linalg.OpOffDiagonal:
 		if len(op.Left) != 1 || len(op.Right) != 1 || op.Left[0].ID == op.Right[0].ID || op.Left[0].Width != op.Right[0].Width {
 			return bound, fmt.Errorf("blocks %v and %v do not make a product", op.Left, op.Right)
 		}

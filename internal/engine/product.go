@@ -55,8 +55,11 @@ func planPanels(l Layout, rank int) panelPlan {
 	return plan
 }
 
-// product sets y = A·x.
-func (e *Engine) product(ctx context.Context, y, x matrix) error {
+// panelProduct is [graph.Rows.AddProduct], or a variant of it.
+type panelProduct func(r *graph.Rows, y []float64, panel int, x []float64, width int)
+
+// product sets y = A·x, for the entries of A that add takes.
+func (e *Engine) product(ctx context.Context, y, x matrix, add panelProduct) error {
 	return lap(e, x.data, x.width, &e.panels.blocks, func(panel int, rows []float64, shards []shard, fresh int) error {
 		return e.parallel(ctx, len(shards), func(_, i int) error {
 			s := &shards[i]
@@ -64,7 +67,7 @@ func (e *Engine) product(ctx context.Context, y, x matrix) error {
 			if i >= fresh {
 				clear(dst)
 			}
-			s.rows.AddProduct(dst, panel, rows, x.width)
+			add(s.rows, dst, panel, rows, x.width)
 			return nil
 		})
 	})

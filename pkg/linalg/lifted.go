@@ -23,3 +23,16 @@ func (l Lifted) Apply(s *Space, dst, x Block) error {
 	s.MulAdd(Tall{dst}, l.Height, Tall{l.Z}, along)
 	return nil
 }
+
+// OpOffDiagonal is [OpProduct] without the matrix's diagonal.
+const OpOffDiagonal Kind = "off-diagonal-product"
+
+// OffDiagonal is the graph's matrix without its self-loops, which leave no rounding
+// error behind. [Adjacency] is faster on a graph that has none.
+type OffDiagonal struct{}
+
+// Apply implements [Operator].
+func (OffDiagonal) Apply(s *Space, dst, x Block) error {
+	s.push(Op{Kind: OpOffDiagonal, Left: Tall{dst}, Right: Tall{x}})
+	return nil
+}

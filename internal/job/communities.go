@@ -63,7 +63,7 @@ func (t communitiesTask) run(r *runner) error {
 
 	out := &geospecv1.Communities{
 		Certified: p.Certified, Sizes: []uint32{uint32(p.Sizes[0]), uint32(p.Sizes[1])}, Undetermined: uint32(p.Undetermined),
-		Converged: p.Stop == linalg.Converged, Stop: string(p.Stop), Iterations: uint32(p.Iterations),
+		Converged: p.Stop.Solved(), Stop: string(p.Stop), Iterations: uint32(p.Iterations),
 	}
 	r.result.Communities, r.tall = out, linalg.Tall{p.Labels}
 	if p.Spectrum != nil {

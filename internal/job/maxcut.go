@@ -31,7 +31,7 @@ func (maxcutTask) run(r *runner) error {
 	r.result.Maxcut = &geospecv1.MaxCut{
 		SdpValue: cut.Value, UpperBound: cut.Bound, BoundProven: cut.BoundProven, Gap: cut.Gap, Cut: cut.Weight,
 		Rank: uint32(cut.Rank), FailureProbability: linalg.FailureProbability,
-		Converged: cut.Stop == linalg.Converged, Stop: string(cut.Stop), Iterations: uint32(cut.Iterations),
+		Converged: cut.Stop.Solved(), Stop: string(cut.Stop), Iterations: uint32(cut.Iterations),
 	}
 	return nil
 }

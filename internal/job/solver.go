@@ -39,6 +39,9 @@ func (p *Plan) resolveSDPSolver() error {
 	if solver.Tol != nil {
 		return errors.New("tol applies to an eigensolve, and this job is a semidefinite program, which takes gap")
 	}
+	if solver.MaxRank != nil && solver.GetMaxRank() == 0 {
+		return fmt.Errorf("the rank limit must be between 1 and %d, not 0", linalg.MaxPairs)
+	}
 	solver.Gap = cmp.Or(solver.Gap, new(linalg.DefaultGap))
 	return err
 }
@@ -118,9 +121,6 @@ type Ending interface {
 // Shortfall says why a result is not a success, or returns nil.
 func Shortfall(result *geospecv1.Result) error {
 	solver := result.GetSpec().GetSolver()
-	gap := func(reached float64) string {
-		return fmt.Sprintf("the gap is %.1e, and --gap %g", reached, solver.GetGap())
-	}
 	switch spectrum := result.GetSpectrum(); {
 	case spectrum != nil:
 		worst := slices.Max(spectrum.GetResiduals()) / max(spectrum.GetNorm(), math.SmallestNonzeroFloat64)
@@ -131,11 +131,37 @@ func Shortfall(result *geospecv1.Result) error {
 	case result.GetSync() != nil:
 		return shortfall(result.GetSync(), "the tests and the trials were not all complete")
 	case result.GetMaxcut() != nil:
-		return shortfall(result.GetMaxcut(), gap(result.GetMaxcut().GetGap()))
+		return shortfall(result.GetMaxcut(), gapState(result.GetMaxcut(), solver.GetGap(), false))
 	case result.GetCommunities() != nil:
-		return shortfall(result.GetCommunities(), gap(result.GetCommunities().GetGap()))
+		return shortfall(result.GetCommunities(), gapState(result.GetCommunities(), solver.GetGap(), true))
 	}
 	return nil
+}
+
+// bracket is the part of a result that encloses a program's optimum.
+type bracket interface {
+	GetSdpValue() float64
+	GetUpperBound() float64
+	GetGap() float64
+}
+
+// gapState says what a program that was not solved still lacks. The reported gap can
+// be within the goal, since the solver holds small weights to their own scale.
+func gapState(b bracket, goal float64, certifies bool) string {
+	const unfinished = "the search for a certificate was not complete"
+	value, width := b.GetSdpValue(), b.GetUpperBound()-b.GetSdpValue()
+	if b.GetGap() > goal {
+		return fmt.Sprintf("the gap is %.1e, and --gap %g", b.GetGap(), goal)
+	}
+	if certifies && width <= goal*math.Abs(value) {
+		return "the gap is met, but " + unfinished
+	}
+	state := fmt.Sprintf("the bound is %.1e above the value %.1e, and with small weights --gap %g is relative to them, not to 1",
+		width, value, goal)
+	if certifies {
+		state += "; or else " + unfinished
+	}
+	return state
 }
 
 var stoppers = map[linalg.Stop]string{

@@ -85,7 +85,7 @@ type Partition struct {
 	// entry that is not 0 is +1.
 	Labels       linalg.Block
 	Sizes        [2]int // of the communities +1 and −1
-	Undetermined int    // the isolated vertices, and any where the spectral estimator's vector is 0
+	Undetermined int    // the isolated vertices, and any where the spectral estimator's vector may be 0
 	Isolated     int
 
 	// Certified says that the labels are those of the program's only optimum,
@@ -160,6 +160,9 @@ func (p *Partition) relax(s *linalg.Space, g Graph, joined linalg.Block, opts Co
 		var m linalg.Lifted
 		m, err = modularity(s, g, joined)
 		defer s.Free(m.Z)
+		if err := cmp.Or(err, checkRowSums(s, m.Z)); err != nil {
+			return err
+		}
 		program = linalg.Program{Cost: m, Factor: 1, Weights: s.New(1), Noise: 2 * productNoise(g)}
 		s.Scale(program.Weights, 2, m.Z) // each of the two terms has row sums k
 	}
@@ -189,13 +192,56 @@ func (p *Partition) spectral(s *linalg.Space, g Graph, joined linalg.Block, opts
 	s.InverseSqrt(scale, m.Z, 1)
 	problem := opts.eigenproblem()
 	problem.Terms = min(1, g.Stats.MaxRowSum)
-	if p.Spectrum, err = linalg.Eigen(s, linalg.Congruent{Inner: m, D: scale}, problem); err != nil {
+	op := linalg.Congruent{Inner: m, D: scale}
+	if p.Spectrum, err = linalg.Eigen(s, op, problem); err != nil {
 		return err
 	}
 	p.Labels, p.Spectrum.Vectors = p.Spectrum.Vectors[0], nil
 	p.Iterations, p.Stop = p.Spectrum.Iterations, p.Spectrum.Stop
-	s.Sign(p.Labels, p.Labels, 0)
+	level, err := errorLevel(s, op, p.Labels, p.Spectrum)
+	if err != nil {
+		return err
+	}
+	signsBeyond(s, p.Labels, level)
 	return nil
+}
+
+// errorLevel estimates the error of an entry of the single eigenvector v. That is
+// the residual over the distance to the next eigenvalue, which is not known.
+func errorLevel(s *linalg.Space, op linalg.Operator, v linalg.Block, pair *linalg.Eigenpairs) (float64, error) {
+	const (
+		separation = 1e-2    // the distance assumed, as a share of the norm
+		rounding   = 0x1p-50 // of the residual itself, as a share of the norm
+
+		// A rough solve keeps its labels: the level is at most this share of the
+		// root mean square of the entries.
+		mostShare = 1e-4
+	)
+	residual := s.New(1)
+	defer s.Free(residual)
+	if err := op.Apply(s, residual, v); err != nil {
+		return 0, err
+	}
+	s.Axpby(residual, 1, residual, -pair.Values[0], v)
+	peak, err := s.ColumnPeak(residual)
+	if err != nil {
+		return 0, err
+	}
+	relative := max(rounding, peak[0]/max(pair.Norm, math.SmallestNonzeroFloat64))
+	return min(relative/separation, mostShare/math.Sqrt(float64(s.Rows()))), nil
+}
+
+// signsBeyond replaces each entry of a single column by its sign, or by 0 if its
+// magnitude is below level.
+func signsBeyond(s *linalg.Space, x linalg.Block, level float64) {
+	raised := s.New(1)
+	defer s.Free(raised)
+	s.Scale(raised, 1, x)
+	s.AddToRows(raised, []float64{level})
+	s.AddToRows(x, []float64{-level})
+	s.Sign(raised, raised, -1)
+	s.Sign(x, x, 1)
+	s.Axpby(x, 0.5, x, 0.5, raised)
 }
 
 // countSigns counts the entries +1 and −1 of a single column that has no others

@@ -295,3 +295,49 @@ func TestOnlyThePaperEstimatorTakesNegativeWeights(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOptimumOfZeroIsSolvedAtTheRoundingFloor(t *testing.T) {
+	star := make(enginetest.Matrix, 2001)
+	for leaf := 1; leaf < len(star); leaf++ {
+		star.Set(0, leaf, 1)
+	}
+	for name, c := range map[string]struct {
+		m         enginetest.Matrix
+		estimator analysis.CommunityEstimator
+	}{
+		"bipartite":  {twoBlocks(100, 0, 1, 1), byRefined},
+		"star":       {star, byRefined},
+		"complete":   {twoBlocks(100, 1, 1, 1), byPaper},
+		"heavy path": {pathOf(1e4, 1e4), byRefined},
+	} {
+		p, _ := partition(t, enginetest.Load(t, c.m), nil, withEstimator(c.estimator))
+		if r := p.Relaxation; p.Stop != linalg.RoundingFloor || p.Certified || p.Iterations > 200 ||
+			r.Value > 0 || r.Bound < 0 || r.Gap <= sdpControl.Gap || r.Gap > 1e-7*magnitude(c.m) {
+			t.Errorf("%s: %+v, %+v", name, p, r)
+		}
+	}
+}
+
+// The top eigenvector tells two equal cliques apart, and is 0 on a separate path.
+func TestSpectralLabelsAreUndeterminedWhereTheVectorIsZero(t *testing.T) {
+	for _, c := range []struct{ clique, path int }{{5, 6}, {40, 8}, {150, 3}} {
+		m := graphOf(2*c.clique+c.path, func(i, j int) float64 {
+			if j < 2*c.clique {
+				return oneIf(i/c.clique == j/c.clique)
+			}
+			return oneIf(i >= 2*c.clique && j == i+1)
+		})
+		p, _ := partition(t, enginetest.Load(t, m), nil, withEstimator(bySpectral))
+		if p.Sizes != [2]int{c.clique, c.clique} || p.Undetermined != c.path {
+			t.Errorf("%+v: %+v", c, p)
+		}
+	}
+}
+
+func TestARoughSpectralSolveKeepsItsLabels(t *testing.T) {
+	opts := withEstimator(bySpectral)
+	opts.Tolerance = 0.1
+	if p, _ := partition(t, enginetest.Load(t, twoBlocks(400, 0.2, 0.02, 1)), nil, opts); p.Undetermined != 0 {
+		t.Errorf("%+v", p)
+	}
+}

@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"cmp"
-
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/linalg"
 )
@@ -28,15 +26,18 @@ type Cut struct {
 	BoundProven bool
 
 	Labels linalg.Block // a single column of ±1, whose first entry is +1
-	Weight float64      // of the edges whose ends have different labels
+
+	// Weight is that of the edges whose ends have different labels. It is not
+	// rounded down, so on a weighted graph it may exceed Value by rounding error.
+	Weight float64
 }
 
 // MaxCut solves the semidefinite relaxation of the maximum cut, and rounds it.
 // Weights may be negative. A run that stops short returns what it has, without an
 // error: check [linalg.Relaxation.Stop].
 func MaxCut(s *linalg.Space, g Graph, opts MaxCutOptions) (*Cut, error) {
-	if err := cmp.Or(fault.Input(opts.Validate(s.Rows())), checkWeights(g)); err != nil {
-		return nil, err
+	if err := opts.Validate(s.Rows()); err != nil {
+		return nil, fault.Input(err)
 	}
 	program, err := cutProgram(s, g)
 	if err != nil {
@@ -51,17 +52,37 @@ func MaxCut(s *linalg.Space, g Graph, opts MaxCutOptions) (*Cut, error) {
 	if solution.Stop == linalg.TimeLimit || solution.Stop == linalg.IterationLimit {
 		effort = hurriedEffort
 	}
-	labels, form, err := roundCut(s, solution.Factor, program.Weights, effort)
+	labels, weight, err := roundCut(s, solution.Factor, program, effort)
 	if err != nil {
 		return nil, err
 	}
-	cut := &Cut{Relaxation: solution.Relaxation, BoundProven: true, Labels: labels, Weight: program.Offset - form/4}
-	if cut.Weight > cut.Value {
-		// A cut is a feasible point too.
-		cut.Value, cut.Rank, cut.Gap = cut.Weight, 1, linalg.RelativeGap(cut.Weight, cut.Bound)
+	doubt, err := cutError(s, g, program, labels, weight)
+	if err != nil {
+		return nil, err
 	}
+	solution.Offer(weight - doubt)
+	cut := &Cut{Relaxation: solution.Relaxation, BoundProven: true, Labels: labels, Weight: weight}
 	if err := linalg.FixSigns(s, linalg.Tall{labels}); err != nil {
 		return nil, err
 	}
 	return cut, s.Flush()
+}
+
+// cutError bounds the rounding error of the weight that [crossing] found for signs x.
+func cutError(s *linalg.Space, g Graph, program linalg.Program, x linalg.Block, weight float64) (float64, error) {
+	switch {
+	case !g.Stats.Weighted:
+		return 0, nil // a count is exact
+	case !g.Stats.Negative:
+		return program.Noise * weight, nil
+	}
+	// The crossing edges have no more magnitude than all the edges at either side.
+	plus, minus := sides(s, x)
+	defer s.Free(plus, minus)
+	weights := linalg.Tall{program.Weights}
+	a, b := s.QueueDot(linalg.Tall{plus}, weights), s.QueueDot(linalg.Tall{minus}, weights)
+	if err := s.Flush(); err != nil {
+		return 0, err
+	}
+	return program.Noise * 4 * min(a.Values[0], b.Values[0]), nil
 }

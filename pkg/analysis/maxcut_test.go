@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -22,6 +23,35 @@ func cutWeight(m enginetest.Matrix, labels []float64) float64 {
 	return weight
 }
 
+// exactCut is cutWeight without rounding.
+func exactCut(m enginetest.Matrix, labels []float64) *big.Float {
+	weight := new(big.Float).SetPrec(2200)
+	for i, row := range m {
+		for j, w := range row {
+			if i < j && labels[i] != labels[j] {
+				weight.Add(weight, big.NewFloat(w))
+			}
+		}
+	}
+	return weight
+}
+
+// magnitude adds up the magnitudes off the diagonal.
+func magnitude(m enginetest.Matrix) float64 {
+	total := 0.0
+	for i, row := range m {
+		for j, w := range row {
+			total += math.Abs(w) * oneIf(i != j)
+		}
+	}
+	return total
+}
+
+// pathOf returns a path with the given weights.
+func pathOf(weights ...float64) enginetest.Matrix {
+	return graphOf(len(weights)+1, func(i, j int) float64 { return weights[i] * oneIf(j == i+1) })
+}
+
 // maxCut solves a graph, and checks what must hold of every result.
 func maxCut(t *testing.T, m enginetest.Matrix, control linalg.SDPControl) (*analysis.Cut, []float64) {
 	t.Helper()
@@ -37,7 +67,15 @@ func maxCut(t *testing.T, m enginetest.Matrix, control linalg.SDPControl) (*anal
 	if weight := cutWeight(m, labels); math.Abs(weight-cut.Weight) > 1e-12*rig.Loaded.MaxRowSum*float64(len(m)) {
 		t.Errorf("the labels cut %v, not %v", weight, cut.Weight)
 	}
-	if !(cut.Weight <= cut.Value && cut.Value <= cut.Bound) || !cut.BoundProven ||
+	// The value is the cut's at least, less the error of its sum if that has any.
+	least := cut.Weight
+	if rig.Loaded.Weighted {
+		least -= linalg.ProductNoise(len(m), 2*(rig.Loaded.MaxDegree+1)) * magnitude(m)
+	}
+	if exact := exactCut(m, labels); cut.Value > 0 && cut.Gap < 1e-12 && cut.Rank == 1 && big.NewFloat(cut.Value).Cmp(exact) > 0 {
+		t.Errorf("the value %v is above the cut's %v", cut.Value, exact)
+	}
+	if !(least <= cut.Value && cut.Value <= cut.Bound) || !cut.BoundProven ||
 		cut.Gap != linalg.RelativeGap(cut.Value, cut.Bound) || cut.Stop == linalg.Converged && cut.Gap > control.Gap {
 		t.Errorf("%+v is not consistent", cut)
 	}
@@ -148,6 +186,72 @@ func TestMaxCutRefusesBadInput(t *testing.T) {
 		_, err := analysis.MaxCut(rig.Space, analysis.Graph{Stats: rig.Loaded.Stats}, analysis.MaxCutOptions{SDPControl: control})
 		if !fault.IsInput(err) {
 			t.Errorf("weight %g: %v", weight, err)
+		}
+	}
+}
+
+// The best cut of a path takes its positive edges, and is the program's optimum.
+func TestACutIsSummedOverItsOwnEdgesAndRoundedDown(t *testing.T) {
+	for _, weights := range [][]float64{{-1, 0.1}, {-1e17, 1}, {0.1, 0.2}, {0.1, -3, 0.2, -1e9, 0.3}} {
+		m := pathOf(weights...)
+		cut, labels := maxCut(t, m, sdpControl)
+		for i, w := range weights {
+			if (labels[i] != labels[i+1]) != (w > 0) {
+				t.Errorf("%v: the labels are %v", weights, labels)
+			}
+		}
+		optimum := exactCut(m, labels)
+		if nearest, _ := optimum.Float64(); !cut.Stop.Solved() || math.Abs(cut.Weight-nearest) > 1e-15*nearest ||
+			big.NewFloat(cut.Value).Cmp(optimum) > 0 {
+			t.Errorf("%v: %+v", weights, cut)
+		}
+	}
+}
+
+func TestMaxCutEndsAtTheRoundingFloorOnlyWhereWeightsCancel(t *testing.T) {
+	tight := sdpControl
+	tight.Gap = linalg.MinGap
+	for _, control := range []linalg.SDPControl{sdpControl, tight} {
+		cut, _ := maxCut(t, graphOf(3, func(int, int) float64 { return -1e7 }), control)
+		if cut.Stop != linalg.RoundingFloor || cut.Value != 0 || cut.Bound > 1e-3 || cut.Iterations > 100 {
+			t.Errorf("gap %g: %+v", control.Gap, cut)
+		}
+	}
+	if cut, _ := maxCut(t, twoBlocks(60, 0.3, 0.3, 1), tight); cut.Stop != linalg.Rounding {
+		t.Errorf("%+v", cut)
+	}
+}
+
+func TestSelfLoopsChangeNothingInMaxCut(t *testing.T) {
+	for _, loop := range []float64{1, 1e6, -1e17, 1e200} {
+		for _, m := range []enginetest.Matrix{graphOf(3, func(int, int) float64 { return 1 }), twoBlocks(300, 0.02, 0.02, 1)} {
+			want, labels := maxCut(t, m, sdpControl)
+			for i := 0; i < len(m); i += 1 + i%3 {
+				m.Set(i, i, loop)
+			}
+			if got, same := maxCut(t, m, sdpControl); *got != *want || !slices.Equal(labels, same) {
+				t.Errorf("loops of %g: %+v, not %+v", loop, got, want)
+			}
+		}
+	}
+}
+
+func TestACutThatClosesTheGapHasConverged(t *testing.T) {
+	control := sdpControl
+	control.MaxIterations = 2
+	if cut, _ := maxCut(t, pathOf(1, 1, 1), control); cut.Stop != linalg.Converged || cut.Value != 3 || cut.Iterations != 2 {
+		t.Errorf("%+v", cut)
+	}
+}
+
+func TestRowsLightEnoughToUnderflowAreRefused(t *testing.T) {
+	for weight, refused := range map[float64]bool{5e-324: true, 1e-290: true, 1e-270: false} {
+		for _, name := range []string{"maxcut", string(byRefined)} {
+			rig := enginetest.Load(t, pathOf(1, 1, weight))
+			_, _, err := labelJobs(4, sdpControl)[name].run(rig.Space, analysis.Graph{Stats: rig.Loaded.Stats})
+			if fault.IsInput(err) != refused || !refused && err != nil {
+				t.Errorf("%s, weight %g: %v", name, weight, err)
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"cmp"
+
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/linalg"
 )
@@ -9,11 +11,37 @@ import (
 // or vanish.
 const leastRowSum, mostRowSum = 1e-150, 1e150
 
-// checkWeights refuses a graph whose weights the semidefinite solver cannot handle.
-func checkWeights(g Graph) error {
-	if sum := g.Stats.MaxRowSum; sum != 0 && (sum < leastRowSum || sum > mostRowSum) {
+// Underflow has an absolute error, which the relative error that a program allows
+// for covers only in a row whose sum is well above the subnormal numbers.
+const lightestRowSum = 1e-280
+
+// checkWeights refuses a graph whose weights the solvers cannot handle.
+func checkWeights(g Graph) error { return checkHeaviest(g.Stats.MaxRowSum) }
+
+func checkHeaviest(sum float64) error {
+	if sum != 0 && (sum < leastRowSum || sum > mostRowSum) {
 		return fault.Inputf("the weights at the heaviest vertex add up to %.3g: scale them to between %g and %g",
 			sum, leastRowSum, mostRowSum)
+	}
+	return nil
+}
+
+// checkRowSums refuses a single column of row sums that cannot scale a program.
+func checkRowSums(s *linalg.Space, sums linalg.Block) error {
+	heaviest, err := s.ColumnPeak(sums)
+	if err != nil {
+		return err
+	}
+	roots := s.New(1)
+	defer s.Free(roots)
+	s.InverseSqrt(roots, sums, 0)
+	peak, err := s.ColumnPeak(roots)
+	if err := cmp.Or(err, checkHeaviest(heaviest[0])); err != nil {
+		return err
+	}
+	if lightest := 1 / peak[0] / peak[0]; lightest < lightestRowSum {
+		return fault.Inputf("the weights at the lightest vertex add up to %.3g: remove its edges, or scale them to %g or more",
+			lightest, lightestRowSum)
 	}
 	return nil
 }
@@ -45,14 +73,23 @@ func sum(s *linalg.Space, x linalg.Block) (float64, error) {
 }
 
 // cutProgram returns the relaxation of max cut: ⟨L/4,X⟩ = 1ᵀA1/4 − ⟨A,X⟩/4.
+// Self-loops cancel out of L, so A is without them.
 func cutProgram(s *linalg.Space, g Graph) (linalg.Program, error) {
-	degrees, weights := linalg.Degrees(s), rowMagnitudes(s)
-	defer s.Free(degrees)
+	var a linalg.Operator = linalg.Adjacency{}
+	if g.Stats.SelfLoops > 0 {
+		a = linalg.OffDiagonal{}
+	}
+	ones, degrees, weights := s.New(1), s.New(1), s.New(1)
+	defer s.Free(ones, degrees)
+	s.AddToRows(ones, []float64{1})
+	s.Magnitudes(weights)
+	if err := cmp.Or(checkRowSums(s, weights), a.Apply(s, degrees, ones)); err != nil {
+		s.Free(weights)
+		return linalg.Program{}, err
+	}
 	s.Scale(weights, 0.25, weights)
 	volume, err := sum(s, degrees)
-	return linalg.Program{
-		Cost: linalg.Adjacency{}, Factor: -0.25, Offset: volume / 4, Weights: weights, Noise: productNoise(g),
-	}, err
+	return linalg.Program{Cost: a, Factor: -0.25, Offset: volume / 4, Weights: weights, Noise: productNoise(g)}, err
 }
 
 // paperProgram returns the program of Theorems 2.6 and 2.7, with C = Π(A + pI)Π.

@@ -10,7 +10,7 @@ import (
 )
 
 // Signs x cut the weight (1ᵀA1 − xᵀAx)/4, so the search lowers the form xᵀAx.
-// Flipping vertex i alone lowers it by 4(x_i·(Ax)_i − A_ii).
+// Flipping vertex i alone lowers it by 4x_i·(Ax)_i, since A is without self-loops.
 
 // effort is how hard the search for a cut tries.
 type effort struct {
@@ -36,14 +36,15 @@ const (
 // cutSearch keeps the best cut that it has seen.
 type cutSearch struct {
 	space *linalg.Space
+	a     linalg.Operator
 	best  linalg.Block
 	form  float64
 }
 
 // roundCut cuts the rows of a factor, which it frees, by random hyperplanes, and
-// improves the best cuts by local moves. It returns signs x and xᵀAx.
-func roundCut(s *linalg.Space, factor linalg.Tall, weights linalg.Block, e effort) (linalg.Block, float64, error) {
-	c := &cutSearch{space: s, best: s.New(1), form: math.Inf(1)}
+// improves the best cuts by local moves. It returns signs and the weight they cut.
+func roundCut(s *linalg.Space, factor linalg.Tall, program linalg.Program, e effort) (linalg.Block, float64, error) {
+	c := &cutSearch{space: s, a: program.Cost, best: s.New(1), form: math.Inf(1)}
 	cuts, err := c.hyperplanes(factor, e.draws)
 	if err != nil {
 		return linalg.Block{}, 0, err
@@ -51,15 +52,48 @@ func roundCut(s *linalg.Space, factor linalg.Tall, weights linalg.Block, e effor
 	s.Free(factor...)
 	level, last := s.New(1), s.New(1)
 	defer s.Free(cuts, level, last)
-	s.Diagonal(level)
-	s.Axpby(level, -leastGain, weights, 1, level)
+	s.Scale(level, -leastGain, program.Weights)
 	if err := c.move(cuts, level, wanderRate, e.wander); err != nil {
 		return linalg.Block{}, 0, err
 	}
-	s.Axpby(level, 2*leastGain, weights, 1, level)
+	s.Scale(level, leastGain, program.Weights)
 	s.Scale(last, 1, c.best)
-	err = c.move(last, level, settleRate, e.settle)
-	return c.best, c.form, err
+	if err := c.move(last, level, settleRate, e.settle); err != nil {
+		return linalg.Block{}, 0, err
+	}
+
+	// Heavy edges that are not cut can hide the last gains from the form.
+	weight, err := crossing(s, c.a, c.best)
+	if err != nil {
+		return linalg.Block{}, 0, err
+	}
+	settled, err := crossing(s, c.a, last)
+	if settled > weight {
+		s.Scale(c.best, 1, last)
+	}
+	return c.best, max(weight, settled), err
+}
+
+// sides returns two new single columns, which are 1 where the signs x are +1 and
+// where they are −1, and 0 elsewhere.
+func sides(s *linalg.Space, x linalg.Block) (plus, minus linalg.Block) {
+	plus, minus = s.New(1), s.New(1)
+	s.AddToRows(plus, []float64{0.5})
+	s.Axpby(minus, -0.5, x, 1, plus)
+	s.Axpby(plus, 0.5, x, 1, plus)
+	return plus, minus
+}
+
+// crossing returns the weight that signs x cut, as a sum over those edges alone.
+func crossing(s *linalg.Space, a linalg.Operator, x linalg.Block) (float64, error) {
+	plus, minus := sides(s, x)
+	across := s.New(1)
+	defer s.Free(plus, minus, across)
+	if err := a.Apply(s, across, minus); err != nil {
+		return 0, err
+	}
+	s.ScaleRows(across, plus, across)
+	return sum(s, across)
 }
 
 // hyperplanes returns a block of cuts, each the best of so many draws.
@@ -116,7 +150,9 @@ func (c *cutSearch) move(x, level linalg.Block, rate float64, rounds int) error 
 // measure sets field = Ax, returns the form of each column, and keeps the best.
 func (c *cutSearch) measure(x, field linalg.Block) ([]float64, error) {
 	s := c.space
-	s.Product(field, x)
+	if err := c.a.Apply(s, field, x); err != nil {
+		return nil, err
+	}
 	gram, err := s.Gram(linalg.Tall{x}, linalg.Tall{field})
 	if err != nil {
 		return nil, err

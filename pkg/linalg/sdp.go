@@ -1,13 +1,23 @@
 package linalg
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
 
-// RankLimit is the [Stop] of a semidefinite program whose gap needs more columns
-// than are allowed.
-const RankLimit Stop = "rank-limit"
+// The further reasons for which a semidefinite program stops.
+const (
+	// RankLimit says that the gap needs more columns than are allowed.
+	RankLimit Stop = "rank-limit"
+
+	// RoundingFloor is a success with a gap above the goal: the terms of the
+	// objective cancel, and the bound is within their rounding error of the value.
+	RoundingFloor Stop = "rounding-floor"
+)
+
+// Solved reports whether a semidefinite program that stopped so was a success.
+func (s Stop) Solved() bool { return s == Converged || s == RoundingFloor }
 
 // Limits and defaults of [SolveSDP].
 const (
@@ -19,7 +29,8 @@ const (
 
 // SDPControl says how long [SolveSDP] runs, and watches it.
 type SDPControl struct {
-	// Gap is the goal for (bound − value)/max(1, |value|).
+	// Gap is the goal for (bound − value)/max(1, |value|). If all the program's
+	// weights are below 1, the largest takes the place of the 1.
 	Gap float64
 
 	// MaxIterations bounds the iterations. One is a product with the factor or a
@@ -109,6 +120,68 @@ type Solution struct {
 
 	// Certificate is that of the last signs tested, or has no verdict.
 	Certificate Certificate
+
+	goal goal
+}
+
+// Offer takes a lower bound on the value of some signs, which are a feasible point
+// too. If it is better than the solver's, it may close the gap. Factor is unchanged.
+func (s *Solution) Offer(value float64) {
+	if value <= s.Value {
+		return
+	}
+	s.Value, s.Rank, s.Gap = value, 1, RelativeGap(value, s.Bound)
+	s.Stop = cmp.Or(s.goal.ending(value, s.Bound), s.Stop)
+}
+
+const (
+	// floorFactor·√n·Noise is a level of the scaled slack that the Lanczos test can
+	// prove even if nearly all its eigenvalues are 0. The test has three times the
+	// cost's noise, and the part of its start that it relies on is about 1/(20√n).
+	floorFactor = 256
+
+	// An objective below this share of the total weight has cancelled.
+	cancelledShare = 1e-3
+)
+
+// goal says when a bracket on the optimum is narrow enough.
+type goal struct {
+	gap float64
+
+	// unit is the least that the gap is relative to. The reported gap's 1 would
+	// accept any point of a program with tiny weights.
+	unit float64
+
+	// A bracket as narrow as floor is enough for a value as small as cancelled.
+	// Neither depends on the gap, so they excuse no gap that is merely too small.
+	floor, cancelled float64
+}
+
+func (d *dual) newGoal(gap float64) goal {
+	floor := floorFactor * math.Sqrt(float64(d.space.Rows())) * d.Noise * d.total
+	return goal{gap: gap, unit: min(1, d.peak), floor: floor, cancelled: min(floor/DefaultGap, cancelledShare*d.total)}
+}
+
+// asked returns how far above a value the gap lets the bound lie.
+func (g goal) asked(value float64) float64 { return g.gap * max(g.unit, math.Abs(value)) }
+
+// room returns how far above a value the bound may lie.
+func (g goal) room(value float64) float64 {
+	if math.Abs(value) <= g.cancelled {
+		return max(g.asked(value), g.floor)
+	}
+	return g.asked(value)
+}
+
+// ending returns the success that a bracket amounts to, or "".
+func (g goal) ending(value, bound float64) Stop {
+	switch width := bound - value; {
+	case width <= g.asked(value):
+		return Converged
+	case width <= g.room(value):
+		return RoundingFloor
+	}
+	return ""
 }
 
 const (
@@ -128,6 +201,7 @@ type sdp struct {
 	*dual
 	descent
 	opts SDPOptions
+	goal goal
 
 	best        float64 // the least bound so far
 	due         int     // the iteration at which to round next
@@ -151,7 +225,7 @@ func SolveSDP(s *Space, program Program, opts SDPOptions) (*Solution, error) {
 		return nil, err
 	}
 	defer d.free()
-	p := &sdp{dual: d, opts: opts, best: d.gershgorin(), tried: math.Inf(-1)}
+	p := &sdp{dual: d, opts: opts, goal: d.newGoal(opts.Gap), best: d.gershgorin(), tried: math.Inf(-1)}
 	p.point, p.y, p.ease = s.NewTall(BlockWidth), s.New(1), s.New(1)
 	defer s.Free(p.y, p.ease)
 	s.Random(p.point[0])
@@ -233,15 +307,11 @@ func (p *sdp) examine(level float64, stalled bool) (stage, error) {
 // value returns a lower bound on the objective at the current point.
 func (p *sdp) value() float64 { return p.Offset + p.sum - p.allowance() }
 
-// room returns how far the bound may lie above the value. The gap's own floor of 1
-// would accept any point of a program with tiny weights.
-func (p *sdp) room() float64 { return p.opts.Gap * max(min(1, p.peak), math.Abs(p.value())) }
-
 // closed reports whether the gap is within the goal.
-func (p *sdp) closed() bool { return p.best-p.value() <= p.room() }
+func (p *sdp) closed() bool { return p.goal.ending(p.value(), p.best) != "" }
 
 // allowed returns how negative the scaled slack may be for the gap to close.
-func (p *sdp) allowed() float64 { return 0.999 * (p.room() - 2*p.allowance()) / p.total }
+func (p *sdp) allowed() float64 { return 0.999 * (p.goal.room(p.value()) - 2*p.allowance()) / p.total }
 
 // tick counts an iteration and reports whether the run must stop. Both limits act
 // only here, so that one can reproduce the other.
@@ -276,8 +346,8 @@ func (p *sdp) finish() (*Solution, error) {
 		p.best = min(p.best, bound)
 	}
 	// A search for a certificate that was cut short is unfinished, whatever the gap.
-	if unfinished := p.opts.Certify && p.limited(); p.closed() && !unfinished {
-		p.stop = Converged
+	if unfinished := p.opts.Certify && p.limited(); p.stop != Converged && !unfinished {
+		p.stop = cmp.Or(p.goal.ending(p.value(), p.best), p.stop)
 	}
 	shape, err := principalAxes(p.space, p.point, p.Weights)
 	if err != nil {
@@ -288,6 +358,6 @@ func (p *sdp) finish() (*Solution, error) {
 			Value: p.value(), Bound: p.best, Gap: RelativeGap(p.value(), p.best),
 			Rank: shape.rank(deadShare), Iterations: p.iterations, Stop: p.stop,
 		},
-		Factor: p.point, Certificate: p.certificate,
+		Factor: p.point, Certificate: p.certificate, goal: p.goal,
 	}, nil
 }

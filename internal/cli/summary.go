@@ -11,6 +11,7 @@ import (
 
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -154,6 +155,8 @@ func ending(e job.Ending) string {
 	verdict := "converged"
 	if !e.GetConverged() {
 		verdict = "NOT CONVERGED (" + e.GetStop() + ")"
+	} else if linalg.Stop(e.GetStop()) == linalg.RoundingFloor {
+		verdict = "the gap is ABOVE --gap, but only by the rounding error of terms that cancel,"
 	}
 	return verdict + " after " + counted(e.GetIterations(), "iteration", "")
 }

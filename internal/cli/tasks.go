@@ -47,7 +47,7 @@ func solverFlags(cmd *cobra.Command, kinds int) func() *geospecv1.Solver {
 	}
 	if kinds&sdpSolver != 0 {
 		flags.Float64Var(&gap, "gap", linalg.DefaultGap, "the semidefinite program's relative duality gap")
-		flags.Var(&rank, "max-rank", "the most columns of its factor (default: by the size and the gap)")
+		flags.Var(&rank, "max-rank", "the most columns of its factor, rounded up to a multiple of 8 (default: by the size and the gap)")
 	}
 	flags.Var(&iterations, "max-iterations", "stop after so many iterations")
 	flags.Var(&limit, "time-limit", "stop solving after this long, such as 90s or 2h")

@@ -91,19 +91,20 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		spec   *geospecv1.JobSpec
 		staged *dataset.Staged
 	}{
-		"embed a sphere":      {spec: embed(modelSpec("sphere", 4201, 11, 60))}, // 17 shards
-		"embed a gaussian":    {spec: embed(modelSpec("gaussian", 700, 5, 30))},
-		"residual":            {spec: spectrum(modelSpec("sphere", 600, 9, 20), "residual", "both", 1)},
-		"erdos-renyi":         {spec: generate(modelSpec("erdos-renyi", 4500, 0, 8))},
-		"density":             {spec: withDensity(spectrum(modelSpec("erdos-renyi", 520, 0, 0.05), "adjacency", "", 1))}, // few values, so few steps
-		"generate a mixture":  {spec: generate(modelSpec("mixture", 4500, 7, 9))},
-		"both ends, 2 shards": {spec: spectrum(modelSpec("gaussian", 300, 20, 40), "", "both", 3)},
-		"one small shard":     {spec: spectrum(modelSpec("sphere", 40, 3, 8), "laplacian", "smallest", 40)},
-		"a weighted file":     {spectrum(graphSpec(file), "centered", "magnitude", 5), file},
-		"communities":         {spec: communities(modelSpec("mixture", 800, 32, 60))},
-		"max cut":             {maxcut(graphSpec(file)), file},
-		"synchronization":     {spec: synchronize(modelSpec("sphere", 520, 64, 40))},
-		"vectors":             {spectrum(vectorSpec, "normalized", "", 4), vectors},
+		"embed a sphere":       {spec: embed(modelSpec("sphere", 4201, 11, 60))}, // 17 shards
+		"embed a gaussian":     {spec: embed(modelSpec("gaussian", 700, 5, 30))},
+		"residual":             {spec: spectrum(modelSpec("sphere", 600, 9, 20), "residual", "both", 1)},
+		"erdos-renyi":          {spec: generate(modelSpec("erdos-renyi", 4500, 0, 8))},
+		"density":              {spec: withDensity(spectrum(modelSpec("erdos-renyi", 520, 0, 0.05), "adjacency", "", 1))}, // few values, so few steps
+		"generate a mixture":   {spec: generate(modelSpec("mixture", 4500, 7, 9))},
+		"both ends, 2 shards":  {spec: spectrum(modelSpec("gaussian", 300, 20, 40), "", "both", 3)},
+		"one small shard":      {spec: spectrum(modelSpec("sphere", 40, 3, 8), "laplacian", "smallest", 40)},
+		"a weighted file":      {spectrum(graphSpec(file), "centered", "magnitude", 5), file},
+		"communities":          {spec: communities(modelSpec("mixture", 800, 32, 60))},
+		"max cut":              {maxcut(graphSpec(file)), file},
+		"spectral communities": {spectralCommunities(graphSpec(file)), file},
+		"synchronization":      {spec: synchronize(modelSpec("sphere", 520, 64, 40))},
+		"vectors":              {spectrum(vectorSpec, "normalized", "", 4), vectors},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := runLocally(t, c.spec, c.staged, 1)

@@ -154,6 +154,11 @@ func communities(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
 	return spec
 }
 
+func spectralCommunities(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
+	communities(spec).GetCommunities().Estimator = "spectral"
+	return spec
+}
+
 func maxcut(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
 	spec.Task, spec.Solver = &geospecv1.JobSpec_Maxcut{Maxcut: &geospecv1.MaxCutTask{}}, &geospecv1.Solver{Gap: new(1e-2)}
 	return spec

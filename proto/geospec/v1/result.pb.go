@@ -770,9 +770,10 @@ type MaxCut struct {
 	// Of the feasible point.
 	Rank               uint32  `protobuf:"varint,6,opt,name=rank,proto3" json:"rank,omitempty"`
 	FailureProbability float64 `protobuf:"fixed64,7,opt,name=failure_probability,json=failureProbability,proto3" json:"failure_probability,omitempty"`
-	// The gap is at most the spec's.
+	// The gap is at most the spec's, or stop is rounding-floor.
 	Converged bool `protobuf:"varint,8,opt,name=converged,proto3" json:"converged,omitempty"`
-	// converged, iteration-limit, time-limit, rank-limit or rounding.
+	// converged, rounding-floor (the objective cancels to within rounding error),
+	// iteration-limit, time-limit, rank-limit or rounding.
 	Stop string `protobuf:"bytes,9,opt,name=stop,proto3" json:"stop,omitempty"`
 	// As max_iterations, this reproduces a run that was cut short.
 	Iterations    uint32 `protobuf:"varint,10,opt,name=iterations,proto3" json:"iterations,omitempty"`

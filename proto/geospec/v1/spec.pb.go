@@ -829,8 +829,8 @@ type Solver struct {
 	// For a semidefinite program: the goal for (bound - value)/max(1, |value|).
 	// The default is 1e-6.
 	Gap *float64 `protobuf:"fixed64,4,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
-	// For a semidefinite program: the most columns of its factor. The default
-	// follows from the number of vertices and the gap.
+	// For a semidefinite program: the most columns of its factor, rounded up to a
+	// multiple of 8. The default follows from the number of vertices and the gap.
 	MaxRank       *uint32 `protobuf:"varint,5,opt,name=max_rank,json=maxRank,proto3,oneof" json:"max_rank,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

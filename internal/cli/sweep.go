@@ -26,7 +26,7 @@ type campaignFlags struct {
 func (f *campaignFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.progress.Path, "out", "", "write the table and the report to this `FOLDER`, and resume from it")
-	flags.BoolVar(&f.progress.Force, "force", false, "replace a table and a report of other points in the --out folder")
+	flags.BoolVar(&f.progress.Force, "force", false, "replace a table and a report in the --out folder that are of other points, or were edited")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check every point and print the size of the work, but run nothing")
 	flags.BoolVar(&f.json, "json", false, "print every point and its result as JSON")
 }

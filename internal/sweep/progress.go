@@ -1,7 +1,10 @@
 package sweep
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +15,7 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/report"
@@ -34,6 +38,10 @@ type record struct {
 	Key    string          `json:"key"`
 	Result json.RawMessage `json:"result,omitempty"`
 	Points []string        `json:"points,omitempty"`
+
+	// Files has the hashes that each published file may have: that of its latest
+	// content, and that of the content which this was to replace.
+	Files map[string][]string `json:"files,omitempty"`
 }
 
 // Progress is the folder of a sweep. Each file in it appears whole or not at all,
@@ -86,22 +94,64 @@ func (p Progress) Load(points []*Point) error {
 			return err
 		}
 		if result := new(geospecv1.Result); protojson.Unmarshal(r.Result, result) == nil && result.GetSpec() != nil {
-			point.Result = result
+			point.adopt(result)
 		}
 	}
 	return nil
 }
 
-// replacing returns the folder for the table and the report. These may be replaced
-// without --force when every point behind them is in the new ones too.
-func (p Progress) replacing(points []*Point) (results.Folder, error) {
+// adopt gives the point a result of the same key, which may have come from a file of
+// another name.
+func (p *Point) adopt(result *geospecv1.Result) {
+	p.Result = proto.CloneOf(result)
+	if graph := p.Result.GetSpec().GetGraph(); graph != nil {
+		graph.File = p.Spec.GetGraph().GetFile()
+	}
+	if vectors := p.Result.GetSpec().GetVectors(); vectors != nil {
+		vectors.File = p.Spec.GetVectors().GetFile()
+	}
+}
+
+// replaceable fails unless files of these names may be written, and returns the
+// hashes of the sweep's own among them. Without --force, a file is replaced only if
+// it is as the sweep wrote it, and every point behind it is in the new one too.
+func (p Progress) replaceable(points []*Point, names []string) (map[string][]string, error) {
 	index, err := p.read(indexName)
+	if err != nil {
+		return nil, err
+	}
 	now := keys(points)
-	p.Force = p.Force || len(index.Points) > 0 && !slices.ContainsFunc(index.Points, func(key string) bool {
+	extends := !slices.ContainsFunc(index.Points, func(key string) bool {
 		_, found := slices.BinarySearch(now, key)
 		return !found
 	})
-	return p.Folder, err
+	own := make(map[string][]string)
+	var others []string
+	for _, name := range names {
+		if hash := fileHash(filepath.Join(p.Path, name)); extends && slices.Contains(index.Files[name], hash) {
+			own[name] = []string{hash}
+		} else {
+			others = append(others, name)
+		}
+	}
+	return own, p.CheckFree(others)
+}
+
+// fileHash returns "" for anything but a regular file that can be read.
+func fileHash(path string) string {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return hashOf(content)
+}
+
+func hashOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
 }
 
 func keys(points []*Point) []string {
@@ -118,11 +168,7 @@ func (p Progress) Prepare(points []*Point, names []string) error {
 	if p.Path == "" {
 		return nil
 	}
-	folder, err := p.replacing(points)
-	if err == nil {
-		err = folder.CheckFree(names)
-	}
-	if err != nil {
+	if _, err := p.replaceable(points, names); err != nil {
 		return err
 	}
 	return p.records().Make()
@@ -130,18 +176,27 @@ func (p Progress) Prepare(points []*Point, names []string) error {
 
 // Finish writes the files that describe the points.
 func (p Progress) Finish(ctx context.Context, points []*Point, files []report.File) error {
-	folder, err := p.replacing(points)
-	if err == nil {
-		err = folder.CheckFree(results.Names(files))
-	}
-	if err == nil {
-		// The index goes first, so that a kill between the two leaves a sweep that resumes.
-		err = p.write(ctx, record{Key: indexName, Points: keys(points)})
-	}
+	hashes, err := p.replaceable(points, results.Names(files))
 	if err != nil {
 		return err
 	}
-	return folder.Publish(ctx, files)
+	rendered := make([]report.File, len(files))
+	for i, file := range files {
+		var content bytes.Buffer
+		if err := file.Write(&content); err != nil {
+			return fmt.Errorf("writing %s: %w", filepath.Join(p.Path, file.Name), err)
+		}
+		hashes[file.Name] = append(hashes[file.Name], hashOf(content.Bytes()))
+		rendered[i] = report.File{Name: file.Name, Write: func(w io.Writer) error {
+			_, err := content.WriteTo(w)
+			return err
+		}}
+	}
+	// The index goes first, so that a kill between the two leaves a sweep that resumes.
+	if err := p.write(ctx, record{Key: indexName, Points: keys(points), Files: hashes}); err != nil {
+		return err
+	}
+	return results.Folder{Path: p.Path, Force: true}.Publish(ctx, rendered)
 }
 
 // Run runs the points that have no result, one at a time, and tells finished about
@@ -151,7 +206,8 @@ func (p Progress) Run(ctx context.Context, points []*Point, finished func(index 
 	ran := make(map[string]*Point)
 	for i, point := range points {
 		if twin := ran[point.Key]; twin != nil {
-			point.Result, point.Err = twin.Result, twin.Err
+			point.adopt(twin.Result)
+			point.Err = twin.Err
 		}
 		if !point.Is(Pending) {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/figure"
+	"github.com/geospec/geospec/internal/report"
 	"github.com/geospec/geospec/internal/results"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -166,6 +168,53 @@ func TestBadPointsAreMarkedAndLeftOutOfMeans(t *testing.T) {
 		got = append(got, fmt.Sprint(s.Name, s.Points))
 	}
 	want := []string{"model a[{10 15 } {20 40 }]", "model b[{10 15 } {20 30 }]", "did not converge[{10 30 } {10 30 }]", "failed[{20 0 }]"}
+	if !slices.Equal(got, want) {
+		t.Errorf("the series are %q, want %q", got, want)
+	}
+}
+
+func TestFinishReplacesOnlyWhatItWrote(t *testing.T) {
+	progress := Progress{results.Folder{Path: t.TempDir()}}
+	points, table := fakes(t, nil, nil, List{"n", []string{"1"}}), filepath.Join(progress.Path, "table")
+	must(t, progress.Prepare(points, []string{"table"}))
+	finish := func(ctx context.Context, text string) error {
+		return progress.Finish(ctx, points, []report.File{{Name: "table", Write: func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		}}})
+	}
+	must(t, finish(t.Context(), "first"))
+
+	// These get as far as the index.
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	for _, text := range []string{"second", "third"} {
+		if err := finish(interrupted, text); err == nil || fault.IsInput(err) {
+			t.Fatalf("an interrupted sweep gave %v", err)
+		}
+	}
+	must(t, finish(t.Context(), "fourth"))
+
+	must(t, os.WriteFile(table, []byte("edited"), 0o666))
+	err := finish(t.Context(), "fifth")
+	if text, _ := os.ReadFile(table); !fault.IsInput(err) || string(text) != "edited" {
+		t.Errorf("the edited table holds %q: %v", text, err)
+	}
+}
+
+func TestNoMeanWhereARunLacksTheValue(t *testing.T) {
+	points := fakes(t, func(p *Point, r *geospecv1.Result) error {
+		if p.Value("n") == "10" && p.Value(SeedFlag) == "2" {
+			r.Maxcut = nil
+		}
+		return nil
+	}, nil, List{"n", []string{"10", "20"}}, List{"model", []string{"a", "b"}}, List{SeedFlag, []string{"1", "2"}})
+	must(t, Progress{}.Run(t.Context(), points, func(int) {}))
+	var got []string
+	for _, s := range (Plot{}).Figure(points).Series[2:] {
+		got = append(got, fmt.Sprint(s.Name, s.Points))
+	}
+	want := []string{"model b, each run[{10 10 } {20 20 } {20 40 }]", "model b[{20 30 }]", "2 without a value (no mean there)[{10 0 } {10 0 }]"}
 	if !slices.Equal(got, want) {
 		t.Errorf("the series are %q, want %q", got, want)
 	}

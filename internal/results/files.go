@@ -41,7 +41,7 @@ func (f Folder) files(spec *geospecv1.JobSpec) []file {
 		case job.NamesArray:
 			files = append(files, file{"vertices.csv", source.writeVertices})
 			if slices.Contains(arrays, job.EmbeddingArray) {
-				files = append(files, file{"embedding.csv", source.writeEmbeddingTable})
+				files = append(files, file{embeddingTable, source.writeEmbeddingTable})
 			}
 		default:
 			files = append(files, file{array + ".npy", func(s source, w io.Writer) error { return s.writeNPY(w, array) }})

@@ -26,7 +26,10 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const resultFile = "result.json"
+const (
+	resultFile     = "result.json"
+	embeddingTable = "embedding.csv"
+)
 
 // JSON returns a message with the proto's field names and its zero values.
 func JSON(m proto.Message) ([]byte, error) {
@@ -95,10 +98,34 @@ func (f Folder) Write(ctx context.Context, j report.Job) ([]string, error) {
 		files = append(files, report.File{Name: file.name, Write: func(w io.Writer) error { return file.write(from, w) }})
 	}
 	files = append(files, j.Page(ctx).Files()...)
-	if err := f.Publish(ctx, files); err != nil {
+	if err := f.publish(ctx, files, f.outdated(j.Result.GetSpec(), Names(files))); err != nil {
 		return nil, err
 	}
 	return Names(files), nil
+}
+
+// outdated lists the figures and the embedding's table of the result in the folder
+// that a job with these files leaves behind. They would pass for the new job's. One
+// that may be the new job's input stays.
+func (f Folder) outdated(spec *geospecv1.JobSpec, written []string) (names []string) {
+	isFile := func(name string) bool {
+		info, err := os.Lstat(filepath.Join(f.Path, name))
+		return err == nil && info.Mode().IsRegular()
+	}
+	if !f.Force || !isFile(resultFile) {
+		return nil
+	}
+	var old geospecv1.Result
+	text, err := os.ReadFile(filepath.Join(f.Path, resultFile))
+	if err != nil || (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &old) != nil || old.GetSpec().GetTask() == nil {
+		return nil
+	}
+	names = slices.DeleteFunc(report.FileNames(old.GetSpec()), func(name string) bool { return !report.IsFigureFile(name) })
+	if old.GetSpec().GetEmbed() != nil && old.GetSpec().GetModel() == nil {
+		names = append(names, embeddingTable)
+	}
+	input := filepath.Base(cmp.Or(spec.GetGraph().GetFile(), spec.GetVectors().GetFile()))
+	return slices.DeleteFunc(names, func(name string) bool { return name == input || slices.Contains(written, name) || !isFile(name) })
 }
 
 // Names returns the names of files.
@@ -113,6 +140,11 @@ func Names(files []report.File) []string {
 // Publish writes files. None appears until all are complete, and the first is there
 // only when all the others have replaced their namesakes.
 func (f Folder) Publish(ctx context.Context, files []report.File) error {
+	return f.publish(ctx, files, nil)
+}
+
+// publish also removes some files, once the new ones are complete.
+func (f Folder) publish(ctx context.Context, files []report.File, remove []string) error {
 	var drafts []string
 	defer func() {
 		for _, draft := range drafts {
@@ -132,7 +164,10 @@ func (f Folder) Publish(ctx context.Context, files []report.File) error {
 		return err
 	}
 	if len(files) > 1 {
-		if err := os.Remove(filepath.Join(f.Path, files[0].Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		remove = append(remove, files[0].Name) // last, since it tells what the others are
+	}
+	for _, name := range remove {
+		if err := os.Remove(filepath.Join(f.Path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -3,6 +3,8 @@ package analysis
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/geospec/geospec/internal/portable"
 	"github.com/geospec/geospec/pkg/linalg"
 )
@@ -13,6 +15,16 @@ import (
 // logarithms, with its neighbours held still.
 const (
 	fitRounds = 6
+
+	// The latent rows are centred and isotropic only to about 1/√n, which in a dense
+	// graph is more than the edges leave unknown. So the last rounds follow the edges
+	// alone. More of them would let the rows drift, since edgeForce assumes isotropy.
+	freeRounds = 2
+
+	// From this edge probability up, the edges hold the rows firmly enough to drop that
+	// assumption, and to follow them for longer. In a sparse graph that diverges.
+	denseFrom       = 0.25
+	denseFreeRounds = 4
 
 	// Both ends of an edge move at once, so a full step overshoots.
 	fitStep = 0.65
@@ -50,10 +62,22 @@ func (r *refinement) fitEdges() error {
 		return err
 	}
 	sigma := firstNoise * math.Sqrt(squares.Values[0]/count.Values[0])
-	for range fitRounds {
-		s.Pull(pull, r.points, r.edgeForce(sigma))
+	dense, firstFree := r.model.P >= denseFrom, fitRounds-freeRounds
+	if dense {
+		firstFree = fitRounds - denseFreeRounds
+	}
+	for round := range fitRounds {
+		force, c0, slope := r.edgeForce(sigma)
+		s.Pull(pull, r.points, force)
+		if dense && round > firstFree {
+			if err := r.cancelLine(pull.Force, c0, slope); err != nil {
+				return err
+			}
+		}
 		r.turn(pull, sigma)
-		if err := r.makeIsotropic(); err != nil {
+		if round >= firstFree {
+			r.setLengths()
+		} else if err := r.makeIsotropic(); err != nil {
 			return err
 		}
 		sigma *= noiseDecay
@@ -61,14 +85,15 @@ func (r *refinement) fitEdges() error {
 	return nil
 }
 
-// edgeForce returns f(s) = φ(z)/Φ(z) + c₀ + c₁x, with z = (s − t)/σ and x = s√d.
+// edgeForce returns f(s) = φ(z)/Φ(z) + c₀ + c₁x, with z = (s − t)/σ and x = s√d,
+// and the line's intercept and slope in s.
 //
 // The first term is the slope of an edge's log-likelihood. The line stands for the
 // pairs that are not edges, which are too many to visit and which matter in a dense
 // graph. Summed over all pairs, a line's pull on isotropic points is radial, so it
 // may be added at no cost. The one that leaves the least variance solves
 // E[(1 − Φ(z))(c₀ + c₁x)·b] = E[φ(z)·b] for b = 1 and b = x, with x standard normal.
-func (r *refinement) edgeForce(sigma float64) linalg.Curve {
+func (r *refinement) edgeForce(sigma float64) (f linalg.Curve, intercept, slope float64) {
 	const reach, knots = 8, 513 // in units of σ; beyond that f is straight
 	t, root := r.thresholds.Dot, math.Sqrt(float64(r.model.D))
 	spread := math.Sqrt(1 + sigma*root*sigma*root) // of x with its noise
@@ -81,7 +106,26 @@ func (r *refinement) edgeForce(sigma float64) linalg.Curve {
 	c0, c1 := scale*(corner+density*h/spread), scale*(density+miss*h/spread)
 	return linalg.NewCurve(t-reach*sigma, t+reach*sigma, knots, func(dot float64) float64 {
 		return portable.NormalHazard((t-dot)/sigma) + c0 + c1*root*dot
-	})
+	}), c0, c1 * root
+}
+
+// cancelLine takes from the force the part of a line's pull over all pairs that comes
+// from the rows' mean and anisotropy, and so is not radial.
+func (r *refinement) cancelLine(force linalg.Tall, intercept, slope float64) error {
+	s := r.space
+	squares := s.QueueDot(r.points, r.points)
+	for i, b := range r.points {
+		sums := s.QueueColumnSums(b)
+		panel, err := s.Gram(r.points, linalg.Tall{b})
+		if err != nil {
+			return err
+		}
+		floats.Scale(-intercept, sums.Values)
+		s.AddToRows(force[i], sums.Values)
+		s.MulAdd(force[i:i+1], -slope, r.points, panel)
+		s.Axpby(force[i], slope*squares.Values[0]/float64(r.model.D), b, 1, force[i])
+	}
+	return nil
 }
 
 // turn takes the Newton step on each row's sphere, up to the row's length. With g the

@@ -74,6 +74,23 @@ func TestRefinedEstimatorMeetsItsBoundsAndThePapers(t *testing.T) {
 	}
 }
 
+// Here the latent rows' own mean is larger than the paper's error.
+func TestRefinedEstimatorBeatsThePapersOnDenseSpheres(t *testing.T) {
+	for _, model := range []models.Model{
+		modelOf(models.Sphere, 300, 3, 140), modelOf(models.Sphere, 600, 3, 280), modelOf(models.Sphere, 1000, 3, 495),
+		modelOf(models.Sphere, 2000, 3, 950), modelOf(models.Sphere, 600, 8, 280), modelOf(models.Sphere, 100, 3, 49),
+		modelOf(models.Sphere, 600, 3, 140),
+	} {
+		for model.Seed = 1; model.Seed <= 4; model.Seed++ {
+			rig, g := loadModel(t, model)
+			paper, refined := vectorError(t, rig.Space, g, analysis.PaperEstimator), vectorError(t, rig.Space, g, analysis.RefinedEstimator)
+			if !(refined <= paper) {
+				t.Errorf("%+v: the vector error is %.4f, and the paper's %.4f", model, refined, paper)
+			}
+		}
+	}
+}
+
 // blindfold fails a test that asks its backend for the truth.
 type blindfold struct {
 	linalg.Backend
@@ -88,10 +105,16 @@ func (b blindfold) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]
 }
 
 func TestRefinedRowsComeFromTheGraphAlone(t *testing.T) {
+	for _, kind := range []models.Kind{models.Sphere, models.Gaussian} {
+		t.Run(fmt.Sprint(kind), func(t *testing.T) { checkRowsComeFromTheGraph(t, kind) })
+	}
+}
+
+func checkRowsComeFromTheGraph(t *testing.T, kind models.Kind) {
 	for _, degree := range []float64{1e-9, 4} {
 		var whole *mat.Dense
 		for _, dim := range []int{5, 2} {
-			model := modelOf(models.Sphere, 500, 5, degree)
+			model := modelOf(kind, 500, 5, degree)
 			rig, g := loadModel(t, model)
 			rig.Space, g.Model.Seed = linalg.NewSpace(t.Context(), blindfold{rig.Engine, t}, 1), 0
 			e, err := analysis.Embed(rig.Space, g,
@@ -108,9 +131,16 @@ func TestRefinedRowsComeFromTheGraphAlone(t *testing.T) {
 			}
 			whole = points
 			degrees := rig.Read(t, linalg.Tall{linalg.Degrees(rig.Space)})
+			lengths := map[float64]float64{0: 0} // by degree
 			for i := range model.N {
-				if length := mat.Norm(points.RowView(i), 2); !(math.Abs(length-min(1, degrees.At(i, 0))) < 1e-12) {
-					t.Fatalf("row %d has degree %g and length %g", i, degrees.At(i, 0), length)
+				degree, length := degrees.At(i, 0), mat.Norm(points.RowView(i), 2)
+				if _, seen := lengths[degree]; !seen {
+					if lengths[degree] = 1; kind == models.Gaussian && length > 0 {
+						lengths[degree] = length
+					}
+				}
+				if !(math.Abs(length-lengths[degree]) < 1e-12) {
+					t.Fatalf("row %d has degree %g and length %g", i, degree, length)
 				}
 			}
 		}

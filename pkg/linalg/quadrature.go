@@ -3,6 +3,7 @@ package linalg
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,6 +23,13 @@ const (
 	// more probes.
 	probeRows  = 1 << 18
 	mostProbes = 256
+
+	// So many blocks of probes share each round trip to the backend.
+	probeBlocks = 4
+
+	// DensityColumns is the most columns that [SpectralDensity] holds at once, apart
+	// from the operator's scratch.
+	DensityColumns = 3 * probeBlocks * BlockWidth
 
 	// A Lanczos vector this much shorter than the operator's norm is rounding error.
 	exhausted = 1e-12
@@ -43,7 +51,7 @@ type node struct{ at, weight float64 }
 // SpectralDensity estimates op's density by stochastic Lanczos quadrature. For a
 // random sign vector z, zᵀf(B)z has mean tr f(B), and Lanczos from z gives the Gauss
 // rule for it. terms is as in [EigenOptions]. progress, if not nil, is told the
-// share of the work done. It holds fewer columns than [Eigen].
+// share of the work done.
 func SpectralDensity(s *Space, op Operator, terms float64, progress func(share float64)) (*Density, error) {
 	unit, err := operatorUnit(s, op)
 	if err != nil {
@@ -54,10 +62,11 @@ func SpectralDensity(s *Space, op Operator, terms float64, progress func(share f
 	}
 	blocks := min(probeRows/s.Rows(), mostProbes-1)/BlockWidth + 1
 	var nodes []node
-	for block := range blocks {
-		runs, err := probe(s, op, terms, func(step int) {
+	for done := 0; done < blocks; done += probeBlocks {
+		together := min(probeBlocks, blocks-done)
+		runs, err := probe(s, op, together, terms, func(step int) {
 			if progress != nil {
-				progress(float64(block*densitySteps+step) / float64(blocks*densitySteps))
+				progress(float64(done*densitySteps+together*step) / float64(blocks*densitySteps))
 			}
 		})
 		if err != nil {
@@ -76,51 +85,99 @@ func SpectralDensity(s *Space, op Operator, terms float64, progress func(share f
 	return d, nil
 }
 
-// probe runs a separate Lanczos recurrence in each column of one block. A Gauss
-// rule stays accurate as the vectors lose orthogonality, so none are kept.
-func probe(s *Space, op Operator, norm float64, progress func(step int)) (runs [BlockWidth]recurrence, err error) {
-	before, v, w := s.New(BlockWidth), s.New(BlockWidth), s.New(BlockWidth)
-	defer s.Free(before, v, w)
-	s.Random(v)
-	s.Sign(v, v, 1)
-	s.Scale(v, 1/math.Sqrt(float64(s.Rows())), v)
-
-	alpha, beta, stretch := mat.NewDiagDense(BlockWidth, nil), mat.NewDiagDense(BlockWidth, nil), mat.NewDiagDense(BlockWidth, nil)
-	for step, live := 0, BlockWidth; step < densitySteps && live > 0; step++ {
+// probe runs a separate Lanczos recurrence in each column of some blocks.
+func probe(s *Space, op Operator, blocks int, norm float64, progress func(step int)) (runs []recurrence, err error) {
+	all := make([]*probes, blocks)
+	for i := range all {
+		all[i] = &probes{before: s.New(BlockWidth), u: s.New(BlockWidth), w: s.New(BlockWidth), norm: norm}
+		s.Random(all[i].u)
+		s.Sign(all[i].u, all[i].u, 1)
+	}
+	defer func() {
+		for _, p := range all {
+			s.Free(p.before, p.u, p.w)
+		}
+	}()
+	for step, live := 0, slices.Clone(all); step < densitySteps && len(live) > 0; step++ {
 		progress(step)
-		if err := op.Apply(s, w, v); err != nil {
-			return runs, err
-		}
-		s.MulAdd(Tall{w}, -1, Tall{before}, beta)
-		dots, err := s.Gram(Tall{v}, Tall{w})
-		if err != nil {
-			return runs, err
-		}
-		alpha.DiagFrom(dots)
-		s.MulAdd(Tall{w}, -1, Tall{v}, alpha)
-		squares, err := s.Gram(Tall{w}, Tall{w})
-		if err != nil {
-			return runs, err
-		}
-		for j := range runs {
-			// A run that has spanned an invariant subspace is exact, and its column stays 0.
-			if step > 0 && beta.At(j, j) == 0 {
-				continue
+		for _, p := range live {
+			if err := p.multiply(s, op); err != nil {
+				return nil, err
 			}
-			length, inverse := math.Sqrt(squares.At(j, j)), 0.0
-			if norm = max(norm, length, math.Abs(alpha.At(j, j))); length > exhausted*norm {
-				inverse = 1 / length
-			} else {
-				length, live = 0, live-1
-			}
-			runs[j].alpha, runs[j].beta = append(runs[j].alpha, alpha.At(j, j)), append(runs[j].beta, length)
-			beta.SetDiag(j, length)
-			stretch.SetDiag(j, inverse)
 		}
-		s.Mul(Tall{w}, Tall{w}, stretch)
-		before, v, w = v, w, before
+		if err := s.Flush(); err != nil {
+			return nil, err
+		}
+		live = slices.DeleteFunc(live, func(p *probes) bool { return !p.advance(s, step) })
+	}
+	for _, p := range all {
+		runs = append(runs, p.runs[:]...)
 	}
 	return runs, nil
+}
+
+// probes is one block of recurrences. A Gauss rule stays accurate as the vectors lose
+// orthogonality, so none are kept. The latest is multiplied before it is scaled to
+// length 1, so that one round trip brings both coefficients of a step.
+type probes struct {
+	before, u, w  Block    // the last unit vector, the next one unscaled, and op·u
+	squares, dots *Pending // uᵀu and uᵀw
+	sums          *Pending // 1ᵀu, if w still lacks the term −centring·J·u
+	centring      float64
+	norm          float64
+	runs          [BlockWidth]recurrence
+	ended         [BlockWidth]bool
+}
+
+func (p *probes) multiply(s *Space, op Operator) error {
+	if c, is := op.(Centered); is { // whose Apply would spend a round trip on the sums
+		p.sums, p.centring = s.QueueColumnSums(p.u), c.P
+		s.Product(p.w, p.u)
+		s.Axpby(p.w, c.P, p.u, 1, p.w)
+	} else if err := op.Apply(s, p.w, p.u); err != nil {
+		return err
+	}
+	p.squares = s.later(Op{Kind: OpGram, Left: Tall{p.u}, Right: Tall{p.u}})
+	p.dots = s.later(Op{Kind: OpGram, Left: Tall{p.u}, Right: Tall{p.w}})
+	return nil
+}
+
+// advance records a step, queues the next vector, and reports whether any run goes on.
+func (p *probes) advance(s *Space, step int) bool {
+	if p.sums != nil {
+		row := make([]float64, BlockWidth)
+		for j, sum := range p.sums.Values {
+			row[j] = -p.centring * sum
+			p.dots.Values[j*(BlockWidth+1)] += float64(row[j] * sum)
+		}
+		s.AddToRows(p.w, row)
+	}
+	alpha, beta, stretch := mat.NewDiagDense(BlockWidth, nil), mat.NewDiagDense(BlockWidth, nil), mat.NewDiagDense(BlockWidth, nil)
+	for j := range p.runs {
+		run, diagonal := &p.runs[j], j*(BlockWidth+1)
+		square := p.squares.Values[diagonal]
+		length := math.Sqrt(square)
+		if step > 0 && !p.ended[j] {
+			// A run that has spanned an invariant subspace is exact, and its column stays 0.
+			p.norm = max(p.norm, length)
+			p.ended[j] = !(length > exhausted*p.norm)
+			run.beta = append(run.beta, length)
+		}
+		if p.ended[j] {
+			continue
+		}
+		quotient := p.dots.Values[diagonal] / square
+		run.alpha, p.norm = append(run.alpha, quotient), max(p.norm, math.Abs(quotient))
+		alpha.SetDiag(j, quotient)
+		beta.SetDiag(j, length)
+		stretch.SetDiag(j, 1/length)
+	}
+	s.Mul(Tall{p.u}, Tall{p.u}, stretch)
+	s.Mul(Tall{p.w}, Tall{p.w}, stretch)
+	s.MulAdd(Tall{p.w}, -1, Tall{p.before}, beta)
+	s.MulAdd(Tall{p.w}, -1, Tall{p.u}, alpha)
+	p.before, p.u, p.w = p.u, p.w, p.before
+	return slices.Contains(p.ended[:], false)
 }
 
 // gaussRule returns the eigenvalues of a tridiagonal matrix, weighted by the squares

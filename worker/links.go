@@ -3,8 +3,8 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
@@ -24,31 +24,23 @@ type links struct {
 	peers   []*workerv1.Peer
 	rank    int
 
-	out     []io.Writer
-	readers []*io.PipeReader
-	writers []*io.PipeWriter
-	sent    atomic.Uint64
+	out  []io.Writer
+	in   []*inbox
+	sent atomic.Uint64
 }
 
 func newLinks(ctx context.Context, attempt *workerv1.Attempt, peers []*workerv1.Peer, rank int) *links {
 	l := &links{attempt: attempt, peers: peers, rank: rank, out: make([]io.Writer, len(peers))}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	for range peers {
-		reader, writer := io.Pipe()
-		l.readers, l.writers = append(l.readers, reader), append(l.writers, writer)
+		l.in = append(l.in, newInbox(l.ctx))
 	}
 	return l
 }
 
 func (l *links) To(peer int) io.Writer   { return l.out[peer] }
-func (l *links) From(peer int) io.Reader { return l.readers[peer] }
-
-func (l *links) Close() {
-	l.cancel()
-	for peer, writer := range l.writers {
-		writer.CloseWithError(l.broken(peer, context.Canceled))
-	}
-}
+func (l *links) From(peer int) io.Reader { return l.in[peer] }
+func (l *links) Close()                  { l.cancel() }
 
 // broken describes a failed link. Its code tells the coordinator that the cause
 // probably lies with another worker.
@@ -67,16 +59,27 @@ func (l *links) connect() error {
 		if err != nil {
 			return l.broken(peer, err)
 		}
-		l.out[peer] = rpc.Sender(func(data []byte) error {
-			l.sent.Add(uint64(len(data)))
-			if err := stream.Send(&workerv1.ExchangeRequest{Data: data}); err != nil {
-				_, cause := stream.CloseAndRecv()
-				return l.broken(peer, cmp.Or(cause, err))
-			}
-			return nil
-		})
+		l.out[peer] = outlet{l, peer, stream}
 	}
 	return nil
+}
+
+// outlet writes to one peer.
+type outlet struct {
+	*links
+	peer   int
+	stream workerv1.WorkerService_ExchangeClient
+}
+
+func (o outlet) Write(p []byte) (int, error) {
+	for chunk := range slices.Chunk(p, rpc.ChunkBytes) {
+		o.sent.Add(uint64(len(chunk)))
+		if err := o.stream.SendMsg(newFrame(chunk)); err != nil {
+			_, cause := o.stream.CloseAndRecv()
+			return 0, o.broken(o.peer, cmp.Or(cause, err))
+		}
+	}
+	return len(p), nil
 }
 
 func (l *links) dial(address string) (workerv1.WorkerService_ExchangeClient, error) {
@@ -85,7 +88,7 @@ func (l *links) dial(address string) (workerv1.WorkerService_ExchangeClient, err
 		return nil, err
 	}
 	context.AfterFunc(l.ctx, func() { _ = conn.Close() })
-	stream, err := workerv1.NewWorkerServiceClient(conn).Exchange(l.ctx)
+	stream, err := workerv1.NewWorkerServiceClient(conn).Exchange(l.ctx, grpc.ForceCodecV2(newFrameCodec()))
 	if err != nil {
 		return nil, err
 	}
@@ -108,16 +111,14 @@ func (w *service) Exchange(stream workerv1.WorkerService_ExchangeServer) error {
 
 	// This stream can outlive the session, and must not keep its engine in memory.
 	links := s.links
-	for pipe := links.writers[peer]; ; {
-		message, err := stream.Recv()
-		if err == nil {
-			_, err = pipe.Write(message.GetData())
-		}
-		if errors.Is(err, io.ErrClosedPipe) {
-			return status.Error(codes.Aborted, "it has left the job")
-		} else if err != nil {
-			pipe.CloseWithError(links.broken(peer, err))
+	for in := links.in[peer]; ; {
+		var f frame
+		if err := stream.RecvMsg(&f); err != nil {
+			in.fail(links.broken(peer, err))
 			return err
+		}
+		if !in.put(f) {
+			return status.Error(codes.Aborted, "it has left the job")
 		}
 	}
 }

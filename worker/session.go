@@ -47,7 +47,6 @@ func (w *service) Session(stream workerv1.WorkerService_SessionServer) error {
 		return rpc.Status(err)
 	}
 	defer s.links.Close()
-	defer context.AfterFunc(ctx, s.links.Close)()
 	if err := w.admit(s); err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		store: blobs, log: cmp.Or(config.Log, slog.Default()), sessions: make(map[string]*session),
 	}
 	lease := cmp.Or(config.Lease, membership.DefaultLease)
-	server := rpc.NewServer(lease, grpc.MaxRecvMsgSize(rpc.LargeMessage))
+	server := rpc.NewServer(lease, grpc.MaxRecvMsgSize(rpc.LargeMessage), grpc.ForceServerCodecV2(newFrameCodec()))
 	workerv1.RegisterWorkerServiceServer(server, s)
 	healthy := rpc.Health(server)
 

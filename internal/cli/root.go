@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -26,14 +25,10 @@ const (
 	exitInterrupted = 130
 )
 
-// The heap is a few huge arrays without pointers. Collecting it is cheap, and
-// letting it double, as Go does by default, would halve the largest job.
-const gcPercent = 20
-
 // Main runs the command in os.Args and returns the exit status.
 func Main() int {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		paceCollector()
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup

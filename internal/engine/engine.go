@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/bits"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -47,6 +48,7 @@ type Engine struct {
 
 	blocks  blockTable
 	panels  panelPlan
+	crew    crew
 	scratch [][]float64 // by thread
 	nextOp  uint64
 }
@@ -83,6 +85,7 @@ func New(config Config) (*Engine, error) {
 			e.rows += count
 		}
 	}
+	e.crew.present = make([]atomic.Bool, config.Threads)
 	e.blocks = newBlockTable(e.rows)
 	e.panels = planPanels(config.Layout, config.Rank)
 	return e, nil

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	processBytes = 48 << 20 // the program, its buffers and its stacks
+	processBytes = 64 << 20 // the program, its buffers and its stacks
 	garbage      = 1.2      // the heap over what is live in it
 
 	columnBytes = 2  // of a stored entry

@@ -36,7 +36,11 @@ func (t spectrumTask) options() linalg.EigenOptions {
 }
 
 func (t spectrumTask) columns() int {
-	columns := linalg.EigenColumns(t.Rows, t.options().Pairs(t.Rows)) + linalg.BlockWidth
+	pairs := t.options().Pairs(t.Rows)
+	columns := linalg.EigenColumns(t.Rows, pairs) + linalg.BlockWidth
+	if t.Spec.GetSpectrum().GetDensity() {
+		columns = max(columns, pairs+linalg.DensityColumns+linalg.BlockWidth)
+	}
 	if t.operator() == analysis.Residual {
 		columns += t.Model.D
 	}

@@ -14,15 +14,32 @@ type Listing interface {
 	Rules() graph.MergeRules
 }
 
+// MergedRows returns the most rows that are staged and merged as a unit. Entries go
+// to the units at random, so there should be few enough for their ends to stay in cache.
+func MergedRows(rows int) int {
+	const fewUnits, mostRows = 512, 2048
+	size := graph.ShardSize(rows)
+	for size*fewUnits < rows && size < mostRows {
+		size *= 2
+	}
+	return size
+}
+
 // Ingest builds the owned rows of a user's graph. The engines take turns to read
 // a chunk and route its entries to the owners of both ends, who take the chunks
 // in file order. progress, if not nil, is told the share of chunks done.
 func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(share float64)) (Loaded, error) {
-	mergers := make([]*graph.Merger, len(e.Layout.Owners)) // nil for the shards of others
-	for _, s := range e.shards {
-		mergers[s.number] = graph.NewMerger(s.first, s.count, listing.Rules())
+	var own []*graph.Merger
+	mergers := make([]*graph.Merger, len(e.Layout.Owners)) // by shard; nil for those of others
+	for _, span := range e.Layout.Spans(MergedRows(e.Rows())) {
+		if span.Owner == e.Rank {
+			own = append(own, graph.NewMerger(span.First, span.Len(), listing.Rules()))
+			for row := span.First; row < span.End; row += e.shardSize {
+				mergers[row/e.shardSize] = own[len(own)-1]
+			}
+		}
 	}
-	own, stopped := make(chan graph.Entries, 1), make(chan struct{})
+	routed, stopped := make(chan graph.Entries, 1), make(chan struct{})
 	route := func() error {
 		for i := e.Rank; i < listing.Chunks(); i += e.Layout.Engines {
 			chunk, err := listing.Chunk(ctx, i)
@@ -30,11 +47,11 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 				chunk, err = e.route(chunk)
 			}
 			if err != nil {
-				close(own)
+				close(routed)
 				return err
 			}
 			select {
-			case own <- chunk:
+			case routed <- chunk:
 			case <-stopped:
 				return nil
 			}
@@ -48,7 +65,7 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 			var err error
 			open := true
 			if reader := i % e.Layout.Engines; reader == e.Rank {
-				chunk, open = <-own
+				chunk, open = <-routed
 			} else {
 				chunk, err = graph.ReadEntries(e.Peers.From(reader))
 			}
@@ -72,8 +89,8 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 		mu     sync.Mutex
 		merged Loaded
 	)
-	loaded, err := e.build(ctx, len(e.shards), func(i int) (graph.CSR, error) {
-		rows, counts, err := mergers[e.shards[i].number].Finish()
+	loaded, err := e.build(ctx, len(own), func(i int) (graph.CSR, error) {
+		rows, counts, err := own[i].Finish()
 		mu.Lock()
 		defer mu.Unlock()
 		merged.Add(Loaded{Merged: counts})

@@ -40,7 +40,7 @@ func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progre
 		loaded, err = e.Ingest(ctx, listing{p.Dataset, symmetrize}, progress)
 		err = p.namePair(ctx, err)
 	}
-	if loaded.Entries >= largeBuild {
+	if loaded.Entries >= largeBuild && p.Spec.GetGenerate() == nil {
 		debug.FreeOSMemory() // which also lets the solver's blocks start on fresh huge pages
 	}
 	return loaded, err

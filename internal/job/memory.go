@@ -64,8 +64,12 @@ func (p *Plan) Memory(engines, threads int) float64 {
 		stored, building = stored+8*entries, building+8*entries
 	}
 	if p.Spec.GetGraph() != nil {
-		// Merging sorts a shard in scratch space, and one shard may hold most entries.
-		fixed += 2 * building / max(entries, 1) * float64(slices.Max(p.Dataset.Manifest.GetGraph().GetShardEntries()))
+		// Merging sorts a run of shards in scratch space, and one may hold most entries.
+		fullest, shards := uint64(0), engine.MergedRows(p.Rows)/graph.ShardSize(p.Rows)
+		for counts := range slices.Chunk(p.Dataset.Manifest.GetGraph().GetShardEntries(), shards) {
+			fullest = max(fullest, total(counts))
+		}
+		fixed += 2 * building / max(entries, 1) * float64(fullest)
 	}
 	blocks := 8 * n * float64(p.task().columns())
 	if engines > 1 {
@@ -101,15 +105,19 @@ func (p *Plan) shares(engines int) []share {
 		part := float64(run.Len()) / float64(p.Rows)
 		shares[run.Owner].rows += part
 		if p.Spec.GetGraph() != nil {
-			size, ends := graph.ShardSize(p.Rows), uint64(0)
-			for _, count := range p.Dataset.Manifest.GetGraph().GetShardEntries()[run.First/size : (run.End+size-1)/size] {
-				ends += count
-			}
-			part = float64(ends) / max(p.entries(), 1)
+			size, counts := graph.ShardSize(p.Rows), p.Dataset.Manifest.GetGraph().GetShardEntries()
+			part = float64(total(counts[run.First/size:(run.End+size-1)/size])) / max(p.entries(), 1)
 		}
 		shares[run.Owner].entries += part
 	}
 	return shares
+}
+
+func total(counts []uint64) (sum uint64) {
+	for _, count := range counts {
+		sum += count
+	}
+	return sum
 }
 
 // Admit refuses a job that does not fit.

@@ -110,14 +110,16 @@ func (m *Merger) Finish() (CSR, MergeCounts, error) {
 	s.sort()
 
 	rows := CSR{First: int(m.first), Offsets: make([]int, m.count+1)}
+	if !m.rules.Weighted && distinct(s.keys, &rows) {
+		return rows, MergeCounts{}, nil
+	}
 	var counts MergeCounts
 	keys, weights := s.keys, s.weights
 	kept, allOnes := 0, true
 	for i := 0; i < len(keys); {
-		pair := keys[i] >> 1
-		var listed int64 // in this row's own direction
-		from := i
-		for ; i < len(keys) && keys[i]>>1 == pair; i++ {
+		pair, from := keys[i]>>1, i
+		listed := int64(^keys[i] & 1) // in this row's own direction
+		for i++; i < len(keys) && keys[i]>>1 == pair; i++ {
 			listed += int64(^keys[i] & 1)
 		}
 		place := keys[from] >> keyRowShift
@@ -131,9 +133,12 @@ func (m *Merger) Finish() (CSR, MergeCounts, error) {
 			}
 		}
 		if m.rules.Weighted {
-			weight, err := m.rules.pairWeight(row, col, keys[from:i], weights[from:i], both)
-			if err != nil {
-				return CSR{}, MergeCounts{}, err
+			weight := weights[from]
+			if i-from > 1 || m.rules.FullMatrix || !isFinite(weight) {
+				var err error
+				if weight, err = m.rules.pairWeight(row, col, keys[from:i], weights[from:i], both); err != nil {
+					return CSR{}, MergeCounts{}, err
+				}
 			}
 			if weight == 0 {
 				if row <= col {
@@ -160,6 +165,25 @@ func (m *Merger) Finish() (CSR, MergeCounts, error) {
 		rows.Weights = slices.Clone(weights[:kept])
 	}
 	return rows, counts, nil
+}
+
+// distinct is the quick way for sorted keys without weights. If no pair comes twice,
+// it fills in the rows and reports true.
+func distinct(keys []uint64, rows *CSR) bool {
+	for i := 1; i < len(keys); i++ {
+		if keys[i]^keys[i-1] <= 1 {
+			return false
+		}
+	}
+	cols, ends := make([]uint32, len(keys)), rows.Offsets[1:]
+	for i, key := range keys {
+		cols[i], ends[key>>keyRowShift] = uint32(key)>>1, i+1
+	}
+	for row := 1; row < len(ends); row++ {
+		ends[row] = max(ends[row], ends[row-1])
+	}
+	rows.Cols = cols
+	return true
 }
 
 // pairWeight merges the entries of one pair. The other owner sees the same two

@@ -23,25 +23,15 @@ type Rows struct {
 // tile marks where a panel's runs and entries begin.
 type tile struct{ panel, run, entry int }
 
-// NewRows stores the rows of one shard.
+// NewRows stores the rows of one shard. Its loops do not branch on where a run ends,
+// which in a sparse graph no processor can predict.
 func NewRows(c CSR) *Rows {
 	r := &Rows{First: c.First, Count: c.Len()}
-
-	// cursors first counts each panel's runs and entries, then says where the
-	// next ones go.
-	var cursors []tile
-	eachRun(c, func(_, panel, from, to int) {
-		if panel >= len(cursors) {
-			cursors = append(cursors, make([]tile, panel+1-len(cursors))...)
-		}
-		cursors[panel].run++
-		cursors[panel].entry += to - from
-	})
+	cursors := countPanels(c)
 	var end tile
 	for panel, size := range cursors {
 		end.panel = panel
-		cursors[panel] = end
-		if size.run > 0 {
+		if cursors[panel] = end; size.run > 0 {
 			r.tiles = append(r.tiles, end)
 		}
 		end.run += size.run
@@ -53,36 +43,48 @@ func NewRows(c CSR) *Rows {
 	if c.Weights != nil {
 		r.weights = make([]float64, end.entry)
 	}
-	eachRun(c, func(row, panel, from, to int) {
-		at := &cursors[panel]
-		r.runs[at.run] = kernel.Run{Row: uint16(row), Last: uint16(to - from - 1)}
-		cols := r.cols[at.entry : at.entry+to-from]
-		for i, col := range c.Cols[from:to] {
-			cols[i] = uint16(col)
+	runs, stored := r.runs, r.cols
+	for row := range c.Len() {
+		cols, weights := c.Row(row)
+		previous, last := ^uint32(0), 0
+		for i, col := range cols {
+			at, starts := &cursors[col/PanelSize], startsRun(previous, col)
+			previous, last = col, (last+1)&(starts-1)
+			at.run += starts
+			runs[at.run-1], stored[at.entry] = kernel.Run{Row: uint16(row), Last: uint16(last)}, uint16(col)
+			if weights != nil {
+				r.weights[at.entry] = weights[i]
+			}
+			at.entry++
 		}
-		if r.weights != nil {
-			copy(r.weights[at.entry:], c.Weights[from:to])
-		}
-		at.run++
-		at.entry += to - from
-	})
+	}
 	return r
 }
 
-// eachRun visits each row's entries, a panel at a time.
-func eachRun(c CSR, visit func(row, panel, from, to int)) {
+// countPanels returns the number of runs and of entries in each panel.
+func countPanels(c CSR) []tile {
+	var counts []tile
 	for row := range c.Len() {
-		for from, end := c.Offsets[row], c.Offsets[row+1]; from < end; {
-			panel := c.Cols[from] / PanelSize
-			to := from + 1
-			for to < end && c.Cols[to]/PanelSize == panel {
-				to++
-			}
-			visit(row, int(panel), from, to)
-			from = to
+		cols, _ := c.Row(row)
+		if len(cols) == 0 {
+			continue
+		}
+		if need := int(cols[len(cols)-1]/PanelSize) + 1; need > len(counts) {
+			counts = append(counts, make([]tile, need-len(counts))...)
+		}
+		previous := ^uint32(0)
+		for _, col := range cols {
+			at := &counts[col/PanelSize]
+			at.run += startsRun(previous, col)
+			at.entry++
+			previous = col
 		}
 	}
+	return counts
 }
+
+// startsRun returns 1 if two columns lie in different panels, and otherwise 0.
+func startsRun(previous, col uint32) int { return int(-((previous ^ col) / PanelSize) >> 31) }
 
 // AddProduct adds to y the product of one panel of columns with x, the matching
 // rows of an operand. Both are row-major and width wide.

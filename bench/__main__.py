@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
     parser.add_argument("--scale", type=float, default=1, help="factor on the number of vertices")
     parser.add_argument("--gset", type=Path, help="a folder with G1, G22, G32 and G81, for sdp")
-    parser.add_argument("--time-limit", default="15m", help="for each of sdp's solves")
+    parser.add_argument("--time-limit", default="1h", help="for each of sdp's solves")
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in known]:
         parser.error(f"no suite named {', '.join(unknown)}: choose from {', '.join(known)}")

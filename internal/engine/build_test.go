@@ -15,15 +15,6 @@ import (
 	"github.com/geospec/geospec/pkg/models"
 )
 
-type sampled struct{ models.Model }
-
-func (m sampled) Dim() int { return m.D }
-
-func (m sampled) Fill(_ context.Context, dst []float32, first int) error {
-	m.Model.Fill(dst, first)
-	return nil
-}
-
 func plainDot(x, y []float32) float64 {
 	sum := 0.0
 	for k := range x {
@@ -69,7 +60,7 @@ func checkJoin(t *testing.T, model models.Model) {
 
 	for name, layout := range layouts(n) {
 		// The weakest edge gives the same graph, with that pair right at the threshold.
-		spec := engine.JoinSpec{Vectors: sampled{model}, Threshold: weakest}
+		spec := engine.JoinSpec{Vectors: engine.ModelVectors{Model: model}, Threshold: weakest}
 		engines := newTeam(t, layout, 2)
 		loaded := engines.load(t, func(e *engine.Engine) (engine.Loaded, error) { return e.Join(t.Context(), spec) })
 		engines.eachRow(t, func(row int, cols []uint32, _ []float64) {
@@ -105,7 +96,7 @@ func TestJoinStopsAtItsBudget(t *testing.T) {
 	engines := newTeam(t, engine.Balance(model.N, 2, nil), 2)
 	errs := make([]error, len(engines))
 	_ = engines.each(func(e *engine.Engine) error {
-		_, errs[e.Rank] = e.Join(t.Context(), engine.JoinSpec{Vectors: sampled{model}, Threshold: -2, MaxEntries: 1000})
+		_, errs[e.Rank] = e.Join(t.Context(), engine.JoinSpec{Vectors: engine.ModelVectors{Model: model}, Threshold: -2, MaxEntries: 1000})
 		return nil
 	})
 	if !slices.ContainsFunc(errs, fault.IsInput) || slices.Contains(errs, nil) {

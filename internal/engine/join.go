@@ -11,6 +11,7 @@ import (
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/models"
 )
 
 // Vectors gives any engine any rows of a matrix with a row for each vertex.
@@ -19,6 +20,18 @@ type Vectors interface {
 
 	// Fill sets dst to the rows from first on. It is called concurrently.
 	Fill(ctx context.Context, dst []float32, first int) error
+}
+
+// ModelVectors is the latent rows of a model, as [Vectors].
+type ModelVectors struct{ models.Model }
+
+// Dim implements [Vectors].
+func (m ModelVectors) Dim() int { return m.D }
+
+// Fill implements [Vectors].
+func (m ModelVectors) Fill(_ context.Context, dst []float32, first int) error {
+	m.Model.Fill(dst, first)
+	return nil
 }
 
 // JoinSpec describes a threshold graph.

@@ -28,7 +28,7 @@ func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progre
 	case p.Model != nil && !p.latent():
 		loaded, err = e.Draw(ctx, p.Model.TileSize(), p.Model.EachNeighbour, progress)
 	case p.Model != nil:
-		join.Vectors, join.Threshold = modelVectors{*p.Model}, p.Spec.GetModel().GetDotThreshold()
+		join.Vectors, join.Threshold = engine.ModelVectors{Model: *p.Model}, p.Spec.GetModel().GetDotThreshold()
 		loaded, err = e.Join(ctx, join)
 	case p.Spec.GetVectors() != nil:
 		// The sample can miss a few rows that are joined to all the others.
@@ -58,15 +58,6 @@ func (p *Plan) namePair(ctx context.Context, err error) error {
 		return fault.Input(errors.Join(err, rowErr, colErr))
 	}
 	return fault.Inputf("%s: %s", p.Spec.GetGraph().GetFile(), pair.Describe(row, col))
-}
-
-type modelVectors struct{ models.Model }
-
-func (m modelVectors) Dim() int { return m.D }
-
-func (m modelVectors) Fill(_ context.Context, dst []float32, first int) error {
-	m.Model.Fill(dst, first)
-	return nil
 }
 
 // latent reports whether the graph is drawn from a model with latent rows.

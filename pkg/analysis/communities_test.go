@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/enginetest"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/analysis"
@@ -47,18 +46,7 @@ func withEstimator(estimator analysis.CommunityEstimator) analysis.CommunityOpti
 
 func splitMixture(t *testing.T, model models.Model, opts analysis.CommunityOptions) *analysis.Partition {
 	t.Helper()
-	thresholds, err := model.Thresholds()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var rig enginetest.Rig
-	if rig.Engine, err = engine.NewLone(model.N, 0); err != nil {
-		t.Fatal(err)
-	}
-	if rig.Loaded, err = rig.Engine.Join(t.Context(), engine.JoinSpec{Vectors: latentRows{model}, Threshold: thresholds.Dot}); err != nil {
-		t.Fatal(err)
-	}
-	rig.Space = linalg.NewSpace(t.Context(), rig.Engine, model.Seed)
+	rig, _ := loadModel(t, model)
 	truth := make([]float64, model.N)
 	for i := range truth {
 		truth[i] = float64(model.Label(i))

@@ -1,7 +1,6 @@
 package analysis_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -172,15 +171,6 @@ func TestElbow(t *testing.T) {
 	}
 }
 
-type latentRows struct{ models.Model }
-
-func (m latentRows) Dim() int { return m.D }
-
-func (m latentRows) Fill(_ context.Context, dst []float32, first int) error {
-	m.Model.Fill(dst, first)
-	return nil
-}
-
 func loadModel(t *testing.T, model models.Model) (enginetest.Rig, analysis.Graph) {
 	t.Helper()
 	thresholds, err := model.Thresholds()
@@ -191,7 +181,7 @@ func loadModel(t *testing.T, model models.Model) (enginetest.Rig, analysis.Graph
 	if rig.Engine, err = engine.NewLone(model.N, 0); err != nil {
 		t.Fatal(err)
 	}
-	if rig.Loaded, err = rig.Engine.Join(t.Context(), engine.JoinSpec{Vectors: latentRows{model}, Threshold: thresholds.Dot}); err != nil {
+	if rig.Loaded, err = rig.Engine.Join(t.Context(), engine.JoinSpec{Vectors: engine.ModelVectors{Model: model}, Threshold: thresholds.Dot}); err != nil {
 		t.Fatal(err)
 	}
 	rig.Space = linalg.NewSpace(t.Context(), rig.Engine, model.Seed)

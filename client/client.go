@@ -32,8 +32,8 @@ type Client struct {
 }
 
 // New returns a client for HOST:PORT, which connects when it is first used.
-func New(address string) (*Client, error) {
-	conn, err := rpc.Dial(address)
+func New(address string, options ...grpc.DialOption) (*Client, error) {
+	conn, err := rpc.Dial(address, options...)
 	if err != nil {
 		return nil, fault.Inputf("the server address %q: %w", address, err)
 	}

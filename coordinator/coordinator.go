@@ -11,9 +11,11 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"golang.org/x/sync/errgroup"
@@ -35,6 +37,25 @@ type Config struct {
 	// Lease is how long the leader may be silent before another takes over. The
 	// default is 6 s.
 	Lease time.Duration
+
+	Transport rpc.Transport
+	Metrics   prometheus.Registerer // may be nil
+	Ready     func(bool)            // if not nil, is told whether the process can serve
+
+	// Advertise is where other coordinators reach this one; by default the
+	// listener's address.
+	Advertise string
+
+	// Retain is how long a job is kept after it ends. 0 keeps it until it is deleted.
+	Retain time.Duration
+
+	// MaxJobMemory is the most bytes that a job may need over all its workers. 0
+	// sets no ceiling.
+	MaxJobMemory uint64
+
+	// CheckpointEvery, if not 0, is the time between two saves of a job's work,
+	// whatever they cost.
+	CheckpointEvery time.Duration
 }
 
 // coordinator implements the public services.
@@ -43,6 +64,7 @@ type coordinator struct {
 	geospecv1.UnimplementedClusterServiceServer
 	geospecv1.UnimplementedDatasetServiceServer
 
+	config   Config
 	etcd     *clientv3.Client
 	store    *store.Store
 	log      *slog.Logger
@@ -59,19 +81,19 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		return err
 	}
 	defer blobs.Close()
-	etcd, err := membership.Connect(config.Etcd)
+	etcd, err := membership.Connect(config.Etcd, config.Transport.Etcd)
 	if err != nil {
 		return err
 	}
 	defer etcd.Close()
 
-	c := &coordinator{etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default())}
+	c := &coordinator{config: config, etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default())}
 	lease := cmp.Or(config.Lease, membership.DefaultLease)
-	server := rpc.NewServer(lease, statusInterceptors()...)
+	server := rpc.NewServer(lease, slices.Concat(config.Transport.Server, statusInterceptors())...)
 	geospecv1.RegisterJobServiceServer(server, c)
 	geospecv1.RegisterClusterServiceServer(server, c)
 	geospecv1.RegisterDatasetServiceServer(server, c)
-	healthy := rpc.Health(server)
+	healthy := rpc.Health(server, config.Ready)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })

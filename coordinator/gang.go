@@ -51,7 +51,7 @@ func (m *member) lost(why string) error {
 }
 
 // openGang opens sessions on as many of the workers as the layout uses.
-func openGang(ctx context.Context, cluster string, record *storev1.JobRecord, layout engine.Layout, workers []*geospecv1.Worker) (*gang, error) {
+func openGang(ctx context.Context, transport rpc.Transport, cluster string, record *storev1.JobRecord, layout engine.Layout, workers []*geospecv1.Worker) (*gang, error) {
 	g := &gang{layout: layout}
 	g.ctx, g.fail = context.WithCancelCause(ctx)
 	var peers []*workerv1.Peer
@@ -61,7 +61,7 @@ func openGang(ctx context.Context, cluster string, record *storev1.JobRecord, la
 	}
 	owners := wire.Map(layout.Owners, func(owner int) uint32 { return uint32(owner) })
 	err := g.each(func(rank int, m *member) (err error) {
-		if m.conn, err = rpc.Dial(m.GetAddress(), grpc.WithNoProxy()); err != nil {
+		if m.conn, err = transport.DialWorker(m.GetAddress()); err != nil {
 			return err
 		}
 		if m.stream, err = workerv1.NewWorkerServiceClient(m.conn).Session(g.ctx); err != nil {

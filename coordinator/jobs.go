@@ -54,11 +54,8 @@ func (c *coordinator) CreateJob(ctx context.Context, request *geospecv1.CreateJo
 	if err != nil {
 		return nil, err
 	}
-	live, _ := q.liveWorkers()
-	if workers, waiting := eligible(plan.Spec, placement, live); waiting == "" {
-		if _, err := fit(plan, placement, workers); err != nil {
-			return nil, err
-		}
+	if err := c.admit(q, plan, placement); err != nil {
+		return nil, err
 	}
 	created, err := q.add(plan.Spec, placement)
 	return &geospecv1.CreateJobResponse{Job: created}, err
@@ -164,7 +161,7 @@ func (c *coordinator) DeleteJob(ctx context.Context, request *geospecv1.DeleteJo
 	if err := q.table.Delete(q.ctx, found.GetId()); err != nil {
 		return nil, err
 	}
-	err = c.store.DeleteArrays(found.GetId())
+	err = c.store.DeleteJob(q.ctx, found.GetId())
 	for _, id := range job.DatasetIDs(found.GetSpec()) {
 		err = errors.Join(err, c.freeDataset(q.ctx, q, id))
 	}

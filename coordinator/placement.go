@@ -17,6 +17,17 @@ func checkPlacement(p *geospecv1.Placement) error {
 	return nil
 }
 
+// admit refuses a job that could never run.
+func (c *coordinator) admit(q *queue, plan *job.Plan, p *geospecv1.Placement) error {
+	live, _ := q.liveWorkers()
+	workers, waiting := eligible(plan.Spec, p, live)
+	if waiting != "" {
+		return nil
+	}
+	_, err := fit(plan, p, workers)
+	return err
+}
+
 // eligible returns the workers that a job may use, those with most memory first,
 // or why it must wait.
 func eligible(spec *geospecv1.JobSpec, p *geospecv1.Placement, live []*geospecv1.Worker) (workers []*geospecv1.Worker, waiting string) {

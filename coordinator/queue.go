@@ -43,6 +43,7 @@ type entry struct {
 	record   *storev1.JobRecord
 	progress *geospecv1.Progress
 	waiting  string
+	wanted   int                // the workers that the job could use, for an autoscaler
 	stop     context.CancelFunc // of the attempt under way, if any
 	changed  signal
 }

@@ -82,7 +82,7 @@ func (c *coordinator) run(ctx context.Context, q *queue, e *entry) {
 	}
 	c.log.Info("job changed", "job", e.id, "state", record.GetJob().GetState(), "reason", record.GetJob().GetReason())
 	if record.GetJob().GetResult() == nil {
-		if err := c.store.DeleteArrays(e.id); err != nil {
+		if err := c.store.DeleteJob(ctx, e.id); err != nil {
 			c.log.Warn("removing unfinished arrays", "job", e.id, "error", err)
 		}
 	}
@@ -142,7 +142,7 @@ func (c *coordinator) assemble(ctx context.Context, q *queue, e *entry, plan *jo
 		if ended(record.GetJob()) {
 			return nil, context.Canceled
 		}
-		g, err := openGang(ctx, q.cluster, record, plan.Layout(len(workers)), workers)
+		g, err := openGang(ctx, c.config.Transport, q.cluster, record, plan.Layout(len(workers)), workers)
 		if !errors.Is(err, errLost) || time.Since(start) > startPatience {
 			return g, err
 		}

@@ -18,19 +18,20 @@ import (
 // links is a session's byte streams to and from its peers. Each direction is an
 // Exchange call, whose flow control bounds what is in flight.
 type links struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	attempt *workerv1.Attempt
-	peers   []*workerv1.Peer
-	rank    int
+	ctx       context.Context
+	cancel    context.CancelFunc
+	attempt   *workerv1.Attempt
+	peers     []*workerv1.Peer
+	rank      int
+	transport rpc.Transport
 
 	out  []io.Writer
 	in   []*inbox
 	sent atomic.Uint64
 }
 
-func newLinks(ctx context.Context, attempt *workerv1.Attempt, peers []*workerv1.Peer, rank int) *links {
-	l := &links{attempt: attempt, peers: peers, rank: rank, out: make([]io.Writer, len(peers))}
+func newLinks(ctx context.Context, transport rpc.Transport, attempt *workerv1.Attempt, peers []*workerv1.Peer, rank int) *links {
+	l := &links{transport: transport, attempt: attempt, peers: peers, rank: rank, out: make([]io.Writer, len(peers))}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	for range peers {
 		l.in = append(l.in, newInbox(l.ctx))
@@ -83,7 +84,7 @@ func (o outlet) Write(p []byte) (int, error) {
 }
 
 func (l *links) dial(address string) (workerv1.WorkerService_ExchangeClient, error) {
-	conn, err := rpc.Dial(address, grpc.WithNoProxy())
+	conn, err := l.transport.DialWorker(address)
 	if err != nil {
 		return nil, err
 	}

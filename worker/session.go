@@ -88,7 +88,7 @@ func (s *session) open(ctx context.Context, open *workerv1.Open) (err error) {
 	if s.plan, err = job.Restore(ctx, open.GetSpec(), s.store.Dataset); err != nil {
 		return err
 	}
-	s.links = newLinks(ctx, s.attempt, peers, rank)
+	s.links = newLinks(ctx, s.transport, s.attempt, peers, rank)
 	s.engine, err = engine.New(engine.Config{
 		Layout: engine.Layout{
 			Rows: s.plan.Rows, Engines: len(peers),

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
@@ -39,14 +40,19 @@ type Config struct {
 	// Lease is how long the worker may be silent before it counts as lost. The
 	// default is 6 s.
 	Lease time.Duration
+
+	Transport rpc.Transport
+	Metrics   prometheus.Registerer // may be nil
+	Ready     func(bool)            // if not nil, is told whether the process can serve
 }
 
 // service implements the worker protocol.
 type service struct {
 	workerv1.UnimplementedWorkerServiceServer
-	self  *geospecv1.Worker
-	store *store.Store
-	log   *slog.Logger
+	self      *geospecv1.Worker
+	transport rpc.Transport
+	store     *store.Store
+	log       *slog.Logger
 
 	mu       sync.Mutex
 	sessions map[string]*session // by job
@@ -60,7 +66,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		return err
 	}
 	defer blobs.Close()
-	etcd, err := membership.Connect(config.Etcd)
+	etcd, err := membership.Connect(config.Etcd, config.Transport.Etcd)
 	if err != nil {
 		return err
 	}
@@ -73,15 +79,17 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 			Threads: uint32(cmp.Or(config.Threads, runtime.GOMAXPROCS(0))), MemoryBytes: config.Memory,
 			Kernel: string(kernel.Active()), Version: version.String(), Numerics: engine.Numerics,
 		},
-		store: blobs, log: cmp.Or(config.Log, slog.Default()), sessions: make(map[string]*session),
+		transport: config.Transport, store: blobs, log: cmp.Or(config.Log, slog.Default()), sessions: make(map[string]*session),
 	}
 	lease := cmp.Or(config.Lease, membership.DefaultLease)
-	server := rpc.NewServer(lease, grpc.MaxRecvMsgSize(rpc.LargeMessage), grpc.ForceServerCodecV2(newFrameCodec()))
+	server := rpc.NewServer(lease, append([]grpc.ServerOption{
+		grpc.MaxRecvMsgSize(rpc.LargeMessage), grpc.ForceServerCodecV2(newFrameCodec()),
+	}, config.Transport.Server...)...)
 	workerv1.RegisterWorkerServiceServer(server, s)
-	healthy := rpc.Health(server)
+	healthy := rpc.Health(server, config.Ready)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
-	group.Go(func() error { return membership.Register(ctx, etcd, lease, s.self, s.log, healthy) })
+	group.Go(func() error { return membership.Register(ctx, etcd, lease, s.self, nil, s.log, healthy) })
 	return group.Wait()
 }

@@ -52,8 +52,18 @@ func newLogger(level slog.Level) *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
+// registerJobPolicy adds the flags that say how a coordinator treats jobs.
+func registerJobPolicy(cmd *cobra.Command, config *coordinator.Config) {
+	flags := cmd.Flags()
+	flags.DurationVar(&config.Retain, "retain", 0, "delete a job this long after it ends (default: keep it)")
+	flags.DurationVar(&config.CheckpointEvery, "checkpoint-every", 0, "save a job's work this often (default: as often as 4% of its time pays for)")
+}
+
 func coordinatorCommand() *cobra.Command {
-	var flags roleFlags
+	var (
+		flags  roleFlags
+		config coordinator.Config
+	)
 	cmd := &cobra.Command{
 		Use:     "coordinator",
 		Short:   "Serve the API and run jobs on the workers",
@@ -65,10 +75,13 @@ func coordinatorCommand() *cobra.Command {
 				return err
 			}
 			log.Info("listening", "address", listener.Addr())
-			return coordinator.Run(cmd.Context(), listener, coordinator.Config{Etcd: flags.etcd, Store: flags.store, Log: log, Lease: flags.lease})
+			config.Etcd, config.Store, config.Log, config.Lease = flags.etcd, flags.store, log, flags.lease
+			return coordinator.Run(cmd.Context(), listener, config)
 		},
 	}
 	flags.register(cmd, defaultServer)
+	registerJobPolicy(cmd, &config)
+	cmd.Flags().StringVar(&config.Advertise, "advertise", "", "the `ADDRESS` at which other coordinators reach this one (default: from --listen)")
 	return cmd
 }
 
@@ -161,6 +174,7 @@ func upCommand() *cobra.Command {
 	}
 	cmd.Flags().Var(&size.workers, "workers", "the number of worker processes")
 	size.register(cmd, "each worker")
+	registerJobPolicy(cmd, &config.Coordinator)
 	cmd.Flags().StringVar(&config.Listen, "listen", defaultServer, "the `ADDRESS` to serve on. Whoever can reach it can use the cluster")
 	cmd.Flags().StringVar(&config.Data, "data", "", "keep jobs and results in this `FOLDER` (default: only while this runs)")
 	return cmd

@@ -30,6 +30,10 @@ type Config struct {
 	Log     *slog.Logger
 	Lease   time.Duration // the coordinator's, if not the default
 
+	// Coordinator holds the coordinator's other settings. The cluster fills in its
+	// etcd, store, log and lease.
+	Coordinator coordinator.Config
+
 	// RunWorker runs one worker until ctx ends.
 	RunWorker func(ctx context.Context, c *Cluster) error
 }
@@ -95,7 +99,9 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	// for the failure of a job.
 	c.runRoles(ctx, config.Workers, func(ctx context.Context) error { return config.RunWorker(ctx, c) })
 	c.runRoles(ctx, 1, func(ctx context.Context) error {
-		return coordinator.Run(ctx, listener, coordinator.Config{Etcd: []string{c.Etcd}, Store: c.Store, Log: config.Log, Lease: config.Lease})
+		settings := config.Coordinator
+		settings.Etcd, settings.Store, settings.Log, settings.Lease = []string{c.Etcd}, c.Store, config.Log, config.Lease
+		return coordinator.Run(ctx, listener, settings)
 	})
 	return c.awaitWorkers(ctx, config.Workers)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sort"
+	"time"
 	"unsafe"
 
 	"github.com/geospec/geospec/internal/raw"
@@ -28,8 +29,13 @@ type panelPlan struct {
 
 	blocks panelBuffers[float64] // for products
 	points panelBuffers[float32] // for pulls
-	packed []float32             // a pull's copy of the owned points
+	waited time.Duration
+	packed []float32 // a pull's copy of the owned points
 }
+
+// Waited returns how long neighbour passes have stood still for peers' rows. It may
+// be called between batches.
+func (e *Engine) Waited() time.Duration { return e.panels.waited }
 
 // panelBuffers holds the panels that are not this engine's alone.
 type panelBuffers[T float32 | float64] struct {
@@ -161,9 +167,13 @@ func (x operand[T]) gather(panel int) ([]T, error) {
 		dst := (*buffer)[(span.First-base)*x.width:][:span.Len()*x.width]
 		if span.Owner == x.Rank {
 			copy(dst, x.ownRows(span))
-		} else if _, err := io.ReadFull(x.Peers.From(span.Owner), raw.Bytes(dst)); err != nil {
+			continue
+		}
+		start := time.Now()
+		if _, err := io.ReadFull(x.Peers.From(span.Owner), raw.Bytes(dst)); err != nil {
 			return nil, err
 		}
+		plan.waited += time.Since(start)
 	}
 	return (*buffer)[:(spans[len(spans)-1].End-base)*x.width], nil
 }

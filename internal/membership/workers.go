@@ -17,23 +17,30 @@ import (
 const workersPrefix = "/geospec/workers/"
 
 // Register keeps a worker listed until ctx ends, registering it again whenever its
-// lease is lost. listed is told each time that changes.
-func Register(ctx context.Context, client *clientv3.Client, lease time.Duration, worker *geospecv1.Worker, log *slog.Logger, listed func(bool)) error {
-	value, err := proto.Marshal(worker)
-	if err != nil {
-		return err
-	}
+// lease is lost. listed is told each time that changes. Once leaving is closed, the
+// listing says so.
+func Register(
+	ctx context.Context, client *clientv3.Client, lease time.Duration, worker *geospecv1.Worker,
+	leaving <-chan struct{}, log *slog.Logger, listed func(bool),
+) error {
+	worker = proto.CloneOf(worker)
 	for {
 		err := WithLease(ctx, client, lease, func(ctx context.Context, session *concurrency.Session) error {
-			call, done := Call(ctx)
-			defer done()
-			if _, err := client.Put(call, workersPrefix+worker.GetId(), string(value), clientv3.WithLease(session.Lease())); err != nil {
+			if err := list(ctx, session, worker); err != nil {
 				return err
 			}
 			log.Info("registered", "id", worker.GetId(), "address", worker.GetAddress())
 			listed(true)
+			defer listed(false)
+			select {
+			case <-leaving:
+				worker.Leaving, leaving = true, nil
+				if err := list(ctx, session, worker); err != nil {
+					return err
+				}
+			case <-ctx.Done():
+			}
 			<-ctx.Done()
-			listed(false)
 			return context.Cause(ctx)
 		})
 		if !Pause(ctx) {
@@ -41,6 +48,17 @@ func Register(ctx context.Context, client *clientv3.Client, lease time.Duration,
 		}
 		log.Warn("registering again", "cause", err)
 	}
+}
+
+func list(ctx context.Context, session *concurrency.Session, worker *geospecv1.Worker) error {
+	value, err := proto.Marshal(worker)
+	if err != nil {
+		return err
+	}
+	call, done := Call(ctx)
+	defer done()
+	_, err = session.Client().Put(call, workersPrefix+worker.GetId(), string(value), clientv3.WithLease(session.Lease()))
+	return err
 }
 
 // List returns the live workers, by id, and the revision at which they were read.

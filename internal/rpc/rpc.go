@@ -64,8 +64,9 @@ func NewServer(lease time.Duration, extra ...grpc.ServerOption) *grpc.Server {
 }
 
 // Health adds the health and reflection services, and returns a function that
-// sets the status of the server and of the services it already has.
-func Health(server *grpc.Server) (set func(serving bool)) {
+// sets the status of the server and of the services it already has. also, if not
+// nil, is told the same.
+func Health(server *grpc.Server, also func(serving bool)) (set func(serving bool)) {
 	services, checks := server.GetServiceInfo(), health.NewServer()
 	grpc_health_v1.RegisterHealthServer(server, checks)
 	reflection.Register(server)
@@ -73,6 +74,9 @@ func Health(server *grpc.Server) (set func(serving bool)) {
 		state := grpc_health_v1.HealthCheckResponse_NOT_SERVING
 		if serving {
 			state = grpc_health_v1.HealthCheckResponse_SERVING
+		}
+		if also != nil {
+			also(serving)
 		}
 		checks.SetServingStatus("", state)
 		for name := range services {

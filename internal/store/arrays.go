@@ -54,11 +54,3 @@ func (s *Store) OpenPart(ctx context.Context, part Part) (io.ReadCloser, error) 
 	}
 	return r, err
 }
-
-// DeleteArrays removes the arrays of all attempts at a job.
-func (s *Store) DeleteArrays(job string) error {
-	if !plainName.MatchString(job) {
-		return fmt.Errorf("%q is not a job's id", job)
-	}
-	return s.deleteFolder("jobs/" + job + "/")
-}

@@ -34,7 +34,9 @@ type Worker struct {
 	Kernel  string `protobuf:"bytes,5,opt,name=kernel,proto3" json:"kernel,omitempty"`
 	Version string `protobuf:"bytes,6,opt,name=version,proto3" json:"version,omitempty"`
 	// A job uses only workers of its own numerics version.
-	Numerics      uint32 `protobuf:"varint,7,opt,name=numerics,proto3" json:"numerics,omitempty"`
+	Numerics uint32 `protobuf:"varint,7,opt,name=numerics,proto3" json:"numerics,omitempty"`
+	// It has been told to stop, and its jobs are moving off it.
+	Leaving       bool `protobuf:"varint,8,opt,name=leaving,proto3" json:"leaving,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,6 +118,13 @@ func (x *Worker) GetNumerics() uint32 {
 		return x.Numerics
 	}
 	return 0
+}
+
+func (x *Worker) GetLeaving() bool {
+	if x != nil {
+		return x.Leaving
+	}
+	return false
 }
 
 type ListWorkersRequest struct {
@@ -203,7 +212,7 @@ var File_geospec_v1_cluster_proto protoreflect.FileDescriptor
 const file_geospec_v1_cluster_proto_rawDesc = "" +
 	"\n" +
 	"\x18geospec/v1/cluster.proto\x12\n" +
-	"geospec.v1\"\xbd\x01\n" +
+	"geospec.v1\"\xd7\x01\n" +
 	"\x06Worker\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x18\n" +
@@ -211,7 +220,8 @@ const file_geospec_v1_cluster_proto_rawDesc = "" +
 	"\fmemory_bytes\x18\x04 \x01(\x04R\vmemoryBytes\x12\x16\n" +
 	"\x06kernel\x18\x05 \x01(\tR\x06kernel\x12\x18\n" +
 	"\aversion\x18\x06 \x01(\tR\aversion\x12\x1a\n" +
-	"\bnumerics\x18\a \x01(\rR\bnumerics\"\x14\n" +
+	"\bnumerics\x18\a \x01(\rR\bnumerics\x12\x18\n" +
+	"\aleaving\x18\b \x01(\bR\aleaving\"\x14\n" +
 	"\x12ListWorkersRequest\"C\n" +
 	"\x13ListWorkersResponse\x12,\n" +
 	"\aworkers\x18\x01 \x03(\v2\x12.geospec.v1.WorkerR\aworkers2`\n" +

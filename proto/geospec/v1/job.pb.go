@@ -302,8 +302,13 @@ type Progress struct {
 	// An estimate of the worst residual, as a share of the norm.
 	Residual *float64 `protobuf:"fixed64,4,opt,name=residual,proto3,oneof" json:"residual,omitempty"`
 	// Of a semidefinite program.
-	Objective     *float64 `protobuf:"fixed64,5,opt,name=objective,proto3,oneof" json:"objective,omitempty"`
-	Gap           *float64 `protobuf:"fixed64,6,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	Objective *float64 `protobuf:"fixed64,5,opt,name=objective,proto3,oneof" json:"objective,omitempty"`
+	Gap       *float64 `protobuf:"fixed64,6,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	// An estimate for the phase.
+	SecondsLeft   *float64       `protobuf:"fixed64,7,opt,name=seconds_left,json=secondsLeft,proto3,oneof" json:"seconds_left,omitempty"`
+	Shares        []*WorkerShare `protobuf:"bytes,8,rep,name=shares,proto3" json:"shares,omitempty"`
+	Recoveries    uint32         `protobuf:"varint,9,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
+	Checkpoints   uint32         `protobuf:"varint,10,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,6 +381,34 @@ func (x *Progress) GetObjective() float64 {
 func (x *Progress) GetGap() float64 {
 	if x != nil && x.Gap != nil {
 		return *x.Gap
+	}
+	return 0
+}
+
+func (x *Progress) GetSecondsLeft() float64 {
+	if x != nil && x.SecondsLeft != nil {
+		return *x.SecondsLeft
+	}
+	return 0
+}
+
+func (x *Progress) GetShares() []*WorkerShare {
+	if x != nil {
+		return x.Shares
+	}
+	return nil
+}
+
+func (x *Progress) GetRecoveries() uint32 {
+	if x != nil {
+		return x.Recoveries
+	}
+	return 0
+}
+
+func (x *Progress) GetCheckpoints() uint32 {
+	if x != nil {
+		return x.Checkpoints
 	}
 	return 0
 }
@@ -1050,18 +1083,26 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\vmax_workers\x18\x02 \x01(\rR\n" +
 	"maxWorkers\x12\x18\n" +
 	"\athreads\x18\x03 \x01(\rR\athreads\x12%\n" +
-	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\"\xd8\x01\n" +
+	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\"\x84\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x1c\n" +
 	"\titeration\x18\x03 \x01(\rR\titeration\x12\x1f\n" +
 	"\bresidual\x18\x04 \x01(\x01H\x00R\bresidual\x88\x01\x01\x12!\n" +
 	"\tobjective\x18\x05 \x01(\x01H\x01R\tobjective\x88\x01\x01\x12\x15\n" +
-	"\x03gap\x18\x06 \x01(\x01H\x02R\x03gap\x88\x01\x01B\v\n" +
+	"\x03gap\x18\x06 \x01(\x01H\x02R\x03gap\x88\x01\x01\x12&\n" +
+	"\fseconds_left\x18\a \x01(\x01H\x03R\vsecondsLeft\x88\x01\x01\x12/\n" +
+	"\x06shares\x18\b \x03(\v2\x17.geospec.v1.WorkerShareR\x06shares\x12\x1e\n" +
+	"\n" +
+	"recoveries\x18\t \x01(\rR\n" +
+	"recoveries\x12 \n" +
+	"\vcheckpoints\x18\n" +
+	" \x01(\rR\vcheckpointsB\v\n" +
 	"\t_residualB\f\n" +
 	"\n" +
 	"_objectiveB\x06\n" +
-	"\x04_gap\"p\n" +
+	"\x04_gapB\x0f\n" +
+	"\r_seconds_left\"p\n" +
 	"\x10CreateJobRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x123\n" +
 	"\tplacement\x18\x02 \x01(\v2\x15.geospec.v1.PlacementR\tplacement\"6\n" +
@@ -1148,6 +1189,7 @@ var file_geospec_v1_job_proto_goTypes = []any{
 	(*Result)(nil),                // 19: geospec.v1.Result
 	(*Array)(nil),                 // 20: geospec.v1.Array
 	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(*WorkerShare)(nil),           // 22: geospec.v1.WorkerShare
 }
 var file_geospec_v1_job_proto_depIdxs = []int32{
 	0,  // 0: geospec.v1.Job.state:type_name -> geospec.v1.JobState
@@ -1159,32 +1201,33 @@ var file_geospec_v1_job_proto_depIdxs = []int32{
 	21, // 6: geospec.v1.Job.create_time:type_name -> google.protobuf.Timestamp
 	21, // 7: geospec.v1.Job.start_time:type_name -> google.protobuf.Timestamp
 	21, // 8: geospec.v1.Job.end_time:type_name -> google.protobuf.Timestamp
-	18, // 9: geospec.v1.CreateJobRequest.spec:type_name -> geospec.v1.JobSpec
-	2,  // 10: geospec.v1.CreateJobRequest.placement:type_name -> geospec.v1.Placement
-	1,  // 11: geospec.v1.CreateJobResponse.job:type_name -> geospec.v1.Job
-	1,  // 12: geospec.v1.GetJobResponse.job:type_name -> geospec.v1.Job
-	1,  // 13: geospec.v1.ListJobsResponse.jobs:type_name -> geospec.v1.Job
-	1,  // 14: geospec.v1.WatchJobResponse.job:type_name -> geospec.v1.Job
-	1,  // 15: geospec.v1.CancelJobResponse.job:type_name -> geospec.v1.Job
-	4,  // 16: geospec.v1.JobService.CreateJob:input_type -> geospec.v1.CreateJobRequest
-	6,  // 17: geospec.v1.JobService.GetJob:input_type -> geospec.v1.GetJobRequest
-	8,  // 18: geospec.v1.JobService.ListJobs:input_type -> geospec.v1.ListJobsRequest
-	10, // 19: geospec.v1.JobService.WatchJob:input_type -> geospec.v1.WatchJobRequest
-	12, // 20: geospec.v1.JobService.CancelJob:input_type -> geospec.v1.CancelJobRequest
-	14, // 21: geospec.v1.JobService.DeleteJob:input_type -> geospec.v1.DeleteJobRequest
-	16, // 22: geospec.v1.JobService.DownloadArray:input_type -> geospec.v1.DownloadArrayRequest
-	5,  // 23: geospec.v1.JobService.CreateJob:output_type -> geospec.v1.CreateJobResponse
-	7,  // 24: geospec.v1.JobService.GetJob:output_type -> geospec.v1.GetJobResponse
-	9,  // 25: geospec.v1.JobService.ListJobs:output_type -> geospec.v1.ListJobsResponse
-	11, // 26: geospec.v1.JobService.WatchJob:output_type -> geospec.v1.WatchJobResponse
-	13, // 27: geospec.v1.JobService.CancelJob:output_type -> geospec.v1.CancelJobResponse
-	15, // 28: geospec.v1.JobService.DeleteJob:output_type -> geospec.v1.DeleteJobResponse
-	17, // 29: geospec.v1.JobService.DownloadArray:output_type -> geospec.v1.DownloadArrayResponse
-	23, // [23:30] is the sub-list for method output_type
-	16, // [16:23] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	22, // 9: geospec.v1.Progress.shares:type_name -> geospec.v1.WorkerShare
+	18, // 10: geospec.v1.CreateJobRequest.spec:type_name -> geospec.v1.JobSpec
+	2,  // 11: geospec.v1.CreateJobRequest.placement:type_name -> geospec.v1.Placement
+	1,  // 12: geospec.v1.CreateJobResponse.job:type_name -> geospec.v1.Job
+	1,  // 13: geospec.v1.GetJobResponse.job:type_name -> geospec.v1.Job
+	1,  // 14: geospec.v1.ListJobsResponse.jobs:type_name -> geospec.v1.Job
+	1,  // 15: geospec.v1.WatchJobResponse.job:type_name -> geospec.v1.Job
+	1,  // 16: geospec.v1.CancelJobResponse.job:type_name -> geospec.v1.Job
+	4,  // 17: geospec.v1.JobService.CreateJob:input_type -> geospec.v1.CreateJobRequest
+	6,  // 18: geospec.v1.JobService.GetJob:input_type -> geospec.v1.GetJobRequest
+	8,  // 19: geospec.v1.JobService.ListJobs:input_type -> geospec.v1.ListJobsRequest
+	10, // 20: geospec.v1.JobService.WatchJob:input_type -> geospec.v1.WatchJobRequest
+	12, // 21: geospec.v1.JobService.CancelJob:input_type -> geospec.v1.CancelJobRequest
+	14, // 22: geospec.v1.JobService.DeleteJob:input_type -> geospec.v1.DeleteJobRequest
+	16, // 23: geospec.v1.JobService.DownloadArray:input_type -> geospec.v1.DownloadArrayRequest
+	5,  // 24: geospec.v1.JobService.CreateJob:output_type -> geospec.v1.CreateJobResponse
+	7,  // 25: geospec.v1.JobService.GetJob:output_type -> geospec.v1.GetJobResponse
+	9,  // 26: geospec.v1.JobService.ListJobs:output_type -> geospec.v1.ListJobsResponse
+	11, // 27: geospec.v1.JobService.WatchJob:output_type -> geospec.v1.WatchJobResponse
+	13, // 28: geospec.v1.JobService.CancelJob:output_type -> geospec.v1.CancelJobResponse
+	15, // 29: geospec.v1.JobService.DeleteJob:output_type -> geospec.v1.DeleteJobResponse
+	17, // 30: geospec.v1.JobService.DownloadArray:output_type -> geospec.v1.DownloadArrayResponse
+	24, // [24:31] is the sub-list for method output_type
+	17, // [17:24] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_job_proto_init() }

@@ -1001,10 +1001,22 @@ type Run struct {
 	Kernel string `protobuf:"bytes,4,opt,name=kernel,proto3" json:"kernel,omitempty"`
 	// From worker to worker.
 	BytesSent uint64 `protobuf:"varint,5,opt,name=bytes_sent,json=bytesSent,proto3" json:"bytes_sent,omitempty"`
-	// By the threshold join, over all workers.
-	PairsTested   uint64 `protobuf:"varint,6,opt,name=pairs_tested,json=pairsTested,proto3" json:"pairs_tested,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// By the threshold join, over all workers, those that were lost included.
+	PairsTested uint64 `protobuf:"varint,6,opt,name=pairs_tested,json=pairsTested,proto3" json:"pairs_tested,omitempty"`
+	// How often the job went on after losing a worker, a link or its coordinator.
+	Recoveries  uint32 `protobuf:"varint,7,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
+	Checkpoints uint32 `protobuf:"varint,8,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
+	// How long the solver stood still for them.
+	CheckpointSeconds float64 `protobuf:"fixed64,9,opt,name=checkpoint_seconds,json=checkpointSeconds,proto3" json:"checkpoint_seconds,omitempty"`
+	// The workers that the job ended on.
+	Shares []*WorkerShare `protobuf:"bytes,10,rep,name=shares,proto3" json:"shares,omitempty"`
+	// Batches of operations, each of which went to every worker and back.
+	RoundTrips uint64 `protobuf:"varint,11,opt,name=round_trips,json=roundTrips,proto3" json:"round_trips,omitempty"`
+	// Sparse products, and the columns that they multiplied in all.
+	Products       uint64 `protobuf:"varint,12,opt,name=products,proto3" json:"products,omitempty"`
+	ProductColumns uint64 `protobuf:"varint,13,opt,name=product_columns,json=productColumns,proto3" json:"product_columns,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -1079,6 +1091,239 @@ func (x *Run) GetPairsTested() uint64 {
 	return 0
 }
 
+func (x *Run) GetRecoveries() uint32 {
+	if x != nil {
+		return x.Recoveries
+	}
+	return 0
+}
+
+func (x *Run) GetCheckpoints() uint32 {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return 0
+}
+
+func (x *Run) GetCheckpointSeconds() float64 {
+	if x != nil {
+		return x.CheckpointSeconds
+	}
+	return 0
+}
+
+func (x *Run) GetShares() []*WorkerShare {
+	if x != nil {
+		return x.Shares
+	}
+	return nil
+}
+
+func (x *Run) GetRoundTrips() uint64 {
+	if x != nil {
+		return x.RoundTrips
+	}
+	return 0
+}
+
+func (x *Run) GetProducts() uint64 {
+	if x != nil {
+		return x.Products
+	}
+	return 0
+}
+
+func (x *Run) GetProductColumns() uint64 {
+	if x != nil {
+		return x.ProductColumns
+	}
+	return 0
+}
+
+// WorkerShare is one worker's part in a job, and what it has done for it.
+type WorkerShare struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The worker's id.
+	Worker string        `protobuf:"bytes,1,opt,name=worker,proto3" json:"worker,omitempty"`
+	Shards []*ShardRange `protobuf:"bytes,2,rep,name=shards,proto3" json:"shards,omitempty"`
+	Rows   uint32        `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
+	// Stored, once the graph is built.
+	Entries        uint64  `protobuf:"varint,4,opt,name=entries,proto3" json:"entries,omitempty"`
+	PairsTested    uint64  `protobuf:"varint,5,opt,name=pairs_tested,json=pairsTested,proto3" json:"pairs_tested,omitempty"`
+	ComputeSeconds float64 `protobuf:"fixed64,6,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
+	// Handing bytes to other workers, which overlaps the other two.
+	SendSeconds float64 `protobuf:"fixed64,7,opt,name=send_seconds,json=sendSeconds,proto3" json:"send_seconds,omitempty"`
+	// For other workers' bytes, or for the coordinator's next request.
+	WaitSeconds float64 `protobuf:"fixed64,8,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
+	// To and from other workers.
+	BytesSent     uint64 `protobuf:"varint,9,opt,name=bytes_sent,json=bytesSent,proto3" json:"bytes_sent,omitempty"`
+	BytesReceived uint64 `protobuf:"varint,10,opt,name=bytes_received,json=bytesReceived,proto3" json:"bytes_received,omitempty"`
+	// The part of bytes_received that came while solving.
+	SolveBytesReceived uint64 `protobuf:"varint,11,opt,name=solve_bytes_received,json=solveBytesReceived,proto3" json:"solve_bytes_received,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *WorkerShare) Reset() {
+	*x = WorkerShare{}
+	mi := &file_geospec_v1_result_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorkerShare) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorkerShare) ProtoMessage() {}
+
+func (x *WorkerShare) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_result_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorkerShare.ProtoReflect.Descriptor instead.
+func (*WorkerShare) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *WorkerShare) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
+}
+
+func (x *WorkerShare) GetShards() []*ShardRange {
+	if x != nil {
+		return x.Shards
+	}
+	return nil
+}
+
+func (x *WorkerShare) GetRows() uint32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetEntries() uint64 {
+	if x != nil {
+		return x.Entries
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetPairsTested() uint64 {
+	if x != nil {
+		return x.PairsTested
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetComputeSeconds() float64 {
+	if x != nil {
+		return x.ComputeSeconds
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetSendSeconds() float64 {
+	if x != nil {
+		return x.SendSeconds
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetWaitSeconds() float64 {
+	if x != nil {
+		return x.WaitSeconds
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetBytesSent() uint64 {
+	if x != nil {
+		return x.BytesSent
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetBytesReceived() uint64 {
+	if x != nil {
+		return x.BytesReceived
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetSolveBytesReceived() uint64 {
+	if x != nil {
+		return x.SolveBytesReceived
+	}
+	return 0
+}
+
+// ShardRange is the shards from first up to, and not including, end.
+type ShardRange struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	First         uint32                 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	End           uint32                 `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShardRange) Reset() {
+	*x = ShardRange{}
+	mi := &file_geospec_v1_result_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShardRange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShardRange) ProtoMessage() {}
+
+func (x *ShardRange) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_result_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShardRange.ProtoReflect.Descriptor instead.
+func (*ShardRange) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ShardRange) GetFirst() uint32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *ShardRange) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 // Array describes an array with a row for each vertex.
 type Array struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1096,7 +1341,7 @@ type Array struct {
 
 func (x *Array) Reset() {
 	*x = Array{}
-	mi := &file_geospec_v1_result_proto_msgTypes[10]
+	mi := &file_geospec_v1_result_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1108,7 +1353,7 @@ func (x *Array) String() string {
 func (*Array) ProtoMessage() {}
 
 func (x *Array) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_result_proto_msgTypes[10]
+	mi := &file_geospec_v1_result_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1121,7 +1366,7 @@ func (x *Array) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Array.ProtoReflect.Descriptor instead.
 func (*Array) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_result_proto_rawDescGZIP(), []int{10}
+	return file_geospec_v1_result_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Array) GetName() string {
@@ -1275,7 +1520,7 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\x06errors\x18\x02 \x03(\x01R\x06errors\"S\n" +
 	"\aTimings\x12#\n" +
 	"\rgraph_seconds\x18\x01 \x01(\x01R\fgraphSeconds\x12#\n" +
-	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xaa\x01\n" +
+	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xb2\x03\n" +
 	"\x03Run\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x18\n" +
 	"\aworkers\x18\x02 \x01(\rR\aworkers\x12\x18\n" +
@@ -1283,7 +1528,36 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\x06kernel\x18\x04 \x01(\tR\x06kernel\x12\x1d\n" +
 	"\n" +
 	"bytes_sent\x18\x05 \x01(\x04R\tbytesSent\x12!\n" +
-	"\fpairs_tested\x18\x06 \x01(\x04R\vpairsTested\"e\n" +
+	"\fpairs_tested\x18\x06 \x01(\x04R\vpairsTested\x12\x1e\n" +
+	"\n" +
+	"recoveries\x18\a \x01(\rR\n" +
+	"recoveries\x12 \n" +
+	"\vcheckpoints\x18\b \x01(\rR\vcheckpoints\x12-\n" +
+	"\x12checkpoint_seconds\x18\t \x01(\x01R\x11checkpointSeconds\x12/\n" +
+	"\x06shares\x18\n" +
+	" \x03(\v2\x17.geospec.v1.WorkerShareR\x06shares\x12\x1f\n" +
+	"\vround_trips\x18\v \x01(\x04R\n" +
+	"roundTrips\x12\x1a\n" +
+	"\bproducts\x18\f \x01(\x04R\bproducts\x12'\n" +
+	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\"\x8d\x03\n" +
+	"\vWorkerShare\x12\x16\n" +
+	"\x06worker\x18\x01 \x01(\tR\x06worker\x12.\n" +
+	"\x06shards\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x06shards\x12\x12\n" +
+	"\x04rows\x18\x03 \x01(\rR\x04rows\x12\x18\n" +
+	"\aentries\x18\x04 \x01(\x04R\aentries\x12!\n" +
+	"\fpairs_tested\x18\x05 \x01(\x04R\vpairsTested\x12'\n" +
+	"\x0fcompute_seconds\x18\x06 \x01(\x01R\x0ecomputeSeconds\x12!\n" +
+	"\fsend_seconds\x18\a \x01(\x01R\vsendSeconds\x12!\n" +
+	"\fwait_seconds\x18\b \x01(\x01R\vwaitSeconds\x12\x1d\n" +
+	"\n" +
+	"bytes_sent\x18\t \x01(\x04R\tbytesSent\x12%\n" +
+	"\x0ebytes_received\x18\n" +
+	" \x01(\x04R\rbytesReceived\x120\n" +
+	"\x14solve_bytes_received\x18\v \x01(\x04R\x12solveBytesReceived\"4\n" +
+	"\n" +
+	"ShardRange\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\rR\x05first\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\rR\x03end\"e\n" +
 	"\x05Array\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\x12\x12\n" +
@@ -1302,7 +1576,7 @@ func file_geospec_v1_result_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_result_proto_rawDescData
 }
 
-var file_geospec_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_geospec_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_geospec_v1_result_proto_goTypes = []any{
 	(*Result)(nil),        // 0: geospec.v1.Result
 	(*Graph)(nil),         // 1: geospec.v1.Graph
@@ -1314,33 +1588,37 @@ var file_geospec_v1_result_proto_goTypes = []any{
 	(*Convergence)(nil),   // 7: geospec.v1.Convergence
 	(*Timings)(nil),       // 8: geospec.v1.Timings
 	(*Run)(nil),           // 9: geospec.v1.Run
-	(*Array)(nil),         // 10: geospec.v1.Array
-	(*JobSpec)(nil),       // 11: geospec.v1.JobSpec
-	(*Sync)(nil),          // 12: geospec.v1.Sync
-	(*Theory)(nil),        // 13: geospec.v1.Theory
-	(*Concentration)(nil), // 14: geospec.v1.Concentration
-	(*Density)(nil),       // 15: geospec.v1.Density
+	(*WorkerShare)(nil),   // 10: geospec.v1.WorkerShare
+	(*ShardRange)(nil),    // 11: geospec.v1.ShardRange
+	(*Array)(nil),         // 12: geospec.v1.Array
+	(*JobSpec)(nil),       // 13: geospec.v1.JobSpec
+	(*Sync)(nil),          // 14: geospec.v1.Sync
+	(*Theory)(nil),        // 15: geospec.v1.Theory
+	(*Concentration)(nil), // 16: geospec.v1.Concentration
+	(*Density)(nil),       // 17: geospec.v1.Density
 }
 var file_geospec_v1_result_proto_depIdxs = []int32{
-	11, // 0: geospec.v1.Result.spec:type_name -> geospec.v1.JobSpec
+	13, // 0: geospec.v1.Result.spec:type_name -> geospec.v1.JobSpec
 	1,  // 1: geospec.v1.Result.graph:type_name -> geospec.v1.Graph
 	3,  // 2: geospec.v1.Result.spectrum:type_name -> geospec.v1.Spectrum
 	4,  // 3: geospec.v1.Result.embedding:type_name -> geospec.v1.Embedding
 	5,  // 4: geospec.v1.Result.communities:type_name -> geospec.v1.Communities
 	6,  // 5: geospec.v1.Result.maxcut:type_name -> geospec.v1.MaxCut
-	12, // 6: geospec.v1.Result.sync:type_name -> geospec.v1.Sync
-	13, // 7: geospec.v1.Result.theory:type_name -> geospec.v1.Theory
-	14, // 8: geospec.v1.Result.concentration:type_name -> geospec.v1.Concentration
-	15, // 9: geospec.v1.Result.density:type_name -> geospec.v1.Density
+	14, // 6: geospec.v1.Result.sync:type_name -> geospec.v1.Sync
+	15, // 7: geospec.v1.Result.theory:type_name -> geospec.v1.Theory
+	16, // 8: geospec.v1.Result.concentration:type_name -> geospec.v1.Concentration
+	17, // 9: geospec.v1.Result.density:type_name -> geospec.v1.Density
 	7,  // 10: geospec.v1.Result.convergence:type_name -> geospec.v1.Convergence
 	8,  // 11: geospec.v1.Result.timings:type_name -> geospec.v1.Timings
 	9,  // 12: geospec.v1.Result.run:type_name -> geospec.v1.Run
 	2,  // 13: geospec.v1.Graph.input:type_name -> geospec.v1.Input
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 14: geospec.v1.Run.shares:type_name -> geospec.v1.WorkerShare
+	11, // 15: geospec.v1.WorkerShare.shards:type_name -> geospec.v1.ShardRange
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_result_proto_init() }
@@ -1360,7 +1638,7 @@ func file_geospec_v1_result_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_result_proto_rawDesc), len(file_geospec_v1_result_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,7 +31,11 @@ type JobRecord struct {
 	// Counts the attempts. Arrays are stored under the epoch that made them.
 	Epoch uint64 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The first row of each part of every array.
-	Parts         []uint32 `protobuf:"varint,4,rep,packed,name=parts,proto3" json:"parts,omitempty"`
+	Parts []uint32 `protobuf:"varint,4,rep,packed,name=parts,proto3" json:"parts,omitempty"`
+	// The last two, newest first, until the job ends.
+	Checkpoints []*CheckpointName `protobuf:"bytes,5,rep,name=checkpoints,proto3" json:"checkpoints,omitempty"`
+	// The attempts that followed a failure.
+	Recoveries    uint32 `protobuf:"varint,6,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,16 +98,103 @@ func (x *JobRecord) GetParts() []uint32 {
 	return nil
 }
 
+func (x *JobRecord) GetCheckpoints() []*CheckpointName {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return nil
+}
+
+func (x *JobRecord) GetRecoveries() uint32 {
+	if x != nil {
+		return x.Recoveries
+	}
+	return 0
+}
+
+// CheckpointName commits a checkpoint that is whole in the store.
+type CheckpointName struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Epoch uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// The number of operations that it follows.
+	Operations uint64 `protobuf:"varint,2,opt,name=operations,proto3" json:"operations,omitempty"`
+	// Of its manifest.
+	Sha256        []byte `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckpointName) Reset() {
+	*x = CheckpointName{}
+	mi := &file_geospec_store_v1_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckpointName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckpointName) ProtoMessage() {}
+
+func (x *CheckpointName) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_store_v1_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckpointName.ProtoReflect.Descriptor instead.
+func (*CheckpointName) Descriptor() ([]byte, []int) {
+	return file_geospec_store_v1_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *CheckpointName) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *CheckpointName) GetOperations() uint64 {
+	if x != nil {
+		return x.Operations
+	}
+	return 0
+}
+
+func (x *CheckpointName) GetSha256() []byte {
+	if x != nil {
+		return x.Sha256
+	}
+	return nil
+}
+
 var File_geospec_store_v1_record_proto protoreflect.FileDescriptor
 
 const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"t\n" +
+	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xd8\x01\n" +
 	"\tJobRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12!\n" +
 	"\x03job\x18\x02 \x01(\v2\x0f.geospec.v1.JobR\x03job\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\x04R\x05epoch\x12\x14\n" +
-	"\x05parts\x18\x04 \x03(\rR\x05partsB;Z9github.com/geospec/geospec/proto/geospec/store/v1;storev1b\x06proto3"
+	"\x05parts\x18\x04 \x03(\rR\x05parts\x12B\n" +
+	"\vcheckpoints\x18\x05 \x03(\v2 .geospec.store.v1.CheckpointNameR\vcheckpoints\x12\x1e\n" +
+	"\n" +
+	"recoveries\x18\x06 \x01(\rR\n" +
+	"recoveries\"^\n" +
+	"\x0eCheckpointName\x12\x14\n" +
+	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1e\n" +
+	"\n" +
+	"operations\x18\x02 \x01(\x04R\n" +
+	"operations\x12\x16\n" +
+	"\x06sha256\x18\x03 \x01(\fR\x06sha256B;Z9github.com/geospec/geospec/proto/geospec/store/v1;storev1b\x06proto3"
 
 var (
 	file_geospec_store_v1_record_proto_rawDescOnce sync.Once
@@ -117,18 +208,20 @@ func file_geospec_store_v1_record_proto_rawDescGZIP() []byte {
 	return file_geospec_store_v1_record_proto_rawDescData
 }
 
-var file_geospec_store_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_geospec_store_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_geospec_store_v1_record_proto_goTypes = []any{
-	(*JobRecord)(nil), // 0: geospec.store.v1.JobRecord
-	(*v1.Job)(nil),    // 1: geospec.v1.Job
+	(*JobRecord)(nil),      // 0: geospec.store.v1.JobRecord
+	(*CheckpointName)(nil), // 1: geospec.store.v1.CheckpointName
+	(*v1.Job)(nil),         // 2: geospec.v1.Job
 }
 var file_geospec_store_v1_record_proto_depIdxs = []int32{
-	1, // 0: geospec.store.v1.JobRecord.job:type_name -> geospec.v1.Job
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: geospec.store.v1.JobRecord.job:type_name -> geospec.v1.Job
+	1, // 1: geospec.store.v1.JobRecord.checkpoints:type_name -> geospec.store.v1.CheckpointName
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_geospec_store_v1_record_proto_init() }
@@ -142,7 +235,7 @@ func file_geospec_store_v1_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_store_v1_record_proto_rawDesc), len(file_geospec_store_v1_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,9 @@
+package store
+
+import "errors"
+
+// Errors that callers tell apart.
+var (
+	ErrMissing = errors.New("is not in the store")
+	ErrFull    = errors.New("the store is full")
+)

@@ -150,3 +150,5 @@ $(CSDP)/ready:
 	cd $(@D) && apt-get download coinor-csdp libsdp0 libopenblas0-pthread libgfortran5
 	cd $(@D) && for package in *.deb; do dpkg-deb --extract "$$package" .; done
 	touch $@
+
+include $(wildcard mk/*.mk)

@@ -10,6 +10,9 @@ from bench.measure import Sample, cores
 
 HEADER = ("Step", "Compared with", "Its figure", "geospec", "Ratio", "Target", "Met")
 
+# For rows that end with a cell from `limits.Limits`.
+WITH_LIMIT = (*HEADER, "Kernel reaches")
+
 
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")

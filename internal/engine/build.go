@@ -30,32 +30,56 @@ func (l *Loaded) Add(other Loaded) {
 	l.Components += other.Components
 }
 
-// build stores the owned shards, which come in so many runs of whole shards.
+// build stores the missing shards, which come in so many runs of whole shards, and
+// describes all that are owned. A run may include other shards.
 func (e *Engine) build(ctx context.Context, runs int, source func(run int) (graph.CSR, error)) (Loaded, error) {
 	var (
 		mu     sync.Mutex
-		loaded Loaded
+		forest *graph.Forest
+		held   []*graph.Rows
 	)
-	forest := graph.NewForest(e.Rows())
-	err := e.parallel(ctx, runs, func(_, run int) error {
+	if !e.SkipComponents {
+		forest = graph.NewForest(e.Rows())
+		for _, s := range e.shards {
+			if !e.missing(s.number) {
+				held = append(held, s.rows)
+			}
+		}
+	}
+	link := func(rows graph.CSR) {
+		if forest != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			forest.LinkRows(rows)
+		}
+	}
+	err := e.parallel(ctx, runs+len(held), func(_, run int) error {
+		if run >= runs {
+			link(held[run-runs].CSR())
+			return nil
+		}
 		rows, err := source(run)
 		if err != nil {
 			return err
 		}
 		for from := 0; from < rows.Len(); from += e.shardSize {
-			e.shardAt(rows.First + from).rows = graph.NewRows(rows.Slice(from, min(from+e.shardSize, rows.Len())))
+			if shard := (rows.First + from) / e.shardSize; e.Layout.Owners[shard] == e.Rank && e.missing(shard) {
+				e.put(rows.Slice(from, min(from+e.shardSize, rows.Len())))
+			}
 		}
-		stats := graph.Describe(rows)
-		mu.Lock()
-		defer mu.Unlock()
-		loaded.Merge(stats)
-		forest.LinkRows(rows)
+		link(rows)
 		return nil
 	})
 	if err != nil {
 		return Loaded{}, err
 	}
-	loaded.Components, err = e.countComponents(forest)
+	loaded := Loaded{PairsTested: e.PairsTested()}
+	for _, s := range e.shards {
+		loaded.Merge(e.Holding.shards[s.number].stats)
+	}
+	if forest != nil {
+		loaded.Components, err = e.countComponents(forest)
+	}
 	return loaded, err
 }
 

@@ -2,20 +2,23 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/geospec/geospec/pkg/graph"
 )
 
-// Draw builds the owned rows of an unweighted graph that every engine can draw by
+// Draw builds the missing rows of an unweighted graph that every engine can draw by
 // itself. each visits the entries of some rows, the columns of each row ascending,
 // and is cheapest for whole strips of so many rows, a power of two. progress, if
 // not nil, is told concurrently the share of rows done.
 func (e *Engine) Draw(
 	ctx context.Context, strip int, each func(first, count int, visit func(row, col int)), progress func(share float64),
 ) (Loaded, error) {
-	spans := slices.DeleteFunc(e.Layout.Spans(max(strip, e.shardSize)), func(s Span) bool { return s.Owner != e.Rank })
+	spans := e.missingSpans(max(strip, e.shardSize))
+	total := 0
+	for _, span := range spans {
+		total += span.Len()
+	}
 	var done atomic.Int64
 	return e.build(ctx, len(spans), func(i int) (graph.CSR, error) {
 		first, count := spans[i].First, spans[i].Len()
@@ -34,7 +37,7 @@ func (e *Engine) Draw(
 			*cursor++
 		})
 		if progress != nil {
-			progress(float64(done.Add(int64(count))) / float64(e.rows))
+			progress(float64(done.Add(int64(count))) / float64(total))
 		}
 		return graph.CSR{First: first, Offsets: offsets[:count+1], Cols: cols}, nil
 	})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,14 @@ type Config struct {
 	Rank    int   // this engine's number in the layout
 	Peers   Peers // nil for a lone engine
 	Threads int   // 0 for all cores
+
+	// An engine that follows others at the same job has their Holding, and Holders
+	// names for each shard the engine whose holding has it, or [Nobody].
+	Holding *Holding
+	Holders []int
+
+	// SkipComponents leaves the components uncounted.
+	SkipComponents bool
 }
 
 // Engine is one member of a job.
@@ -51,6 +60,8 @@ type Engine struct {
 	crew    crew
 	scratch [][]float64 // by thread
 	nextOp  uint64
+
+	pairsTested atomic.Int64
 }
 
 // shard is an owned shard. Blocks hold the owned rows back to back.
@@ -67,6 +78,9 @@ func New(config Config) (*Engine, error) {
 	}
 	if config.Threads < 1 {
 		config.Threads = runtime.GOMAXPROCS(0)
+	}
+	if config.Holding = cmp.Or(config.Holding, &Holding{}); config.Holding.shards == nil {
+		config.Holding.shards, config.Holding.pieces = make(map[int]builtShard), make(map[int][]graph.Piece)
 	}
 	n := config.Layout.Rows
 	e := &Engine{
@@ -118,6 +132,32 @@ func (e *Engine) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]fl
 		return nil, err
 	}
 	return Totals(ops, trees), nil
+}
+
+// Resume replaces the blocks with new ones of arbitrary contents, for the caller to
+// fill as they were after so many operations.
+func (e *Engine) Resume(operations uint64, blocks linalg.Tall) error {
+	for id, m := range e.blocks.live {
+		if err := e.blocks.free(linalg.Block{ID: id, Width: m.width}); err != nil {
+			return err
+		}
+	}
+	for _, b := range blocks {
+		if err := e.blocks.create(b); err != nil {
+			return err
+		}
+	}
+	e.nextOp = operations
+	return nil
+}
+
+// SpanData returns some owned rows of a block, for use between calls.
+func (e *Engine) SpanData(b linalg.Block, span Span) ([]float64, error) {
+	m, err := e.blocks.find(b)
+	if err != nil {
+		return nil, err
+	}
+	return m.rows(e.localRow(span.First), span.Len()).data, nil
 }
 
 // Data returns the owned rows of a block, row-major, for use between calls.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/geospec/geospec/pkg/graph"
@@ -25,19 +26,21 @@ func MergedRows(rows int) int {
 	return size
 }
 
-// Ingest builds the owned rows of a user's graph. The engines take turns to read
+// Ingest builds the missing rows of a user's graph. The engines take turns to read
 // a chunk and route its entries to the owners of both ends, who take the chunks
-// in file order. progress, if not nil, is told the share of chunks done.
+// in file order. progress, if not nil, is told the share of chunks done. The
+// merge counts cover only the rows that it builds.
 func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(share float64)) (Loaded, error) {
 	var own []*graph.Merger
 	mergers := make([]*graph.Merger, len(e.Layout.Owners)) // by shard; nil for those of others
-	for _, span := range e.Layout.Spans(MergedRows(e.Rows())) {
-		if span.Owner == e.Rank {
-			own = append(own, graph.NewMerger(span.First, span.Len(), listing.Rules()))
-			for row := span.First; row < span.End; row += e.shardSize {
-				mergers[row/e.shardSize] = own[len(own)-1]
-			}
+	for _, span := range e.missingSpans(MergedRows(e.Rows())) {
+		own = append(own, graph.NewMerger(span.First, span.Len(), listing.Rules()))
+		for row := span.First; row < span.End; row += e.shardSize {
+			mergers[row/e.shardSize] = own[len(own)-1]
 		}
+	}
+	if e.Holders != nil && !slices.Contains(e.Holders, Nobody) {
+		return e.build(ctx, 0, nil)
 	}
 	routed, stopped := make(chan graph.Entries, 1), make(chan struct{})
 	route := func() error {
@@ -100,13 +103,22 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 	return loaded, err
 }
 
-// route sends each peer the entries that touch its rows, and returns this engine's.
+// route sends each peer the entries that touch its missing rows, and returns this engine's.
 func (e *Engine) route(chunk graph.Entries) (graph.Entries, error) {
 	if e.Layout.Engines == 1 {
 		return chunk, nil
 	}
 	parts := make([]graph.Entries, e.Layout.Engines)
+	wanter := func(row uint32) int {
+		if shard := int(row >> e.shardBits); e.missing(shard) {
+			return e.Layout.Owners[shard]
+		}
+		return Nobody
+	}
 	add := func(owner, i int) {
+		if owner == Nobody {
+			return
+		}
 		part := &parts[owner]
 		part.Rows, part.Cols = append(part.Rows, chunk.Rows[i]), append(part.Cols, chunk.Cols[i])
 		if chunk.Weights != nil {
@@ -114,7 +126,7 @@ func (e *Engine) route(chunk graph.Entries) (graph.Entries, error) {
 		}
 	}
 	for i, row := range chunk.Rows {
-		a, b := e.Layout.Owners[row>>e.shardBits], e.Layout.Owners[chunk.Cols[i]>>e.shardBits]
+		a, b := wanter(row), wanter(chunk.Cols[i])
 		if add(a, i); b != a {
 			add(b, i)
 		}

@@ -1,15 +1,11 @@
 package engine
 
 import (
-	"bufio"
 	"context"
-	"io"
+	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/models"
 )
@@ -39,158 +35,171 @@ type JoinSpec struct {
 	Vectors   Vectors
 	Threshold float64
 
+	// Strip is [StripRows] for the job's first layout, and must not change with later
+	// ones. 0 takes it from this layout.
+	Strip int
+
+	// Archive, if not nil, keeps finished pieces outside the engines.
+	Archive Archive
+
 	// MaxEntries, if not 0, ends the join once this engine's rows have more.
 	MaxEntries int64
 
-	// Progress, if not nil, is told concurrently what share of this engine's
-	// pairs has been tested.
+	// Progress, if not nil, is told concurrently what share of the join is done, were
+	// all engines as far as this one.
 	Progress func(share float64)
-}
-
-// StripRows returns the most rows that the join handles as a unit. Larger strips
-// mean fewer pieces to keep track of, and smaller ones less memory a thread.
-func StripRows(rows, dim int) int {
-	const usual, mostStrips, mostValues = 2048, 1024, 8 << 20
-	size := usual
-	for size*mostStrips < rows && size < graph.PanelSize {
-		size *= 2
-	}
-	for size*dim > mostValues {
-		size /= 2
-	}
-	return max(size, graph.ShardSize(rows))
 }
 
 // joiner is the state of one join.
 type joiner struct {
-	*Engine
-	JoinSpec
-	join     *graph.Join
-	strips   []Span
-	own      []int          // strip numbers
-	prepared []*graph.Strip // by strip number, for those owned
-
-	outboxes []outbox
-	total    int64
-	tested   atomic.Int64
-
-	mu      sync.Mutex
-	pieces  map[int][]graph.Piece // by the first vertex of an owned strip
-	entries int64
+	*router
+	join   *graph.Join
+	done   tileSet // by any engine, before this one began to test
+	report func(pairs int64)
 }
 
-type outbox struct {
-	sync.Mutex
-	*bufio.Writer
-}
+// PairsTested returns how many pairs this engine has tested. It may be called at
+// any time.
+func (e *Engine) PairsTested() int64 { return e.pairsTested.Load() }
 
-// Join builds the owned rows of a threshold graph. Between them the engines test
-// each pair of vertices once, and each edge goes to the owners of both ends.
+// Join builds the missing rows of a threshold graph. Between them the engines test
+// each pair of vertices at most once, and none whose outcome they can find in a
+// holding or in the archive. Each edge goes to the owners of both ends.
 func (e *Engine) Join(ctx context.Context, spec JoinSpec) (Loaded, error) {
-	j := &joiner{
-		Engine: e, JoinSpec: spec,
-		join:     graph.NewJoin(spec.Vectors.Dim(), spec.Threshold),
-		strips:   e.Layout.Spans(StripRows(e.Rows(), spec.Vectors.Dim())),
-		outboxes: make([]outbox, e.Layout.Engines),
-		pieces:   make(map[int][]graph.Piece),
+	if spec.Strip == 0 {
+		spec.Strip = StripRows(e.Rows(), spec.Vectors.Dim(), e.Layout.Engines)
 	}
-	for number, strip := range j.strips {
-		if strip.Owner == e.Rank {
-			j.own = append(j.own, number)
+	j := &joiner{router: newRouter(e, spec), join: graph.NewJoin(spec.Vectors.Dim(), spec.Threshold)}
+	j.done = j.newSet()
+	if e.Holders != nil {
+		if err := j.salvage(ctx); err != nil {
+			return Loaded{}, err
 		}
 	}
-	for peer := range j.outboxes {
-		if peer != e.Rank {
-			j.outboxes[peer].Writer = bufio.NewWriterSize(e.Peers.To(peer), outboxBytes)
-		}
-	}
-	test := func() error { return j.testAll(ctx) }
-	if err := e.together(append(e.forPeers(j.receive), test)...); err != nil {
+	if err := j.round(func() error { return j.testAll(ctx) }); err != nil {
 		return Loaded{}, err
+	}
+	if spec.Archive != nil {
+		if err := spec.Archive.Finish(ctx); err != nil {
+			return Loaded{}, err
+		}
 	}
 
 	e.vectors = spec.Vectors
-	loaded, err := e.build(ctx, len(j.own), func(i int) (graph.CSR, error) {
-		strip := j.strips[j.own[i]]
-		return graph.Assemble(strip.First, strip.Len(), j.take(strip.First)), nil
+	var wanted []int
+	for strip, engines := range j.wanters {
+		if slices.Contains(engines, e.Rank) {
+			wanted = append(wanted, strip)
+		}
+	}
+	return e.build(ctx, len(wanted), func(i int) (graph.CSR, error) {
+		strip := j.span(wanted[i])
+		return graph.Assemble(strip.First, strip.Len(), j.take(wanted[i])), nil
 	})
-	loaded.PairsTested = j.tested.Load()
-	return loaded, err
 }
 
-// tests reports whether this engine, which owns strip a, tests it against strip
-// b. Two owners split their strip pairs like the squares of a chessboard.
-func (j *joiner) tests(a, b int) bool {
-	if j.strips[b].Owner == j.Rank {
-		return a <= b
-	}
-	return ((a+b)%2 == 0) == (a < b)
+// row is some of a strip's tiles, by their other strips.
+type row struct {
+	strip  int
+	others []int
 }
 
-func (j *joiner) pairCount(a, b int) int64 {
-	rows := int64(j.strips[a].Len())
-	if a == b {
-		return rows * (rows - 1) / 2
+// deal cuts the tiles that are still to test into runs of equally many pairs, and
+// returns this engine's. It sets up the report of progress.
+func (j *joiner) deal() []row {
+	open := func(visit func(a, b int)) {
+		j.each(func(tile, a, b int) {
+			if !j.done.has(tile) && j.wanted(a, b) {
+				visit(a, b)
+			}
+		})
 	}
-	return rows * int64(j.strips[b].Len())
+	var total, before, own int64
+	open(func(a, b int) { total += j.pairs(a, b) })
+	var rows []row
+	open(func(a, b int) {
+		pairs := j.pairs(a, b)
+		if (before+pairs/2)/(total/int64(j.Layout.Engines)+1) == int64(j.Rank) {
+			if len(rows) == 0 || rows[len(rows)-1].strip != a {
+				rows = append(rows, row{strip: a})
+			}
+			rows[len(rows)-1].others = append(rows[len(rows)-1].others, b)
+			own += pairs
+		}
+		before += pairs
+	})
+
+	var tested atomic.Int64
+	left := float64(total) / max(1, float64(j.Rows())*float64(j.Rows()-1)/2)
+	j.report = func(pairs int64) {
+		j.pairsTested.Add(pairs)
+		if share := float64(tested.Add(pairs)) / float64(max(own, 1)); j.Progress != nil {
+			j.Progress(1 - left*(1-share))
+		}
+	}
+	if own == 0 && j.Progress != nil {
+		j.Progress(1)
+	}
+	return rows
 }
 
 func (j *joiner) testAll(ctx context.Context) error {
-	var foreign []int
-	for b, strip := range j.strips {
-		before := j.total
-		for _, a := range j.own {
-			if j.tests(a, b) {
-				j.total += j.pairCount(a, b)
-			}
-		}
-		if strip.Owner != j.Rank && j.total > before {
-			foreign = append(foreign, b)
+	// An engine keeps about as many strips prepared as it owns.
+	for rows := range slices.Chunk(j.deal(), j.strips/j.Layout.Engines+3) {
+		if err := j.testRows(ctx, rows); err != nil {
+			return err
 		}
 	}
-	j.prepared = make([]*graph.Strip, len(j.strips))
-	defer func() { j.prepared = nil }()
-	err := j.parallel(ctx, len(j.own), func(_, i int) (err error) {
-		j.prepared[j.own[i]], err = j.prepare(ctx, j.own[i])
+	return nil
+}
+
+// testRows keeps the rows' own strips prepared, and streams the others past them.
+func (j *joiner) testRows(ctx context.Context, rows []row) error {
+	prepared := make([]*graph.Strip, j.strips)
+	err := j.parallel(ctx, len(rows), func(_, i int) (err error) {
+		prepared[rows[i].strip], err = j.prepare(ctx, rows[i].strip)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	var inner [][2]int
+	meets := make(map[int][]int) // by foreign strip
+	for _, r := range rows {
+		for _, b := range r.others {
+			if prepared[b] != nil {
+				inner = append(inner, [2]int{r.strip, b})
+			} else {
+				meets[b] = append(meets[b], r.strip)
+			}
+		}
+	}
 
 	// A foreign strip is one long task, so that it is made once. The short tasks
-	// among owned strips come last and fill the gaps.
-	err = j.parallel(ctx, len(foreign)+len(j.own)*len(j.own), func(_, task int) error {
+	// among prepared strips come last and fill the gaps.
+	foreign := slices.Sorted(maps.Keys(meets))
+	return j.parallel(ctx, len(foreign)+len(inner), func(_, task int) error {
 		if task >= len(foreign) {
-			task -= len(foreign)
-			b := j.own[task%len(j.own)]
-			return j.test(j.own[task/len(j.own)], b, j.prepared[b])
+			a, b := inner[task-len(foreign)][0], inner[task-len(foreign)][1]
+			return j.test(a, b, prepared[a], prepared[b])
 		}
-		strip, err := j.prepare(ctx, foreign[task])
-		for _, a := range j.own {
+		b := foreign[task]
+		strip, err := j.prepare(ctx, b)
+		for _, a := range meets[b] {
 			if err == nil {
 				err = context.Cause(ctx)
 			}
 			if err != nil {
 				break
 			}
-			err = j.test(a, foreign[task], strip)
+			err = j.test(a, b, prepared[a], strip)
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return j.together(j.forPeers(func(peer int) error {
-		if err := j.send(peer, graph.Piece{}); err != nil {
-			return err
-		}
-		return j.outboxes[peer].Flush()
-	})...)
 }
 
 func (j *joiner) prepare(ctx context.Context, number int) (*graph.Strip, error) {
-	strip := j.strips[number]
+	strip := j.span(number)
 	rows := make([]float32, strip.Len()*j.Vectors.Dim())
 	if err := j.Vectors.Fill(ctx, rows, strip.First); err != nil {
 		return nil, err
@@ -198,75 +207,11 @@ func (j *joiner) prepare(ctx context.Context, number int) (*graph.Strip, error) 
 	return j.join.Prepare(rows), nil
 }
 
-// test joins the owned strip a with strip b, if that falls to this engine.
-func (j *joiner) test(a, b int, strip *graph.Strip) error {
-	if !j.tests(a, b) {
-		return nil
+func (j *joiner) test(a, b int, first, second *graph.Strip) error {
+	piece := graph.Piece{A: j.span(a).First, B: j.span(b).First, Pairs: j.join.Pairs(first, second)}
+	j.report(j.pairs(a, b))
+	if j.Archive != nil {
+		j.Archive.Add(piece)
 	}
-	piece := graph.Piece{A: j.strips[a].First, B: j.strips[b].First, Pairs: j.join.Pairs(j.prepared[a], strip)}
-	if tested := j.tested.Add(j.pairCount(a, b)); j.Progress != nil {
-		j.Progress(float64(tested) / float64(max(j.total, 1)))
-	}
-	if len(piece.Pairs) == 0 {
-		return nil
-	}
-	if owner := j.strips[b].Owner; owner != j.Rank {
-		if err := j.send(owner, piece); err != nil {
-			return err
-		}
-	}
-	return j.keep(piece)
-}
-
-// keep files a piece under each of its strips that this engine owns.
-func (j *joiner) keep(piece graph.Piece) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, first := range slices.Compact([]int{piece.A, piece.B}) {
-		if j.Layout.Owners[first/j.shardSize] == j.Rank {
-			j.pieces[first] = append(j.pieces[first], piece)
-			j.entries += int64(len(piece.Pairs))
-		}
-	}
-	if j.MaxEntries > 0 && j.entries > j.MaxEntries {
-		return fault.Inputf("the graph has more edges than fit in memory (over %d on one worker): raise the threshold",
-			j.MaxEntries/2)
-	}
-	return nil
-}
-
-func (j *joiner) take(first int) []graph.Piece {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	defer delete(j.pieces, first)
-	return j.pieces[first]
-}
-
-// send writes A, B and the number of pairs, then the pairs. An empty piece ends
-// the stream.
-func (j *joiner) send(peer int, piece graph.Piece) error {
-	out := &j.outboxes[peer]
-	out.Lock()
-	defer out.Unlock()
-	if _, err := out.Write(raw.Bytes([]int{piece.A, piece.B, len(piece.Pairs)})); err != nil {
-		return err
-	}
-	_, err := out.Write(raw.Bytes(piece.Pairs))
-	return err
-}
-
-func (j *joiner) receive(peer int) error {
-	for in := j.Peers.From(peer); ; {
-		var header [3]int
-		if _, err := io.ReadFull(in, raw.Bytes(header[:])); err != nil || header[2] == 0 {
-			return err
-		}
-		piece := graph.Piece{A: header[0], B: header[1], Pairs: make([]graph.Pair, header[2])}
-		if _, err := io.ReadFull(in, raw.Bytes(piece.Pairs)); err != nil {
-			return err
-		}
-		if err := j.keep(piece); err != nil {
-			return err
-		}
-	}
+	return j.deliver(piece)
 }

@@ -54,7 +54,7 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
 	building, fixed := stagedBytes*entries, 4*n
 	if dim := p.dim(); dim > 0 {
-		strip := min(p.Rows, engine.StripRows(p.Rows, dim))
+		strip := min(p.Rows, engine.StripRows(p.Rows, dim, engines))
 		stripBytes := float64(graph.StripBytes(strip, dim))
 		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
 		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"bufio"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// Nobody is the holder of a shard that must be built.
+const Nobody = -1
+
+// Holding is the part of a graph that outlives an engine, so that the next engine
+// of the same job builds only what no one has. One engine uses it at a time. The
+// zero value is empty.
+type Holding struct {
+	mu     sync.Mutex
+	shards map[int]builtShard    // by number
+	pieces map[int][]graph.Piece // of a join, by the strip that waits for them
+	spare  []graph.Piece         // not yet offered to the engines that want them
+}
+
+type builtShard struct {
+	rows  *graph.Rows
+	stats graph.Stats
+}
+
+// Shards returns the numbers of the shards that are built, ascending.
+func (h *Holding) Shards() []int { return slices.Sorted(maps.Keys(h.shards)) }
+
+// put stores the rows of an owned shard. It may be called concurrently.
+func (e *Engine) put(rows graph.CSR) {
+	s := e.shardAt(rows.First)
+	s.rows = graph.NewRows(rows)
+	built := builtShard{s.rows, graph.Describe(rows)}
+	e.Holding.mu.Lock()
+	defer e.Holding.mu.Unlock()
+	e.Holding.shards[s.number] = built
+}
+
+// missing reports whether no engine had a shard when this one began.
+func (e *Engine) missing(shard int) bool { return e.Holders == nil || e.Holders[shard] == Nobody }
+
+// missingSpans returns the owned rows that must be built, cut at every multiple of
+// limit, which must be a multiple of the shard size.
+func (e *Engine) missingSpans(limit int) []Span {
+	var spans []Span
+	for _, s := range e.shards {
+		if !e.missing(s.number) {
+			continue
+		}
+		if len(spans) == 0 || s.first%limit == 0 || spans[len(spans)-1].End != s.first {
+			spans = append(spans, Span{First: s.first, Owner: e.Rank})
+		}
+		spans[len(spans)-1].End = s.first + s.count
+	}
+	return spans
+}
+
+// Regroup moves each shard that is already built from its holder to its owner. It
+// comes before whatever builds the rest.
+func (e *Engine) Regroup(ctx context.Context) error {
+	held := maps.Clone(e.Holding.shards)
+	between := func(holder, owner int, do func(shard int) error) error {
+		for shard := range e.Holders {
+			if e.Holders[shard] != holder || e.Layout.Owners[shard] != owner {
+				continue
+			}
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			if err := do(shard); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	send := func(peer int) error {
+		out := bufio.NewWriterSize(e.Peers.To(peer), outboxBytes)
+		if err := between(e.Rank, peer, func(shard int) error { return graph.WriteCSR(out, held[shard].rows.CSR()) }); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	receive := func(peer int) error {
+		return between(peer, e.Rank, func(int) error {
+			rows, err := graph.ReadCSR(e.Peers.From(peer), math.MaxInt64)
+			if err == nil {
+				e.put(rows)
+			}
+			return err
+		})
+	}
+	if err := e.together(append(e.forPeers(send), e.forPeers(receive)...)...); err != nil {
+		return err
+	}
+	maps.DeleteFunc(e.Holding.shards, func(shard int, _ builtShard) bool {
+		return e.Layout.Owners[shard] != e.Rank || e.missing(shard)
+	})
+	for i := range e.shards {
+		e.shards[i].rows = e.Holding.shards[e.shards[i].number].rows
+	}
+	return nil
+}

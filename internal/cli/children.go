@@ -27,8 +27,9 @@ const stopGrace = 2 * time.Second
 
 var errOrphaned = errors.New("the parent process has ended")
 
-// workerProcess returns a function that runs this program as a worker.
-func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration) func(context.Context, *cluster.Cluster) error {
+// workerProcess returns a function that runs this program as a worker. flags
+// override its plain text and its text log.
+func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration, flags ...string) func(context.Context, *cluster.Cluster) error {
 	return func(ctx context.Context, c *cluster.Cluster) error {
 		self, err := os.Executable()
 		if err != nil {
@@ -36,7 +37,8 @@ func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration)
 		}
 		child := exec.CommandContext(ctx, self, "worker", "--etcd", c.Etcd, "--store", c.Store,
 			"--threads", strconv.Itoa(capacity.Threads), "--memory", strconv.FormatUint(capacity.Bytes, 10),
-			"--log-level", level.String(), "--lease", lease.String(), "--"+parentFlag, c.Scratch)
+			"--log-level", level.String(), "--lease", lease.String(), "--"+parentFlag, c.Scratch, "--tls=", "--log-format=text")
+		child.Args = append(child.Args, flags...)
 		child.Stderr = os.Stderr
 		child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C goes to the parent, which stops things in order
 		child.Cancel, child.WaitDelay = func() error { return child.Process.Signal(syscall.SIGTERM) }, stopGrace

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"math"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // A large job's heap is a few huge arrays without pointers. Collecting it is cheap,
@@ -21,4 +24,19 @@ func paceCollector() {
 	metrics.Read(live)
 	debug.SetGCPercent(max(leastGrowthPercent, int(100*allowanceBytes/max(live[0].Value.Uint64(), smallestHeapBytes))))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+}
+
+// containerPercent is the heap's part of a container's memory. The rest is for the
+// program's text and for the kernel's socket buffers, which the container pays for.
+const containerPercent = 90
+
+// limitHeap lowers Go's memory limit, which does not follow a container's by itself,
+// and returns the limit in force.
+func limitHeap() uint64 {
+	limit := uint64(debug.SetMemoryLimit(-1)) // GOMEMLIMIT, or no limit
+	if container, err := memlimit.FromCgroup(); err == nil && container < math.MaxInt64 {
+		limit = min(limit, container/100*containerPercent)
+		debug.SetMemoryLimit(int64(limit))
+	}
+	return limit
 }

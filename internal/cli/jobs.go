@@ -31,13 +31,15 @@ func apiCommand(use, short, example string, run func(apiCall) error) *cobra.Comm
 	output := &outputFlags{}
 	cmd := &cobra.Command{Use: use, Short: short, Example: "  " + example, Args: cobra.ExactArgs(strings.Count(use, " ID"))}
 	server := cmd.Flags().String("server", "", "the cluster's `HOST:PORT` (default $"+serverVariable+", or "+defaultServer+")")
+	var secure securityFlags
+	secure.register(cmd)
 	if strings.Contains(use, "--out") {
 		output.register(cmd, true)
 	} else {
 		cmd.Flags().BoolVar(&output.json, "json", false, "print JSON")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		api, err := client.New(cmp.Or(*server, os.Getenv(serverVariable), defaultServer))
+		api, err := secure.connect(cmp.Or(*server, os.Getenv(serverVariable), defaultServer))
 		if err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "geospec: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, "geospec:", dataset.Printable(strings.Join(strings.FieldsFunc(err.Error(), isNewline), "; ")))
+	fmt.Fprintln(os.Stderr, "geospec:", dataset.Printable(strings.Join(strings.FieldsFunc(err.Error(), isNewline), "; "))+handshakeHint(err.Error()))
 	if !started || fault.IsInput(err) {
 		return exitBadInput
 	}
@@ -95,7 +95,7 @@ the same bits on each.`,
 	}
 	for group, commands := range map[string][]*cobra.Command{
 		"job":     append(jobs, theoryCommand(), sweepCommand(), reproduceCommand()),
-		"cluster": {upCommand(), coordinatorCommand(), workerCommand(), workersCommand(), jobsCommand()},
+		"cluster": {upCommand(), coordinatorCommand(), workerCommand(), workersCommand(), jobsCommand(), certsCommand()},
 		"":        {versionCommand()},
 	} {
 		for _, command := range commands {

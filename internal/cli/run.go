@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/cluster"
@@ -37,8 +38,10 @@ type jobFlags struct {
 	source sourceFlags
 	output outputFlags
 	local  localFlags
+	secure securityFlags
 
 	server                 string
+	dial                   []grpc.DialOption // to the server
 	detach                 bool
 	minWorkers, maxWorkers count
 }
@@ -50,6 +53,7 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
 	f.local.register(cmd, "each worker, or this process")
 	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT` (default $"+serverVariable+")")
+	f.secure.register(cmd)
 	flags.BoolVar(&f.detach, "detach", false, "with --server: print the job's id and return")
 	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers")
 	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers")
@@ -60,7 +64,7 @@ func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("workers") && !cmd.Flags().Changed("server") {
 		f.server = os.Getenv(serverVariable)
 	}
-	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "min-workers", "max-workers")
+	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "min-workers", "max-workers", "tls", "insecure")
 	switch {
 	case f.server != "" && local != "":
 		return fault.Inputf("--%s does not go with --server or %s", local, serverVariable)
@@ -70,6 +74,10 @@ func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
 		return fault.Inputf("--workers must be at least 1; leave it out to run in this process")
 	case f.detach && f.output.folder.Path != "":
 		return fault.Inputf("--out does not go with --detach: use \"geospec jobs fetch\" when the job has ended")
+	case f.server != "":
+		var err error
+		f.dial, err = f.secure.clientOptions(f.server)
+		return err
 	}
 	return nil
 }
@@ -201,7 +209,7 @@ func (s *session) onOwnCluster(ctx context.Context) (err error) {
 }
 
 func (s *session) submit(ctx context.Context, address string, placement *geospecv1.Placement) error {
-	api, err := client.New(address)
+	api, err := client.New(address, s.dial...)
 	if err != nil {
 		return err
 	}

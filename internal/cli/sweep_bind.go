@@ -25,7 +25,7 @@ import (
 type sessionTaker struct{}
 
 // placeFlags say where a job runs, and so are in no spec.
-var placeFlags = []string{"workers", "threads", "memory", "server", "min-workers", "max-workers"}
+var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers"}
 
 // sweptMakers lists the commands that a sweep can repeat.
 func sweptMakers() []func() *cobra.Command { return append(jobMakers(), theoryCommand) }

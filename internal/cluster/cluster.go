@@ -20,6 +20,7 @@ import (
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/rpc"
 )
 
 // Config describes a cluster.
@@ -103,7 +104,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 		settings.Etcd, settings.Store, settings.Log, settings.Lease = []string{c.Etcd}, c.Store, config.Log, config.Lease
 		return coordinator.Run(ctx, listener, settings)
 	})
-	return c.awaitWorkers(ctx, config.Workers)
+	return c.awaitWorkers(ctx, config.Workers, config.Coordinator.Transport)
 }
 
 // lock claims a data folder, in which a second etcd would wait for ever.
@@ -139,8 +140,8 @@ func (c *Cluster) runRoles(ctx context.Context, count int, run func(context.Cont
 	})
 }
 
-func (c *Cluster) awaitWorkers(ctx context.Context, count int) error {
-	api, err := client.New(c.Address)
+func (c *Cluster) awaitWorkers(ctx context.Context, count int, transport rpc.Transport) error {
+	api, err := client.New(c.Address, transport.ToCoordinator...)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/credentials/local"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -42,6 +43,7 @@ func Dial(address string, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 	retry.BaseDelay, retry.MaxDelay = 50*time.Millisecond, 2*time.Second
 	return grpc.NewClient(address, append([]grpc.DialOption{
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		confine(extra),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: 5 * time.Second}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingEvery, Timeout: pingEvery}),
@@ -55,6 +57,7 @@ func Dial(address string, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 // before its lease could have run out.
 func NewServer(lease time.Duration, extra ...grpc.ServerOption) *grpc.Server {
 	return grpc.NewServer(append([]grpc.ServerOption{
+		grpc.Creds(local.NewCredentials()), // plain text, and so only from loopback
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: max(pingEvery, lease), Timeout: pingEvery}),
 		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(2 * window),

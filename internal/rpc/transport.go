@@ -1,12 +1,21 @@
 package rpc
 
 import (
+	"context"
 	"crypto/tls"
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"syscall"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 )
 
-// Transport is how a process secures its links. The zero value is plain text.
+// Transport is how a process secures its links. The zero value is plain text, in
+// which gRPC neither dials nor answers anything but loopback.
 type Transport struct {
 	Server        []grpc.ServerOption
 	ToWorker      []grpc.DialOption
@@ -14,7 +23,69 @@ type Transport struct {
 	Etcd          *tls.Config
 }
 
+// Insecure returns plain text to and from any address.
+func Insecure() Transport {
+	plain := []grpc.DialOption{WithCredentials(insecure.NewCredentials())}
+	return Transport{Server: []grpc.ServerOption{grpc.Creds(insecure.NewCredentials())}, ToWorker: plain, ToCoordinator: plain}
+}
+
 // DialWorker returns a lazy connection to a worker.
 func (t Transport) DialWorker(address string) (*grpc.ClientConn, error) {
 	return Dial(address, append([]grpc.DialOption{grpc.WithNoProxy()}, t.ToWorker...)...)
+}
+
+// chosenCredentials marks the option that lets [Dial] leave loopback.
+type chosenCredentials struct{ grpc.DialOption }
+
+// WithCredentials lets a connection reach any address, under the given credentials.
+func WithCredentials(creds credentials.TransportCredentials) grpc.DialOption {
+	return chosenCredentials{grpc.WithTransportCredentials(creds)}
+}
+
+// confine keeps a connection on loopback unless its options choose credentials.
+func confine(options []grpc.DialOption) grpc.DialOption {
+	for _, option := range options {
+		if _, chosen := option.(chosenCredentials); chosen {
+			return grpc.EmptyDialOption{}
+		}
+	}
+	return grpc.WithContextDialer(dialLoopback) // which also turns proxies off
+}
+
+// ErrNeedsTLS refuses plain text off loopback.
+var ErrNeedsTLS = errors.New("a link that leaves loopback needs mutual TLS: give --tls FOLDER, or --insecure to do without")
+
+func dialLoopback(ctx context.Context, address string) (net.Conn, error) {
+	if path, ok := strings.CutPrefix(address, "unix:"); ok {
+		return new(net.Dialer).DialContext(ctx, "unix", strings.TrimPrefix(path, "//"))
+	}
+	return (&net.Dialer{Control: refuseRemote}).DialContext(ctx, "tcp", address)
+}
+
+// refuseRemote sees each address that a name resolves to, before any packet is sent.
+func refuseRemote(_, resolved string, _ syscall.RawConn) error {
+	if !IsLoopback(resolved) {
+		return ErrNeedsTLS
+	}
+	return nil
+}
+
+// IsLoopback reports whether an address, such as HOST:PORT or a URL, is on loopback
+// or a Unix socket. It resolves no names, and so trusts only localhost.
+func IsLoopback(address string) bool {
+	if strings.HasPrefix(address, "unix:") {
+		return true
+	}
+	if _, rest, isURL := strings.Cut(address, "://"); isURL {
+		address = strings.Trim(rest, "/")
+	}
+	if strings.ContainsAny(address, "/@") { // the host may be what follows
+		return false
+	}
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		host = address
+	}
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
 }

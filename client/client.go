@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -17,58 +21,96 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// A watch that breaks is tried again for this long, which covers a change of leader.
-const (
-	watchPatience = 30 * time.Second
-	watchPause    = 250 * time.Millisecond
-)
-
-// Client is a connection to a coordinator, safe for concurrent use. Its errors
-// keep their gRPC status.
+// Client talks to a cluster through any of its coordinators, and is safe for concurrent
+// use. Its errors keep their gRPC status.
+//
+// Once it has reached a coordinator, it repeats any call that finds the cluster
+// unavailable, on each address in turn. Until then it tries each address once, so that
+// a wrong one is reported at once.
 type Client struct {
-	address string
-	conn    *grpc.ClientConn
-	jobs    geospecv1.JobServiceClient
+	// Patience is how long a call is repeated without getting anywhere, by default
+	// [DefaultPatience]. Set it, and Retrying, before the first call.
+	Patience time.Duration
+
+	// Retrying, if not nil, is told before each pause why a call fails, and for how long
+	// it has.
+	Retrying func(cause error, lasted time.Duration)
+
+	addresses []string
+	options   []grpc.DialOption
+	reached   atomic.Bool
+	closed    context.Context
+	close     context.CancelFunc
+
+	mu      sync.Mutex
+	current *link
+	next    int // the address to dial after it
 }
 
-// New returns a client for HOST:PORT, which connects when it is first used.
-func New(address string, options ...grpc.DialOption) (*Client, error) {
-	conn, err := rpc.Dial(address, options...)
-	if err != nil {
-		return nil, fault.Inputf("the server address %q: %w", address, err)
+// New returns a client for HOST:PORT, or several separated by commas. It connects when
+// it is first used.
+func New(addresses string, options ...grpc.DialOption) (*Client, error) {
+	c := &Client{options: options}
+	for address := range strings.SplitSeq(addresses, ",") {
+		if address = strings.TrimSpace(address); address == "" {
+			return nil, fault.Inputf("the server addresses %q include an empty one", addresses)
+		}
+		conn, err := rpc.Dial(address, options...)
+		if err != nil {
+			return nil, fault.Inputf("the server address %q: %w", address, err)
+		}
+		_ = conn.Close() // it has only checked the address
+		c.addresses = append(c.addresses, address)
 	}
-	return &Client{address: address, conn: conn, jobs: geospecv1.NewJobServiceClient(conn)}, nil
+	c.closed, c.close = context.WithCancel(context.Background())
+	return c, nil
 }
 
-// Close ends the connection. Jobs go on running.
-func (c *Client) Close() error { return c.conn.Close() }
-
-func (c *Client) explain(err error) error {
-	if status.Code(err) == codes.Unavailable {
-		return fmt.Errorf("the cluster at %s is not available: %w", c.address, rpc.Plain(err))
-	}
-	return rpc.Plain(err)
+// Close ends the connection and the calls under way. Jobs go on running.
+func (c *Client) Close() error {
+	c.close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.retire()
+	return nil
 }
 
-// Submit queues a job. placement may be nil.
+func (c *Client) retrier() *retrier { return &retrier{Client: c} }
+
+// Submit queues a job, once however often the call has to be repeated. placement may be nil.
 func (c *Client) Submit(ctx context.Context, spec *geospecv1.JobSpec, placement *geospecv1.Placement) (*geospecv1.Job, error) {
-	response, err := c.jobs.CreateJob(ctx, &geospecv1.CreateJobRequest{Spec: spec, Placement: placement})
-	return response.GetJob(), c.explain(err)
+	return c.SubmitOnce(ctx, uuid.NewString(), spec, placement)
+}
+
+// SubmitOnce is Submit with the caller's own request id. If that has made a job already,
+// even for another process, it returns that job.
+func (c *Client) SubmitOnce(ctx context.Context, requestID string, spec *geospecv1.JobSpec, placement *geospecv1.Placement) (*geospecv1.Job, error) {
+	if requestID == "" {
+		return nil, fault.Inputf("the request id is empty")
+	}
+	response, err := call(ctx, c.retrier(), geospecv1.JobServiceClient.CreateJob,
+		&geospecv1.CreateJobRequest{Spec: spec, Placement: placement, RequestId: requestID})
+	return response.GetJob(), err
 }
 
 // Get returns a job as it is now.
 func (c *Client) Get(ctx context.Context, id string) (*geospecv1.Job, error) {
-	response, err := c.jobs.GetJob(ctx, &geospecv1.GetJobRequest{Id: id})
-	return response.GetJob(), c.explain(err)
+	response, err := call(ctx, c.retrier(), geospecv1.JobServiceClient.GetJob, &geospecv1.GetJobRequest{Id: id})
+	return response.GetJob(), err
 }
 
 // List returns every job, oldest first, without results.
-func (c *Client) List(ctx context.Context) ([]*geospecv1.Job, error) {
+func (c *Client) List(ctx context.Context) ([]*geospecv1.Job, error) { return c.Find(ctx, "") }
+
+// Find is List for the jobs that pass a filter, such as "state = RUNNING AND task = embed".
+func (c *Client) Find(ctx context.Context, filter string) ([]*geospecv1.Job, error) {
+	const pageSize = 1000
 	var jobs []*geospecv1.Job
 	for token := ""; ; {
-		page, err := c.jobs.ListJobs(ctx, &geospecv1.ListJobsRequest{PageToken: token})
+		page, err := call(ctx, c.retrier(), geospecv1.JobServiceClient.ListJobs,
+			&geospecv1.ListJobsRequest{Filter: filter, PageSize: pageSize, PageToken: token})
 		if err != nil {
-			return nil, c.explain(err)
+			return nil, err
 		}
 		if jobs, token = append(jobs, page.GetJobs()...), page.GetNextPageToken(); token == "" {
 			return jobs, nil
@@ -78,49 +120,56 @@ func (c *Client) List(ctx context.Context) ([]*geospecv1.Job, error) {
 
 // Cancel stops a job that has not ended, and returns the job.
 func (c *Client) Cancel(ctx context.Context, id string) (*geospecv1.Job, error) {
-	response, err := c.jobs.CancelJob(ctx, &geospecv1.CancelJobRequest{Id: id})
-	return response.GetJob(), c.explain(err)
+	response, err := call(ctx, c.retrier(), geospecv1.JobServiceClient.CancelJob, &geospecv1.CancelJobRequest{Id: id})
+	return response.GetJob(), err
 }
 
 // Delete removes a job that has ended, and its data.
 func (c *Client) Delete(ctx context.Context, id string) error {
-	_, err := c.jobs.DeleteJob(ctx, &geospecv1.DeleteJobRequest{Id: id})
-	return c.explain(err)
+	r := c.retrier()
+	_, err := call(ctx, r, geospecv1.JobServiceClient.DeleteJob, &geospecv1.DeleteJobRequest{Id: id})
+	if r.uncertain && status.Code(err) == codes.NotFound {
+		return nil // only the answer to an earlier try was lost
+	}
+	return err
 }
 
 // Workers returns the live workers.
-func (c *Client) Workers(ctx context.Context) ([]*geospecv1.Worker, error) {
-	response, err := geospecv1.NewClusterServiceClient(c.conn).ListWorkers(ctx, &geospecv1.ListWorkersRequest{})
-	return response.GetWorkers(), c.explain(err)
+func (c *Client) Workers(ctx context.Context) (workers []*geospecv1.Worker, err error) {
+	err = c.retrier().run(ctx, func(ctx context.Context, conn *grpc.ClientConn) error {
+		response, err := geospecv1.NewClusterServiceClient(conn).ListWorkers(ctx, &geospecv1.ListWorkersRequest{})
+		workers = response.GetWorkers()
+		return err
+	})
+	return workers, err
 }
 
 // Wait follows a job to its end and returns it, with an error unless it succeeded.
 // A job that did not converge comes with both a result and an error. changed, if
 // not nil, sees each state on the way.
 func (c *Client) Wait(ctx context.Context, id string, changed func(*geospecv1.Job)) (*geospecv1.Job, error) {
-	var heard time.Time
-	for {
-		stream, err := c.jobs.WatchJob(ctx, &geospecv1.WatchJobRequest{Id: id})
-		var last *geospecv1.Job
+	var last *geospecv1.Job
+	r := c.retrier()
+	err := r.run(ctx, func(ctx context.Context, conn *grpc.ClientConn) error {
+		stream, err := geospecv1.NewJobServiceClient(conn).WatchJob(ctx, &geospecv1.WatchJobRequest{Id: id})
 		for err == nil {
 			var response *geospecv1.WatchJobResponse
 			if response, err = stream.Recv(); err == nil {
+				r.advanced()
 				if last = response.GetJob(); changed != nil {
 					changed(last)
 				}
 			}
 		}
 		if errors.Is(err, io.EOF) {
-			return last, Failure(last)
+			return nil
 		}
-		if last != nil {
-			heard = time.Now()
-		}
-		if status.Code(err) != codes.Unavailable || time.Since(heard) > watchPatience {
-			return nil, c.explain(err)
-		}
-		time.Sleep(watchPause)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return last, Failure(last)
 }
 
 // Failure says why a job has not succeeded, or returns nil if it has.

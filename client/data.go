@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"google.golang.org/grpc"
 
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
@@ -31,53 +32,91 @@ func (c *Client) UploadGraph(ctx context.Context, r io.Reader, name string, opts
 }
 
 // Upload stores a dataset, given as a serialized manifest and its objects back to
-// back. It reports false, and does not read body, if the cluster has it already.
+// back. It reports false, and does not read body, if the cluster has it already. An
+// upload that breaks starts again, if body is an [io.Seeker].
 func (c *Client) Upload(ctx context.Context, manifest []byte, body io.Reader) (sent bool, err error) {
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
-	stream, err := geospecv1.NewDatasetServiceClient(c.conn).UploadDataset(ctx)
-	if err != nil {
-		return false, c.explain(err)
+	var read, furthest int64
+	r := c.retrier()
+	err = r.run(ctx, func(ctx context.Context, conn *grpc.ClientConn) error {
+		ctx, abandon := context.WithCancel(ctx)
+		defer abandon()
+		stream, err := geospecv1.NewDatasetServiceClient(conn).UploadDataset(ctx)
+		if err != nil {
+			return err
+		}
+		// When a send fails, the next receive says why.
+		_ = stream.Send(&geospecv1.UploadDatasetRequest{Part: &geospecv1.UploadDatasetRequest_Manifest{Manifest: manifest}})
+		if response, err := stream.Recv(); err != nil || response.GetStored() {
+			return err
+		}
+		if err := rewind(body, read); err != nil {
+			return err
+		}
+		sent, read = true, 0
+		_, err = io.CopyBuffer(rpc.Sender(func(data []byte) error {
+			if read += int64(len(data)); read > furthest {
+				furthest = read
+				r.advanced()
+			}
+			return stream.Send(&geospecv1.UploadDatasetRequest{Part: &geospecv1.UploadDatasetRequest_Data{Data: data}})
+		}), struct{ io.Reader }{body}, make([]byte, rpc.ChunkBytes)) // without any WriteTo, each read is one message
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		closeErr := stream.CloseSend()
+		_, err = stream.Recv()
+		return cmp.Or(err, closeErr)
+	})
+	return sent && err == nil, err
+}
+
+// rewind gives back the bytes that have been read.
+func rewind(body io.Reader, read int64) error {
+	if read == 0 {
+		return nil
 	}
-	// When a send fails, the next receive says why.
-	_ = stream.Send(&geospecv1.UploadDatasetRequest{Part: &geospecv1.UploadDatasetRequest_Manifest{Manifest: manifest}})
-	if response, err := stream.Recv(); err != nil || response.GetStored() {
-		return false, c.explain(err)
+	seeker, ok := body.(io.Seeker)
+	if !ok {
+		return errors.New("the upload broke, and its data cannot be read again")
 	}
-	_, err = io.CopyBuffer(rpc.Sender(func(data []byte) error {
-		return stream.Send(&geospecv1.UploadDatasetRequest{Part: &geospecv1.UploadDatasetRequest_Data{Data: data}})
-	}), body, make([]byte, rpc.ChunkBytes))
-	if err != nil && !errors.Is(err, io.EOF) {
-		return false, c.explain(err)
-	}
-	closeErr := stream.CloseSend()
-	_, err = stream.Recv()
-	return err == nil, c.explain(cmp.Or(err, closeErr))
+	_, err := seeker.Seek(-read, io.SeekCurrent)
+	return err
 }
 
 // download is an array's stream, which Close abandons.
 type download struct {
-	rpc.Receiver
+	*io.PipeReader
 	abandon context.CancelFunc
 }
 
-func (d *download) Close() error {
+func (d download) Close() error {
 	d.abandon()
-	return nil
+	return d.PipeReader.Close()
 }
 
-// OpenArray streams the bytes of one of a job's arrays.
+// OpenArray streams the bytes of one of a job's arrays. A stream that breaks goes on
+// from where it was. Errors come from Read.
 func (c *Client) OpenArray(ctx context.Context, id, name string) (io.ReadCloser, error) {
 	ctx, abandon := context.WithCancel(ctx)
-	stream, err := c.jobs.DownloadArray(ctx, &geospecv1.DownloadArrayRequest{Id: id, Name: name})
-	if err != nil {
-		abandon()
-		return nil, c.explain(err)
-	}
-	return &download{abandon: abandon, Receiver: rpc.Receiver{Next: func() ([]byte, error) {
-		message, err := stream.Recv()
-		return message.GetData(), c.explain(err)
-	}}}, nil
+	in, out := io.Pipe()
+	go func() {
+		defer abandon()
+		var offset uint64
+		r := c.retrier()
+		out.CloseWithError(r.run(ctx, func(ctx context.Context, conn *grpc.ClientConn) error {
+			stream, err := geospecv1.NewJobServiceClient(conn).DownloadArray(ctx, &geospecv1.DownloadArrayRequest{Id: id, Name: name, Offset: offset})
+			for err == nil {
+				var message *geospecv1.DownloadArrayResponse
+				if message, err = stream.Recv(); err == nil {
+					r.advanced()
+					offset += uint64(len(message.GetData()))
+					_, err = out.Write(message.GetData())
+				}
+			}
+			return err // io.EOF at the end
+		}))
+	}()
+	return download{in, abandon}, nil
 }
 
 // Matrix downloads a finished job's "eigenvectors" or "embedding".

@@ -2,8 +2,8 @@
 // that are registered in etcd. It holds only small matrices: the graph and the
 // basis stay on the workers, and arrays stream through it.
 //
-// Several coordinators may share an etcd. One is elected, and the others answer
-// Unavailable until they take over.
+// Several coordinators may share an etcd. One is elected, and the others forward
+// their calls to it until they take over.
 package coordinator
 
 import (
@@ -12,12 +12,11 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/client/v3/concurrency"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -68,14 +67,22 @@ type coordinator struct {
 	etcd     *clientv3.Client
 	store    *store.Store
 	log      *slog.Logger
-	datasets datasetLocks
-	queue    atomic.Pointer[queue] // nil unless this coordinator leads
+	metrics  *metrics
+	router   router
+	handlers sync.WaitGroup // of unary calls, which may outlive their callers
+
+	datasets, requests locks         // by id
+	awaited            sync.Map      // the datasets that no job has named since their upload
+	sampling           chan struct{} // a slot for each request that may sample vectors
 }
 
 // Run serves on the listener, which it closes, until ctx ends. Jobs that have not
-// ended by then stay recorded, and the next leader starts them afresh.
+// ended by then stay recorded, for the next leader.
 func Run(ctx context.Context, listener net.Listener, config Config) error {
 	defer listener.Close()
+	if config.Retain < 0 {
+		return fault.Inputf("--retain must not be negative")
+	}
 	blobs, err := store.Open(config.Store)
 	if err != nil {
 		return err
@@ -86,22 +93,32 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		return err
 	}
 	defer etcd.Close()
+	config.Advertise = cmp.Or(config.Advertise, listener.Addr().String())
+	config.Lease = cmp.Or(config.Lease, membership.DefaultLease)
 
-	c := &coordinator{config: config, etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default())}
-	lease := cmp.Or(config.Lease, membership.DefaultLease)
-	server := rpc.NewServer(lease, slices.Concat(config.Transport.Server, statusInterceptors())...)
+	c := &coordinator{
+		config: config, etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default()),
+		sampling: make(chan struct{}, maxSampling),
+	}
+	defer c.handlers.Wait()
+	c.metrics = newMetrics(&c.router)
+	server := rpc.NewServer(config.Lease, slices.Concat(config.Transport.Server, c.interceptors())...)
 	geospecv1.RegisterJobServiceServer(server, c)
 	geospecv1.RegisterClusterServiceServer(server, c)
 	geospecv1.RegisterDatasetServiceServer(server, c)
-	healthy := rpc.Health(server, config.Ready)
+	c.router.healthy = rpc.Health(server, config.Ready)
+	if config.Metrics != nil {
+		if err := config.Metrics.Register(c.metrics); err != nil {
+			return err
+		}
+		defer config.Metrics.Unregister(c.metrics)
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
 	group.Go(func() error {
 		for {
-			err := membership.WithLease(ctx, etcd, lease, func(ctx context.Context, session *concurrency.Session) error {
-				return c.lead(ctx, session, healthy)
-			})
+			err := membership.WithLease(ctx, etcd, config.Lease, c.doubt, c.stand)
 			if fault.IsInput(err) {
 				return err
 			}
@@ -114,39 +131,54 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	return group.Wait()
 }
 
-// lead waits to be elected and then runs jobs until ctx ends.
-func (c *coordinator) lead(ctx context.Context, session *concurrency.Session, healthy func(bool)) error {
-	table, err := records.Lead(ctx, session)
-	if err != nil {
+// doubt is told whether etcd has been silent for so long that another coordinator
+// may lead. Jobs go on meanwhile, which is safe as every write is fenced.
+func (c *coordinator) doubt(silent bool) {
+	if silent {
+		c.log.Warn("etcd does not answer")
+	} else {
+		c.log.Info("etcd answers again")
+	}
+	c.router.change(func() { c.router.doubt = silent })
+}
+
+// stand follows the leader until it is elected itself, and then leads until ctx ends.
+func (c *coordinator) stand(ctx context.Context, lease clientv3.LeaseID) error {
+	c.router.change(func() { c.router.doubt = false })
+	f := follower{coordinator: c}
+	table, err := records.Lead(ctx, c.etcd, lease, c.config.Advertise, func(address string) { f.follow(ctx, address) })
+	if f.stop(); err != nil {
 		return err
 	}
 	ctx, resign := context.WithCancelCause(ctx)
 	defer resign(nil)
-	q, err := loadQueue(ctx, table, resign)
-	if err != nil {
+	q := &queue{ctx: ctx, resign: resign, table: table, store: c.store, metrics: c.metrics}
+	if err := c.takeOver(q); err != nil {
 		return err
 	}
-	if q.cluster, err = table.ClusterID(ctx); err != nil {
-		return err
-	}
-	if err := c.store.Claim(ctx, q.cluster); err != nil {
-		return err
-	}
-	if q.workers, _, err = membership.List(ctx, c.etcd); err != nil {
-		return err
-	}
-	c.queue.Store(q)
-	defer c.queue.Store(nil)
-	healthy(true)
-	defer healthy(false)
 	c.log.Info("leading", "waiting", len(q.jobs))
+	c.router.change(func() { c.router.queue = q })
 
-	var group errgroup.Group
-	group.Go(func() error {
-		membership.Watch(ctx, c.etcd, c.log, q.setWorkers)
-		return nil
-	})
-	group.Go(func() error { return c.schedule(ctx, q) })
-	group.Go(func() error { return c.sweepDatasets(ctx, q) })
-	return group.Wait()
+	var group sync.WaitGroup
+	group.Go(func() { membership.Watch(ctx, c.etcd, c.log, q.setWorkers) })
+	group.Go(func() { resign(c.schedule(ctx, q)) })
+	c.startUpkeep(&group, q)
+	<-ctx.Done()
+	c.router.change(func() { c.router.queue = nil })
+	group.Wait()
+	return context.Cause(ctx)
+}
+
+// takeOver fills a new leader's queue.
+func (c *coordinator) takeOver(q *queue) (err error) {
+	if q.cluster, err = q.table.ClusterID(q.ctx); err != nil {
+		return err
+	}
+	if err := c.store.Claim(q.ctx, q.cluster); err != nil {
+		return err
+	}
+	if q.workers, _, err = membership.List(q.ctx, c.etcd); err != nil {
+		return err
+	}
+	return q.load()
 }

@@ -1,218 +1,199 @@
 package coordinator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
-	"io"
-	"slices"
+	"fmt"
+	"regexp"
 	"time"
 
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/records"
 	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/store"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const (
-	defaultPage = 100
-	maxPage     = 1000
+// watchEvery is the shortest time between two messages to a watcher.
+const watchEvery = 20 * time.Millisecond
 
-	// maxFileName keeps a record far below etcd's limit on a request.
-	maxFileName = 4096
-
-	// watchEvery is the shortest time between two messages to a watcher.
-	watchEvery = 20 * time.Millisecond
-)
+var requestID = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
 // CreateJob implements JobService.
 func (c *coordinator) CreateJob(ctx context.Context, request *geospecv1.CreateJobRequest) (*geospecv1.CreateJobResponse, error) {
-	q, err := c.leader()
+	q, record := queueOf(ctx), &storev1.JobRecord{RequestId: request.GetRequestId()}
+	if id := record.GetRequestId(); id != "" {
+		if !requestID.MatchString(id) {
+			return nil, fault.Fieldf("request_id", "a request id has at most 64 letters, digits, dots, hyphens and underscores")
+		}
+		encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(request)
+		if err != nil {
+			return nil, err
+		}
+		sum := sha256.Sum256(encoded)
+		record.RequestSha256 = sum[:]
+
+		unlock, err := c.requests.lock(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if earlier, err := q.repeated(ctx, record); !errors.Is(err, records.ErrNotFound) {
+			return &geospecv1.CreateJobResponse{Job: earlier}, err
+		}
+	}
+	created, err := c.create(ctx, q, request, record)
+	return &geospecv1.CreateJobResponse{Job: created}, err
+}
+
+// repeated returns the job that an earlier copy of a record's request made.
+func (q *queue) repeated(ctx context.Context, record *storev1.JobRecord) (*geospecv1.Job, error) {
+	earlier, err := q.table.Requested(ctx, record.GetRequestId())
 	if err != nil {
 		return nil, err
 	}
-	spec, placement := request.GetSpec(), cmp.Or(request.GetPlacement(), &geospecv1.Placement{})
+	id := earlier.GetJob().GetId()
+	if !bytes.Equal(earlier.GetRequestSha256(), record.GetRequestSha256()) {
+		return nil, rpc.Refuse(codes.AlreadyExists, "request_id", fmt.Errorf("a different request with this id made job %s", id))
+	}
+	return q.get(ctx, id)
+}
+
+// create checks a request, and completes and adds its record.
+func (c *coordinator) create(ctx context.Context, q *queue, request *geospecv1.CreateJobRequest, record *storev1.JobRecord) (*geospecv1.Job, error) {
+	placement, datasets := cmp.Or(request.GetPlacement(), &geospecv1.Placement{}), job.DatasetIDs(request.GetSpec())
 	if err := checkPlacement(placement); err != nil {
-		return nil, err
+		return nil, fault.InField("placement.min_workers", err)
 	}
-	if len(spec.GetGraph().GetFile()+spec.GetVectors().GetFile()) > maxFileName {
-		return nil, fault.Inputf("the file's name is longer than %d bytes", maxFileName)
-	}
-	for _, id := range job.DatasetIDs(spec) {
+	for _, id := range datasets {
 		unlock, err := c.datasets.lock(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
 	}
-	plan, err := job.Resolve(ctx, spec, c.store.Dataset)
+	plan, err := c.resolve(ctx, request.GetSpec())
+	if err == nil {
+		err = c.admit(q, plan, placement)
+	}
+	if err != nil {
+		return nil, fault.InField("spec", err)
+	}
+	record.Job = &geospecv1.Job{Spec: plan.Spec, Placement: placement}
+	created, err := q.add(record)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.admit(q, plan, placement); err != nil {
-		return nil, err
+	for _, id := range datasets {
+		c.awaited.Delete(id)
 	}
-	created, err := q.add(plan.Spec, placement)
-	return &geospecv1.CreateJobResponse{Job: created}, err
+	c.log.Info("job created", "job", created.GetId(), "task", job.TaskName(plan.Spec))
+	return created, nil
+}
+
+func (c *coordinator) resolve(ctx context.Context, spec *geospecv1.JobSpec) (*job.Plan, error) {
+	if spec.GetVectors() != nil {
+		select {
+		case c.sampling <- struct{}{}:
+			defer func() { <-c.sampling }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return job.Resolve(ctx, spec, c.store.Dataset)
 }
 
 // GetJob implements JobService.
 func (c *coordinator) GetJob(ctx context.Context, request *geospecv1.GetJobRequest) (*geospecv1.GetJobResponse, error) {
-	q, err := c.leader()
-	if err != nil {
-		return nil, err
-	}
-	found, err := q.get(ctx, request.GetId())
+	found, err := queueOf(ctx).get(ctx, request.GetId())
 	return &geospecv1.GetJobResponse{Job: found}, err
 }
 
-// ListJobs implements JobService.
-func (c *coordinator) ListJobs(ctx context.Context, request *geospecv1.ListJobsRequest) (*geospecv1.ListJobsResponse, error) {
-	q, err := c.leader()
-	if err != nil {
-		return nil, err
-	}
-	if request.GetPageSize() < 0 {
-		return nil, fault.Inputf("page_size must not be negative")
-	}
-	page, more, err := q.table.Page(ctx, request.GetPageToken(), int(min(cmp.Or(request.GetPageSize(), defaultPage), maxPage)))
-	if err != nil {
-		return nil, err
-	}
-	response := &geospecv1.ListJobsResponse{}
-	for _, record := range page {
-		listed := record.GetJob()
-		if e := q.find(listed.GetId()); e != nil {
-			listed, _ = q.view(e)
-		}
-		listed.Result = nil
-		if response.Jobs = append(response.Jobs, listed); more {
-			response.NextPageToken = listed.GetId()
-		}
-	}
-	return response, nil
-}
-
-// WatchJob implements JobService.
+// WatchJob implements JobService. It holds no lock while it sends, and nothing queues
+// up for it, so a slow watcher delays only itself.
 func (c *coordinator) WatchJob(request *geospecv1.WatchJobRequest, stream geospecv1.JobService_WatchJobServer) error {
-	q, err := c.leader()
-	if err != nil {
-		return err
-	}
+	ctx := stream.Context()
+	q := queueOf(ctx)
 	e := q.find(request.GetId())
 	if e == nil {
-		found, err := q.get(stream.Context(), request.GetId())
+		found, err := q.get(ctx, request.GetId())
 		if err != nil {
 			return err
 		}
+		if !ended(found) {
+			return errNoLeader // it is another leader's job
+		}
 		return stream.Send(&geospecv1.WatchJobResponse{Job: found})
 	}
-	for {
+	for sent := (*geospecv1.Job)(nil); ; {
 		current, changed := q.view(e)
-		if err := stream.Send(&geospecv1.WatchJobResponse{Job: current}); err != nil || ended(current) {
-			return err
+		if !proto.Equal(current, sent) {
+			if err := stream.Send(&geospecv1.WatchJobResponse{Job: current}); err != nil || ended(current) {
+				return err
+			}
+			sent = current
 		}
 		time.Sleep(watchEvery)
 		select {
 		case <-changed:
-		case <-q.ctx.Done():
-			return errStandby
-		case <-stream.Context().Done():
-			return stream.Context().Err()
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 }
 
 // CancelJob implements JobService.
 func (c *coordinator) CancelJob(ctx context.Context, request *geospecv1.CancelJobRequest) (*geospecv1.CancelJobResponse, error) {
-	q, err := c.leader()
-	if err != nil {
-		return nil, err
+	q := queueOf(ctx)
+	e := q.find(request.GetId())
+	if e == nil {
+		found, err := q.get(ctx, request.GetId())
+		if err == nil && !ended(found) {
+			err = errNoLeader // it is another leader's job
+		}
+		return &geospecv1.CancelJobResponse{Job: found}, err
 	}
-	var record *storev1.JobRecord
-	if e := q.find(request.GetId()); e != nil {
-		record, err = q.update(e, func(record *storev1.JobRecord) { record.Job.State = geospecv1.JobState_JOB_STATE_CANCELLED })
-	} else {
-		record, err = q.table.Get(ctx, request.GetId())
+	record, err := q.update(e, func(record *storev1.JobRecord) { record.Job.State = geospecv1.JobState_JOB_STATE_CANCELLED })
+	if record.GetJob().GetState() == geospecv1.JobState_JOB_STATE_CANCELLED {
+		c.log.Info("job cancelled", "job", e.id)
 	}
 	return &geospecv1.CancelJobResponse{Job: record.GetJob()}, err
 }
 
 // DeleteJob implements JobService.
 func (c *coordinator) DeleteJob(ctx context.Context, request *geospecv1.DeleteJobRequest) (*geospecv1.DeleteJobResponse, error) {
-	q, err := c.leader()
-	if err != nil {
-		return nil, err
-	}
-	found, err := q.get(ctx, request.GetId())
-	if err != nil {
-		return nil, err
-	}
-	if !ended(found) {
-		return nil, status.Errorf(codes.FailedPrecondition, "job %s has not ended: cancel it first", found.GetId())
-	}
-	// Once the record has gone nothing else would free the data, so the caller
-	// cannot interrupt.
-	if err := q.table.Delete(q.ctx, found.GetId()); err != nil {
-		return nil, err
-	}
-	err = c.store.DeleteJob(q.ctx, found.GetId())
-	for _, id := range job.DatasetIDs(found.GetSpec()) {
-		err = errors.Join(err, c.freeDataset(q.ctx, q, id))
-	}
-	return &geospecv1.DeleteJobResponse{}, err
-}
-
-// DownloadArray implements JobService.
-func (c *coordinator) DownloadArray(request *geospecv1.DownloadArrayRequest, stream geospecv1.JobService_DownloadArrayServer) error {
-	q, err := c.leader()
-	if err != nil {
-		return err
-	}
-	ctx, name := stream.Context(), request.GetName()
+	q := queueOf(ctx)
 	record, err := q.table.Get(ctx, request.GetId())
 	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(record.GetJob().GetArrays(), func(a *geospecv1.Array) bool { return a.GetName() == name }) {
-		return status.Errorf(codes.NotFound, "job %s has no array %q", request.GetId(), name)
-	}
-
-	out := rpc.Sender(func(data []byte) error { return stream.Send(&geospecv1.DownloadArrayResponse{Data: data}) })
-	relay := func(r io.ReadCloser, err error) error {
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(out, r)
-		return errors.Join(err, r.Close())
-	}
-	if name == job.NamesArray {
-		d, err := c.store.Dataset(ctx, job.SourceID(record.GetJob().GetSpec()))
-		if err != nil {
-			return err
-		}
-		return relay(d.OpenNames(ctx))
-	}
-	for _, first := range record.GetParts() {
-		part := store.Part{Job: request.GetId(), Epoch: record.GetEpoch(), Array: name, FirstRow: int(first)}
-		if err := relay(c.store.OpenPart(ctx, part)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ListWorkers implements ClusterService.
-func (c *coordinator) ListWorkers(context.Context, *geospecv1.ListWorkersRequest) (*geospecv1.ListWorkersResponse, error) {
-	q, err := c.leader()
-	if err != nil {
 		return nil, err
 	}
-	workers, _ := q.liveWorkers()
-	return &geospecv1.ListWorkersResponse{Workers: workers}, nil
+	if !ended(record.GetJob()) {
+		return nil, rpc.Refuse(codes.FailedPrecondition, "id", fmt.Errorf("job %s has not ended: cancel it first", request.GetId()))
+	}
+	return &geospecv1.DeleteJobResponse{}, c.delete(q, record)
+}
+
+// delete removes a job that has ended. The job is gone once its record is, and the
+// sweep removes any data that outlives it.
+func (c *coordinator) delete(q *queue, record *storev1.JobRecord) error {
+	if err := q.wrote(q.table.Delete(q.ctx, record)); err != nil {
+		return err
+	}
+	id := record.GetJob().GetId()
+	c.log.Info("job deleted", "job", id)
+	err := c.store.DeleteJob(q.ctx, id)
+	for _, dataset := range job.DatasetIDs(record.GetJob().GetSpec()) {
+		err = errors.Join(err, c.freeDataset(q, dataset))
+	}
+	if err != nil {
+		c.log.Warn("leaving a deleted job's data for the sweep", "job", id, "error", err)
+	}
+	return nil
 }

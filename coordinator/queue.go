@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/uuid"
@@ -12,12 +13,10 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/geospec/geospec/internal/records"
+	"github.com/geospec/geospec/internal/store"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
-
-// maxQueued is the most jobs that may wait or run at once.
-const maxQueued = 10_000
 
 // queue is what a leader knows: the jobs that have not ended, and the workers. A
 // change of state reaches etcd before anyone sees it. Progress, and the reason
@@ -26,14 +25,16 @@ type queue struct {
 	ctx     context.Context // ends with the leadership
 	resign  context.CancelCauseFunc
 	table   *records.Table
+	store   *store.Store
+	metrics *metrics
 	cluster string // its id
 
-	writing sync.Mutex // held across each write to etcd and the change it records
+	adding sync.Mutex // held while a job is added
 
 	mu      sync.Mutex
-	jobs    []*entry // oldest first
+	jobs    []*entry // by id, and so oldest first
 	workers []*geospecv1.Worker
-	changed signal // when there may be a job to start, or a worker has gone
+	changed signal // when a job arrives or ends, or the workers change
 }
 
 // entry is a job that had not ended when it was looked up. Its fields are guarded
@@ -46,6 +47,8 @@ type entry struct {
 	wanted   int                // the workers that the job could use, for an autoscaler
 	stop     context.CancelFunc // of the attempt under way, if any
 	changed  signal
+
+	writing sync.Mutex // held across each write of the record and the change it records
 }
 
 // signal wakes everyone who waits for the next change. Its owner locks it.
@@ -69,75 +72,86 @@ func ended(job *geospecv1.Job) bool {
 	return job.GetState() != geospecv1.JobState_JOB_STATE_QUEUED && job.GetState() != geospecv1.JobState_JOB_STATE_RUNNING
 }
 
-// loadQueue takes over the unfinished jobs. Those that were running wait again.
-func loadQueue(ctx context.Context, table *records.Table, resign context.CancelCauseFunc) (*queue, error) {
-	q := &queue{ctx: ctx, resign: resign, table: table}
-	return q, table.Each(ctx, func(record *storev1.JobRecord) {
-		if job := record.GetJob(); !ended(job) {
-			job.State = geospecv1.JobState_JOB_STATE_QUEUED
-			q.jobs = append(q.jobs, &entry{id: job.GetId(), record: record})
+// load takes over the unfinished jobs. Those that were running wait again.
+func (q *queue) load() error {
+	for record, err := range q.table.Unfinished(q.ctx) {
+		if err != nil {
+			return err
 		}
-	})
-}
-
-// put writes a record. A failed write may yet have happened, so the leader then
-// resigns, and the next one reads the truth from etcd.
-func (q *queue) put(record *storev1.JobRecord) error {
-	err := q.table.Put(q.ctx, record)
-	if err != nil {
-		q.resign(err)
+		record.Job.State = geospecv1.JobState_JOB_STATE_QUEUED
+		q.jobs = append(q.jobs, &entry{id: record.GetJob().GetId(), record: record})
 	}
-	return err
+	return nil
 }
 
-// add records a new job. Ids ascend with time, so etcd lists jobs in order.
-func (q *queue) add(spec *geospecv1.JobSpec, placement *geospecv1.Placement) (*geospecv1.Job, error) {
-	q.writing.Lock()
-	defer q.writing.Unlock()
-	if len(q.entries()) >= maxQueued {
+// wrote passes on the outcome of a write. The table repeats one for as long as that
+// can help, so after an error the leader resigns, and the next reads the truth.
+func (q *queue) wrote(err error) error {
+	if err == nil {
+		return nil
+	}
+	q.resign(err)
+	return errNoLeader
+}
+
+// add queues a job, given a record of what was asked for. Ids ascend with time, so
+// etcd lists jobs in order.
+func (q *queue) add(record *storev1.JobRecord) (*geospecv1.Job, error) {
+	q.adding.Lock()
+	defer q.adding.Unlock()
+	q.mu.Lock()
+	full := len(q.jobs) >= maxQueued
+	q.mu.Unlock()
+	if full {
 		return nil, status.Errorf(codes.ResourceExhausted, "the queue is full, with %d jobs", maxQueued)
 	}
 	id, err := uuid.NewV7()
 	if err != nil {
 		return nil, err
 	}
-	record := &storev1.JobRecord{Version: records.Version, Job: &geospecv1.Job{
-		Id: id.String(), State: geospecv1.JobState_JOB_STATE_QUEUED,
-		Spec: spec, Placement: placement, CreateTime: timestamppb.Now(),
-	}}
-	if err := q.put(record); err != nil {
+	record.Version = records.Version
+	record.Job.Id, record.Job.State, record.Job.CreateTime = id.String(), geospecv1.JobState_JOB_STATE_QUEUED, timestamppb.Now()
+	if err := q.wrote(q.table.Put(q.ctx, record)); err != nil {
 		return nil, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.jobs = append(q.jobs, &entry{id: id.String(), record: record})
+	at, _ := q.search(id.String()) // the end, unless the last leader's clock was ahead
+	q.jobs = slices.Insert(q.jobs, at, &entry{id: id.String(), record: record})
 	q.changed.fire()
 	return record.GetJob(), nil
 }
 
-// update edits and records a job, unless it has ended, and returns its record. A
-// job that the edit ends leaves the queue, and its attempt is stopped.
+// update edits and records a job, unless it has ended, and returns its record. It
+// waits while etcd is down, and fails only with the leadership. A new state or epoch
+// clears what was noted of the job. A job that the edit ends leaves the queue, and
+// its attempt is stopped.
 func (q *queue) update(e *entry, edit func(*storev1.JobRecord)) (*storev1.JobRecord, error) {
-	q.writing.Lock()
-	defer q.writing.Unlock()
-	record := q.record(e)
-	if ended(record.GetJob()) {
-		return record, nil
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	old := q.record(e)
+	if ended(old.GetJob()) {
+		return old, nil
 	}
-	record = proto.CloneOf(record)
+	record := proto.CloneOf(old)
 	if edit(record); ended(record.GetJob()) {
 		record.Job.EndTime = timestamppb.Now()
 	}
-	if err := q.put(record); err != nil {
+	if err := q.wrote(q.table.Put(q.ctx, q.lighten(record))); err != nil {
 		return nil, err
 	}
+	q.metrics.recorded(old, record)
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	e.record, e.progress, e.waiting = record, nil, ""
+	if e.record = record; record.GetJob().GetState() != old.GetJob().GetState() || record.GetEpoch() != old.GetEpoch() {
+		e.progress, e.waiting = nil, ""
+	}
 	e.changed.fire()
 	if ended(record.GetJob()) {
-		q.jobs = slices.DeleteFunc(q.jobs, func(other *entry) bool { return other == e })
+		at, _ := q.search(e.id)
+		q.jobs = slices.Delete(q.jobs, at, at+1)
+		q.changed.fire()
 		if e.stop != nil {
 			e.stop()
 		}
@@ -169,10 +183,15 @@ func (q *queue) entries() []*entry {
 func (q *queue) find(id string) *entry {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if i := slices.IndexFunc(q.jobs, func(e *entry) bool { return e.id == id }); i >= 0 {
-		return q.jobs[i]
+	if at, found := q.search(id); found {
+		return q.jobs[at]
 	}
 	return nil
+}
+
+// search returns a job's place in the queue. The caller holds mu.
+func (q *queue) search(id string) (at int, found bool) {
+	return slices.BinarySearchFunc(q.jobs, id, func(e *entry, id string) int { return strings.Compare(e.id, id) })
 }
 
 // view returns a job as users see it, and a channel that closes when it changes.
@@ -193,7 +212,10 @@ func (q *queue) get(ctx context.Context, id string) (*geospecv1.Job, error) {
 		return job, nil
 	}
 	record, err := q.table.Get(ctx, id)
-	return record.GetJob(), err
+	if err != nil {
+		return nil, err
+	}
+	return record.GetJob(), q.restoreResult(ctx, record)
 }
 
 func (q *queue) setWorkers(workers []*geospecv1.Worker) {
@@ -203,7 +225,8 @@ func (q *queue) setWorkers(workers []*geospecv1.Worker) {
 	q.changed.fire()
 }
 
-// liveWorkers also returns a channel that closes when they change or a job arrives.
+// liveWorkers also returns a channel that closes when they change, or a job
+// arrives or ends.
 func (q *queue) liveWorkers() ([]*geospecv1.Worker, <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

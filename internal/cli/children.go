@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"math/bits"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -26,6 +28,15 @@ const parentFlag = "parent-scratch"
 const stopGrace = 2 * time.Second
 
 var errOrphaned = errors.New("the parent process has ended")
+
+// onOneMachine sets up a cluster that no other node will come to help. It replaces its
+// own workers, and by default refuses a job that needs more than they have.
+func onOneMachine(config *cluster.Config, capacity job.Capacity) {
+	config.Replace = true
+	if overflow, total := bits.Mul64(uint64(capacity.Workers), capacity.Bytes); overflow == 0 {
+		config.Coordinator.MaxJobMemory = cmp.Or(config.Coordinator.MaxJobMemory, total)
+	}
+}
 
 // workerProcess returns a function that runs this program as a worker. flags
 // override its plain text and its text log.

@@ -14,6 +14,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -40,6 +41,11 @@ const (
 
 	// A log gets a line for each tenth of a phase, but no more often than this.
 	logEvery = 500 * time.Millisecond
+
+	// A call that fails is mentioned once it has for this long, and then every minute.
+	mentionAfter = 2 * time.Second
+
+	mostSecondsLeft = 1e9 // fits a time.Duration
 )
 
 // display shows progress: as a moving bar on a terminal, and otherwise as
@@ -53,7 +59,8 @@ type display struct {
 	closed bool
 
 	phase, reason string
-	started       time.Time // the attempt whose progress was last shown
+	recoveries    uint32
+	mentionedAt   time.Time // when a failing call last was
 	loggedAt      time.Time
 	loggedTenth   int
 }
@@ -73,18 +80,9 @@ func (d *display) progress(p *geospecv1.Progress) {
 	if d.closed {
 		return
 	}
-	title, detail := cmp.Or(phaseTitles[p.GetPhase()], p.GetPhase()), ""
-	if p.GetIteration() > 0 {
-		detail = fmt.Sprintf("  iteration %d", p.GetIteration())
-	}
-	if p.Residual != nil {
-		detail += fmt.Sprintf(", residual %.1e", p.GetResidual())
-	}
-	if p.Objective != nil {
-		detail += fmt.Sprintf(", objective %.9g", p.GetObjective())
-	}
-	if p.Gap != nil {
-		detail += fmt.Sprintf(", gap %.1e", p.GetGap())
+	title, detail := phaseTitle(p), ""
+	if text := progressDetail(p); text != "" {
+		detail = "  " + text
 	}
 	if d.phase != p.GetPhase() {
 		d.phase, d.loggedTenth = p.GetPhase(), -1
@@ -100,6 +98,29 @@ func (d *display) progress(p *geospecv1.Progress) {
 		d.loggedAt, d.loggedTenth = time.Now(), int(10*fraction)
 		fmt.Fprintf(d.out, "%-18s [%-*s] %3.0f %%%s\n", title, barWidth, strings.Repeat("=", int(fraction*barWidth)), 100*fraction, detail)
 	}
+}
+
+func phaseTitle(p *geospecv1.Progress) string { return cmp.Or(phaseTitles[p.GetPhase()], p.GetPhase()) }
+
+// progressDetail says whatever is known beyond the phase and its fraction.
+func progressDetail(p *geospecv1.Progress) string {
+	var parts []string
+	if p.GetIteration() > 0 {
+		parts = append(parts, fmt.Sprintf("iteration %d", p.GetIteration()))
+	}
+	if p.Residual != nil {
+		parts = append(parts, fmt.Sprintf("residual %.1e", p.GetResidual()))
+	}
+	if p.Objective != nil {
+		parts = append(parts, fmt.Sprintf("objective %.9g", p.GetObjective()))
+	}
+	if p.Gap != nil {
+		parts = append(parts, fmt.Sprintf("gap %.1e", p.GetGap()))
+	}
+	if left := p.GetSecondsLeft(); left >= 1 && left < mostSecondsLeft {
+		parts = append(parts, fmt.Sprintf("about %s left", time.Duration(left)*time.Second))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (d *display) startBar(title string) {
@@ -121,17 +142,29 @@ func (d *display) dropBar() {
 
 // job shows the state of a job on a cluster.
 func (d *display) job(j *geospecv1.Job) {
-	if j.GetProgress() != nil {
-		started := j.GetStartTime().AsTime()
-		if !d.started.IsZero() && !started.Equal(d.started) {
-			d.note("the coordinator was interrupted, so the job has started again")
+	if p := j.GetProgress(); p != nil {
+		if p.GetRecoveries() > d.recoveries {
+			d.recoveries = p.GetRecoveries()
+			d.note(fmt.Sprintf("the job goes on after a failure (%s so far)", counted(d.recoveries, "recovery", "recoveries")))
 		}
-		d.started = started
-		d.progress(j.GetProgress())
+		d.progress(p)
 	}
 	if reason := j.GetReason(); j.GetEndTime() == nil && reason != "" && reason != d.reason {
 		d.reason = reason
 		d.note(reason)
+	}
+}
+
+// retrying is a client's Retrying.
+func (d *display) retrying(cause error, lasted time.Duration) {
+	d.mu.Lock()
+	due := lasted > mentionAfter && time.Since(d.mentionedAt) > time.Minute
+	if due {
+		d.mentionedAt = time.Now()
+	}
+	d.mu.Unlock()
+	if due {
+		d.note(fmt.Sprintf("the cluster is not available, so trying again for up to %s: %v", (client.DefaultPatience - lasted).Round(time.Minute), cause))
 	}
 }
 
@@ -170,19 +203,27 @@ func (d *display) follow(phase string, fraction func() float64) (stop func()) {
 func (d *display) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed = true; d.bars != nil {
+	if !d.closed && d.bars != nil {
 		d.dropBar()
 		d.bars.Wait()
 	}
+	d.closed = true
 }
 
+// countingReader knows how far it has come.
 type countingReader struct {
-	io.Reader
+	io.ReadSeeker
 	read atomic.Int64
 }
 
 func (r *countingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
+	n, err := r.ReadSeeker.Read(p)
 	r.read.Add(int64(n))
 	return n, err
+}
+
+func (r *countingReader) Seek(offset int64, whence int) (int64, error) {
+	at, err := r.ReadSeeker.Seek(offset, whence)
+	r.read.Store(at)
+	return at, err
 }

@@ -108,7 +108,7 @@ func (s *session) dataset(_ context.Context, id string) (*dataset.Dataset, error
 }
 
 func (s *session) upload(ctx context.Context, api *client.Client, staged *dataset.Staged) error {
-	body := &countingReader{Reader: staged.Body()}
+	body := &countingReader{ReadSeeker: staged.Body()}
 	stop := s.show.follow(phaseUpload, func() float64 { return float64(body.read.Load()) / float64(staged.Size()) })
 	sent, err := api.Upload(ctx, staged.Encoded, body)
 	stop()

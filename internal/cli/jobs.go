@@ -15,6 +15,7 @@ import (
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -24,13 +25,14 @@ type apiCall struct {
 	api    *client.Client
 	id     string // of the job, if the command takes one
 	output *outputFlags
+	show   *display
 }
 
 // apiCommand returns such a command. It takes a job's id if use has "ID" in it.
 func apiCommand(use, short, example string, run func(apiCall) error) *cobra.Command {
 	output := &outputFlags{}
 	cmd := &cobra.Command{Use: use, Short: short, Example: "  " + example, Args: cobra.ExactArgs(strings.Count(use, " ID"))}
-	server := cmd.Flags().String("server", "", "the cluster's `HOST:PORT` (default $"+serverVariable+", or "+defaultServer+")")
+	server := cmd.Flags().String("server", "", "the cluster's `HOST:PORT`, or several of its coordinators separated by commas (default $"+serverVariable+", or "+defaultServer+")")
 	var secure securityFlags
 	secure.register(cmd)
 	if strings.Contains(use, "--out") {
@@ -44,7 +46,10 @@ func apiCommand(use, short, example string, run func(apiCall) error) *cobra.Comm
 			return err
 		}
 		defer api.Close()
-		return run(apiCall{Command: cmd, api: api, id: strings.Join(args, ""), output: output})
+		show := newDisplay(os.Stderr)
+		defer show.close()
+		api.Retrying = show.retrying
+		return run(apiCall{Command: cmd, api: api, id: strings.Join(args, ""), output: output, show: show})
 	}
 	return cmd
 }
@@ -65,8 +70,12 @@ func jobsCommand() *cobra.Command {
 			return fault.Inputf("jobs needs a command: list, get, watch, cancel, delete or fetch")
 		},
 	}
+	var filter string
+	list := apiCommand("list", "List the jobs, oldest first", "geospec jobs list --filter 'state = RUNNING OR state = QUEUED'",
+		func(c apiCall) error { return c.listJobs(filter) })
+	list.Flags().StringVar(&filter, "filter", "", "only the jobs that pass these `COMPARISONS` of state, task or create_time, joined by AND and OR")
 	cmd.AddCommand(
-		apiCommand("list", "List the jobs, oldest first", "geospec jobs list --json", apiCall.listJobs),
+		list,
 		apiCommand("get ID", "Show a job's state, and its result if it has one", "geospec jobs get $id", apiCall.get),
 		apiCommand("watch ID", "Follow a job to its end and print its result", "geospec jobs watch $id --json", apiCall.watch),
 		apiCommand("cancel ID", "Stop a job", "geospec jobs cancel $id", apiCall.cancel),
@@ -96,11 +105,20 @@ func (c apiCall) listWorkers() error {
 	if c.output.json {
 		return printJSON(c.OutOrStdout(), &geospecv1.ListWorkersResponse{Workers: workers})
 	}
-	rows := [][]string{{"ID", "ADDRESS", "THREADS", "MEMORY", "KERNEL", "VERSION"}}
+	rows := [][]string{{"ID", "ADDRESS", "STATE", "THREADS", "MEMORY", "KERNEL", "VERSION", "JOB", "SHARDS"}}
 	for _, w := range workers {
-		rows = append(rows, []string{
-			w.GetId(), w.GetAddress(), fmt.Sprint(w.GetThreads()), humanize.Bytes(w.GetMemoryBytes()), w.GetKernel(), w.GetVersion(),
-		})
+		state := "ready"
+		if w.GetLeaving() {
+			state = "leaving"
+		}
+		row := []string{w.GetId(), w.GetAddress(), state, fmt.Sprint(w.GetThreads()), humanize.Bytes(w.GetMemoryBytes()), w.GetKernel(), w.GetVersion()}
+		if len(w.GetJobs()) == 0 {
+			rows = append(rows, append(row, "-", "-"))
+		}
+		for _, held := range w.GetJobs() {
+			rows = append(rows, append(row, held.GetJob(), describeShards(held.GetShards())))
+			row = make([]string, len(row))
+		}
 	}
 	return c.table(rows)
 }
@@ -109,16 +127,8 @@ func stateName(j *geospecv1.Job) string {
 	return strings.ToLower(strings.TrimPrefix(j.GetState().String(), "JOB_STATE_"))
 }
 
-func taskName(spec *geospecv1.JobSpec) string {
-	message := spec.ProtoReflect()
-	if task := message.WhichOneof(message.Descriptor().Oneofs().ByName("task")); task != nil {
-		return string(task.Name())
-	}
-	return "unknown"
-}
-
-func (c apiCall) listJobs() error {
-	jobs, err := c.api.List(c.Context())
+func (c apiCall) listJobs(filter string) error {
+	jobs, err := c.api.Find(c.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -128,7 +138,7 @@ func (c apiCall) listJobs() error {
 	rows := [][]string{{"ID", "STATE", "CREATED", "TASK", "SOURCE"}}
 	for _, j := range jobs {
 		created := j.GetCreateTime().AsTime().Local().Format(time.DateTime)
-		rows = append(rows, []string{j.GetId(), stateName(j), created, taskName(j.GetSpec()), describeSource(j.GetSpec())})
+		rows = append(rows, []string{j.GetId(), stateName(j), created, job.TaskName(j.GetSpec()), describeSource(j.GetSpec())})
 	}
 	return c.table(rows)
 }
@@ -141,19 +151,20 @@ func (c apiCall) printJob(j *geospecv1.Job, err error) error {
 		return printJSON(c.OutOrStdout(), j)
 	}
 	var text summary
-	text.line("job", "%s, %s", j.GetId(), taskName(j.GetSpec()))
+	text.line("job", "%s, %s", j.GetId(), job.TaskName(j.GetSpec()))
 	text.line("state", "%s", stateName(j))
 	if j.GetReason() != "" {
 		text.line("", "%s", j.GetReason())
 	}
 	if p := j.GetProgress(); p != nil {
-		text.line("", "%s, %.0f %%", phaseTitles[p.GetPhase()], 100*p.GetFraction())
+		text.progress(p)
 	}
 	if j.GetResult() != nil {
 		text.result(j.GetResult())
 	} else {
 		text.line("source", "%s", describeSource(j.GetSpec()))
 	}
+	text.shares(append(j.GetProgress().GetShares(), j.GetResult().GetRun().GetShares()...))
 	return text.print(c.OutOrStdout())
 }
 
@@ -162,9 +173,15 @@ func (c apiCall) get() error { return c.printJob(c.api.Get(c.Context(), c.id)) }
 func (c apiCall) cancel() error { return c.printJob(c.api.Cancel(c.Context(), c.id)) }
 
 func (c apiCall) watch() error {
-	show := newDisplay(os.Stderr)
-	finished, err := c.api.Wait(c.Context(), c.id, show.job)
-	show.close()
+	shown := time.Now()
+	finished, err := c.api.Wait(c.Context(), c.id, func(j *geospecv1.Job) {
+		if c.show.job(j); time.Since(shown) > sharesEvery {
+			shown = time.Now()
+			c.show.shares(j.GetProgress().GetShares())
+		}
+	})
+	c.show.close()
+	c.show.shares(finished.GetResult().GetRun().GetShares())
 	if finished.GetResult() != nil {
 		err = errors.Join(err, c.output.print(c.OutOrStdout(), finished.GetResult(), nil))
 	}

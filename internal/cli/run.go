@@ -52,7 +52,7 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
 	f.local.register(cmd, "each worker, or this process")
-	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT` (default $"+serverVariable+")")
+	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT`, or several of its coordinators separated by commas (default $"+serverVariable+")")
 	f.secure.register(cmd)
 	flags.BoolVar(&f.detach, "detach", false, "with --server: print the job's id and return")
 	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers")
@@ -182,23 +182,24 @@ func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
 }
 
 func (s *session) onOwnCluster(ctx context.Context) (err error) {
-	c, err := cluster.Start(ctx, cluster.Config{
+	config := cluster.Config{
 		Workers: s.capacity.Workers, Log: slog.New(slog.DiscardHandler), Lease: ownLease,
 		RunWorker: workerProcess(s.capacity, slog.LevelError, ownLease),
-	})
+	}
+	onOneMachine(&config, s.capacity)
+	c, err := cluster.Start(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 
-	// No worker will come to replace the last, so the job must not wait for one.
+	// Once a worker is no longer replaced, the job must not wait for one.
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	go func() {
 		select {
 		case cause := <-c.Exited:
-			// The coordinator, given a moment, says which worker it lost and when.
-			time.AfterFunc(3*time.Second, func() { abandon(cause) })
+			abandon(cause)
 		case <-ctx.Done():
 		}
 	}()
@@ -214,6 +215,7 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 		return err
 	}
 	defer api.Close()
+	api.Retrying = s.show.retrying
 	if _, err := api.Workers(ctx); err != nil {
 		return err // before making a folder for nothing
 	}

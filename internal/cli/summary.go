@@ -68,6 +68,9 @@ func (s *summary) result(r *geospecv1.Result) {
 		place = "on " + counted(run.GetWorkers(), "worker", "")
 	}
 	s.line("time", "%s, %s (%s, %s)", times, place, counted(run.GetThreads(), "thread", ""), run.GetKernel())
+	if run.GetRecoveries() > 0 {
+		s.resilience(run.GetRecoveries(), run.GetCheckpoints())
+	}
 }
 
 func describeSource(spec *geospecv1.JobSpec) string {

@@ -6,22 +6,27 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/membership"
 )
+
+const scratchPrefix = "geospec-"
 
 // Config describes a cluster.
 type Config struct {
@@ -37,6 +42,10 @@ type Config struct {
 
 	// RunWorker runs one worker until ctx ends.
 	RunWorker func(ctx context.Context, c *Cluster) error
+
+	// Replace runs another worker in the place of one that ends, unless that keeps
+	// happening.
+	Replace bool
 }
 
 // Cluster is a running cluster.
@@ -46,16 +55,19 @@ type Cluster struct {
 	Store   string
 	Scratch string // a private folder, which Close removes
 
-	// Exited receives the error of each worker, or of the coordinator, that ends
-	// before Close.
+	// Exited receives the error of the coordinator, or of each worker that is not
+	// replaced, if it ends before Close.
 	Exited chan error
 
+	client   *clientv3.Client
+	started  atomic.Bool
 	cleanups []func() error
 }
 
 // Start returns once the coordinator leads and all the workers have registered.
 func Start(ctx context.Context, config Config) (c *Cluster, err error) {
 	c = &Cluster{Exited: make(chan error, config.Workers+1)}
+	config.Log = cmp.Or(config.Log, slog.Default())
 	if err := c.start(ctx, config); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -72,7 +84,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 		_ = listener.Close() // the coordinator has closed it, if it ever ran
 		return nil
 	})
-	if c.Scratch, err = os.MkdirTemp("", "geospec-"); err != nil {
+	if c.Scratch, err = os.MkdirTemp("", scratchPrefix); err != nil {
 		return err
 	}
 	c.onClose(func() error { return os.RemoveAll(c.Scratch) })
@@ -81,6 +93,9 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	}
 	data := cmp.Or(config.Data, c.Scratch)
 	if err := c.lock(data); err != nil {
+		return err
+	}
+	if err := c.replaceScratch(ctx, data); err != nil {
 		return err
 	}
 	if c.Store, err = filepath.Abs(filepath.Join(data, "store")); err != nil {
@@ -95,16 +110,46 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 		etcd.Close()
 		return nil
 	})
+	if c.client, err = membership.Connect([]string{endpoint}, nil); err != nil {
+		return err
+	}
+	c.onClose(c.client.Close)
+	if err := revokeLeases(ctx, c.client); err != nil {
+		return err
+	}
 
 	// The coordinator stops first, so that it does not take the workers' leaving
 	// for the failure of a job.
-	c.runRoles(ctx, config.Workers, func(ctx context.Context) error { return config.RunWorker(ctx, c) })
+	c.runRoles(ctx, config.Workers, func(ctx context.Context) error { return c.superviseWorker(ctx, config) })
 	c.runRoles(ctx, 1, func(ctx context.Context) error {
 		settings := config.Coordinator
 		settings.Etcd, settings.Store, settings.Log, settings.Lease = []string{c.Etcd}, c.Store, config.Log, config.Lease
 		return coordinator.Run(ctx, listener, settings)
 	})
-	return c.awaitWorkers(ctx, config.Workers, config.Coordinator.Transport)
+	api, err := client.New(c.Address, config.Coordinator.Transport.ToCoordinator...)
+	if err != nil {
+		return err
+	}
+	defer api.Close()
+	defer c.started.Store(true)
+	return c.awaitWorkers(ctx, config.Workers, api)
+}
+
+// replaceScratch notes the scratch folder in the data folder, and removes the one that
+// a killed predecessor noted there.
+func (c *Cluster) replaceScratch(ctx context.Context, data string) error {
+	note := filepath.Join(data, "scratch")
+	if old, err := os.ReadFile(note); err == nil && strings.HasPrefix(filepath.Base(string(old)), scratchPrefix) {
+		// The socket proves that the folder is a cluster's, and that the cluster is dead:
+		// the data folder may be a copy of a live one's.
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", filepath.Join(string(old), socketName))
+		if err == nil {
+			_ = conn.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.RemoveAll(string(old)) // it is only litter
+		}
+	}
+	return os.WriteFile(note, []byte(c.Scratch), 0o600)
 }
 
 // lock claims a data folder, in which a second etcd would wait for ever.
@@ -129,7 +174,7 @@ func (c *Cluster) runRoles(ctx context.Context, count int, run func(context.Cont
 	for range count {
 		group.Go(func() {
 			if err := run(ctx); ctx.Err() == nil {
-				c.Exited <- cmp.Or(err, errors.New("a worker was stopped"))
+				c.Exited <- err
 			}
 		})
 	}
@@ -138,26 +183,6 @@ func (c *Cluster) runRoles(ctx context.Context, count int, run func(context.Cont
 		group.Wait()
 		return nil
 	})
-}
-
-func (c *Cluster) awaitWorkers(ctx context.Context, count int, transport rpc.Transport) error {
-	api, err := client.New(c.Address, transport.ToCoordinator...)
-	if err != nil {
-		return err
-	}
-	defer api.Close()
-	for {
-		if workers, err := api.Workers(ctx); err == nil && len(workers) >= count {
-			return nil
-		}
-		select {
-		case err := <-c.Exited:
-			return fmt.Errorf("starting the cluster: %w", err)
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
 }
 
 func (c *Cluster) onClose(cleanup func() error) { c.cleanups = append(c.cleanups, cleanup) }

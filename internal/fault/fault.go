@@ -24,3 +24,31 @@ func Inputf(format string, args ...any) error { return Input(fmt.Errorf(format, 
 
 // IsInput reports whether the user's input caused err.
 func IsInput(err error) bool { return errors.As(err, new(inputError)) }
+
+type fieldError struct {
+	error
+	path string
+}
+
+func (e fieldError) Unwrap() error { return e.error }
+
+// InField notes, unless err is nil, which field of a message it is about. A field
+// that err already names is taken to lie inside this one. The text does not change.
+func InField(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner := Field(err); inner != "" {
+		name += "." + inner
+	}
+	return fieldError{err, name}
+}
+
+// Fieldf formats an error caused by the user's input in one field.
+func Fieldf(name, format string, args ...any) error { return InField(name, Inputf(format, args...)) }
+
+// Field returns the path of the field that err is about, or "".
+func Field(err error) string {
+	outermost, _ := errors.AsType[fieldError](err)
+	return outermost.path
+}

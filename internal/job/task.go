@@ -42,6 +42,15 @@ func (p *Plan) task() task {
 	}
 }
 
+// TaskName returns the name of a spec's task, as on the command line.
+func TaskName(spec *geospecv1.JobSpec) string {
+	message := spec.ProtoReflect()
+	if task := message.WhichOneof(message.Descriptor().Oneofs().ByName("task")); task != nil {
+		return string(task.Name())
+	}
+	return "unknown"
+}
+
 func (p *Plan) resolveTask() error {
 	if p.Spec.GetTask() == nil {
 		return errors.New("a job needs a task, such as generate, spectrum or embed")

@@ -2,13 +2,12 @@ package membership
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/client/v3/concurrency"
 	"google.golang.org/protobuf/proto"
 
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -24,9 +23,14 @@ func Register(
 	leaving <-chan struct{}, log *slog.Logger, listed func(bool),
 ) error {
 	worker = proto.CloneOf(worker)
+	doubt := func(silent bool) {
+		if silent {
+			log.Warn("etcd does not answer")
+		}
+	}
 	for {
-		err := WithLease(ctx, client, lease, func(ctx context.Context, session *concurrency.Session) error {
-			if err := list(ctx, session, worker); err != nil {
+		err := WithLease(ctx, client, lease, doubt, func(ctx context.Context, lease clientv3.LeaseID) error {
+			if err := list(ctx, client, lease, worker); err != nil {
 				return err
 			}
 			log.Info("registered", "id", worker.GetId(), "address", worker.GetAddress())
@@ -35,7 +39,7 @@ func Register(
 			select {
 			case <-leaving:
 				worker.Leaving, leaving = true, nil
-				if err := list(ctx, session, worker); err != nil {
+				if err := list(ctx, client, lease, worker); err != nil {
 					return err
 				}
 			case <-ctx.Done():
@@ -50,24 +54,27 @@ func Register(
 	}
 }
 
-func list(ctx context.Context, session *concurrency.Session, worker *geospecv1.Worker) error {
+func list(ctx context.Context, client *clientv3.Client, lease clientv3.LeaseID, worker *geospecv1.Worker) error {
 	value, err := proto.Marshal(worker)
 	if err != nil {
 		return err
 	}
-	call, done := Call(ctx)
-	defer done()
-	_, err = session.Client().Put(call, workersPrefix+worker.GetId(), string(value), clientv3.WithLease(session.Lease()))
+	key := workersPrefix + worker.GetId()
+	var first []clientv3.Cmp // a late copy of the first listing must not undo the second
+	if !worker.GetLeaving() {
+		first = append(first, clientv3.Compare(clientv3.LeaseValue(key), "!=", lease))
+	}
+	_, err = Call(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+		return client.Txn(ctx).If(first...).Then(clientv3.OpPut(key, string(value), clientv3.WithLease(lease))).Commit()
+	})
 	return err
 }
 
 // List returns the live workers, by id, and the revision at which they were read.
 func List(ctx context.Context, client *clientv3.Client) ([]*geospecv1.Worker, int64, error) {
-	call, done := Call(ctx)
-	defer done()
-	response, err := client.Get(call, workersPrefix, clientv3.WithPrefix())
+	response, err := Get(ctx, client, workersPrefix, clientv3.WithPrefix())
 	if err != nil {
-		return nil, 0, fmt.Errorf("listing the workers in etcd: %w", err)
+		return nil, 0, err
 	}
 	workers := make([]*geospecv1.Worker, len(response.Kvs))
 	for i, kv := range response.Kvs {
@@ -79,28 +86,30 @@ func List(ctx context.Context, client *clientv3.Client) ([]*geospecv1.Worker, in
 	return workers, response.Header.Revision, nil
 }
 
-// Watch tells changed of the live workers now and after each change, until ctx ends.
-func Watch(ctx context.Context, client *clientv3.Client, log *slog.Logger, changed func([]*geospecv1.Worker)) {
-	for ctx.Err() == nil {
-		workers, revision, err := List(ctx, client)
-		if err == nil {
-			changed(workers)
-			err = awaitChange(ctx, client, revision)
-		}
-		if err != nil && Pause(ctx) {
-			log.Warn("watching the workers", "error", err)
-		}
+// Remove unlists a worker that is known to be dead, ahead of its lease.
+func Remove(ctx context.Context, client *clientv3.Client, id string) error {
+	response, err := Get(ctx, client, workersPrefix+id)
+	if err != nil || len(response.Kvs) == 0 {
+		return err
 	}
+	return Revoke(ctx, client, clientv3.LeaseID(response.Kvs[0].Lease))
 }
 
-// awaitChange waits for any change after a revision. Listing anew each time also
-// covers a watch that has been compacted.
-func awaitChange(ctx context.Context, client *clientv3.Client, revision int64) error {
-	ctx, stop := context.WithCancel(clientv3.WithRequireLeader(ctx))
-	defer stop()
-	response, open := <-client.Watch(ctx, workersPrefix, clientv3.WithPrefix(), clientv3.WithRev(revision+1))
-	if !open {
-		return errors.New("etcd closed the watch")
+// Watch tells changed of the live workers now and after each change, until ctx ends.
+func Watch(ctx context.Context, client *clientv3.Client, log *slog.Logger, changed func([]*geospecv1.Worker)) {
+	same := func(a, b *geospecv1.Worker) bool { return proto.Equal(a, b) }
+	for known := []*geospecv1.Worker(nil); ctx.Err() == nil; {
+		workers, revision, err := List(ctx, client)
+		if err != nil {
+			if Pause(ctx) {
+				log.Warn("watching the workers", "error", err)
+			}
+			continue
+		}
+		if known == nil || !slices.EqualFunc(known, workers, same) {
+			known = workers
+			changed(workers)
+		}
+		AwaitChange(ctx, client, workersPrefix, revision)
 	}
-	return response.Err()
 }

@@ -4,143 +4,198 @@ package records
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"iter"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/client/v3/concurrency"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/membership"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 )
 
-// Version is that of a job's record and of its stored arrays.
+// Version is that of a job's record, of its indexes and of its stored arrays.
 const Version = 1
 
 const (
-	jobsPrefix   = "/geospec/jobs/"
-	leaderPrefix = "/geospec/leader"
-	clusterKey   = "/geospec/cluster"
+	root         = "/geospec/"
+	jobsPrefix   = root + "jobs/"
+	leaderPrefix = root + "leader/"
+	clusterKey   = root + "cluster"
+	writesKey    = root + "writes"
+
+	// The indexes change in the same transaction as the record, and each of their keys
+	// holds its job's id. With them no routine task reads every record.
+	unfinishedPrefix = root + "unfinished/" // ID
+	endedPrefix      = root + "ended/"      // TIME/ID
+	readersPrefix    = root + "readers/"    // DATASET/ID
+	requestsPrefix   = root + "requests/"   // REQUEST
+
+	// pageSize is how many keys are read at once, below etcd's limit of 128
+	// operations in a transaction.
+	pageSize = 100
 )
 
 // Errors that callers tell apart.
 var (
 	ErrNotFound  = errors.New("no such job")
 	ErrNotLeader = errors.New("this coordinator no longer leads")
+	ErrShared    = errors.New("etcd also holds another program's keys")
 )
 
-// Table is the job records, as one leader sees them.
-type Table struct {
-	client  *clientv3.Client
-	leading clientv3.Cmp
+func endedKey(when time.Time, id string) string {
+	return fmt.Sprintf("%s%020d/%s", endedPrefix, max(0, when.UnixNano()), id)
 }
 
-// Lead waits until the session wins the election.
-func Lead(ctx context.Context, session *concurrency.Session) (*Table, error) {
-	election := concurrency.NewElection(session, leaderPrefix)
-	if err := election.Campaign(ctx, ""); err != nil {
-		return nil, fmt.Errorf("standing for election: %w", err)
+// indexKeys returns the keys that point to a record.
+func indexKeys(record *storev1.JobRecord) []string {
+	j := record.GetJob()
+	keys := []string{unfinishedPrefix + j.GetId()}
+	if j.GetEndTime() != nil {
+		keys[0] = endedKey(j.GetEndTime().AsTime(), j.GetId())
 	}
-	return &Table{
-		client:  session.Client(),
-		leading: clientv3.Compare(clientv3.CreateRevision(election.Key()), "=", election.Rev()),
-	}, nil
+	for _, dataset := range job.DatasetIDs(j.GetSpec()) {
+		keys = append(keys, readersPrefix+dataset+"/"+j.GetId())
+	}
+	if record.GetRequestId() != "" {
+		keys = append(keys, requestsPrefix+record.GetRequestId())
+	}
+	return keys
 }
 
-func (t *Table) write(ctx context.Context, op clientv3.Op) error {
-	call, done := membership.Call(ctx)
-	defer done()
-	response, err := t.client.Txn(call).If(t.leading).Then(op).Commit()
-	if err != nil {
-		return fmt.Errorf("writing to etcd: %w", err)
-	}
-	if !response.Succeeded {
-		return ErrNotLeader
-	}
-	return nil
-}
-
-// ClusterID returns the id that the first leader gave the cluster.
-func (t *Table) ClusterID(ctx context.Context) (string, error) {
-	call, done := membership.Call(ctx)
-	defer done()
-	response, err := t.client.Get(call, clusterKey)
-	if err != nil {
-		return "", fmt.Errorf("reading from etcd: %w", err)
-	}
-	if len(response.Kvs) > 0 {
-		return string(response.Kvs[0].Value), nil
-	}
-	id := rand.Text()
-	return id, t.write(ctx, clientv3.OpPut(clusterKey, id))
-}
-
-// Put stores a record, which must have this package's [Version].
+// Put stores a record, which must have this package's [Version]. One with an end
+// time is final. After an error, the table takes no more writes.
 func (t *Table) Put(ctx context.Context, record *storev1.JobRecord) error {
 	value, err := proto.Marshal(record)
 	if err != nil {
 		return err
 	}
-	return t.write(ctx, clientv3.OpPut(jobsPrefix+record.GetJob().GetId(), string(value)))
+	id := record.GetJob().GetId()
+	ops := []clientv3.Op{clientv3.OpPut(jobsPrefix+id, string(value))}
+	for _, key := range indexKeys(record) {
+		ops = append(ops, clientv3.OpPut(key, id))
+	}
+	if record.GetJob().GetEndTime() != nil {
+		ops = append(ops, clientv3.OpDelete(unfinishedPrefix+id))
+	}
+	return t.write(ctx, ops...)
 }
 
-// Delete removes a record.
-func (t *Table) Delete(ctx context.Context, id string) error {
-	return t.write(ctx, clientv3.OpDelete(jobsPrefix+id))
+// Delete removes a record. After an error, the table takes no more writes.
+func (t *Table) Delete(ctx context.Context, record *storev1.JobRecord) error {
+	key := jobsPrefix + record.GetJob().GetId()
+	ops := []clientv3.Op{clientv3.OpDelete(key)}
+	for _, key := range indexKeys(record) {
+		ops = append(ops, clientv3.OpDelete(key))
+	}
+	// If the record has gone already, its request id may be another job's by now.
+	return t.write(ctx, clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Version(key), ">", 0)}, ops, nil))
 }
 
 // Get returns a record.
 func (t *Table) Get(ctx context.Context, id string) (*storev1.JobRecord, error) {
-	found, _, err := t.read(ctx, jobsPrefix+id)
+	response, err := membership.Get(ctx, t.client, jobsPrefix+id)
 	if err != nil {
 		return nil, err
 	}
-	if len(found) == 0 {
+	if len(response.Kvs) == 0 {
 		return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
-	return found[0], nil
+	return decode(response.Kvs[0].Key, response.Kvs[0].Value)
 }
 
-// Page returns up to limit records whose ids follow after, and whether there are more.
-func (t *Table) Page(ctx context.Context, after string, limit int) ([]*storev1.JobRecord, bool, error) {
-	return t.read(ctx, jobsPrefix+after+"\x00",
-		clientv3.WithRange(clientv3.GetPrefixRangeEnd(jobsPrefix)), clientv3.WithLimit(int64(limit)))
+// Requested returns the record of the job that a request made.
+func (t *Table) Requested(ctx context.Context, request string) (*storev1.JobRecord, error) {
+	response, err := membership.Get(ctx, t.client, requestsPrefix+request)
+	if err != nil {
+		return nil, err
+	}
+	if len(response.Kvs) == 0 {
+		return nil, ErrNotFound
+	}
+	return t.Get(ctx, string(response.Kvs[0].Value))
 }
 
-// Each visits every record in the order of ids.
-func (t *Table) Each(ctx context.Context, visit func(*storev1.JobRecord)) error {
-	for after, more := "", true; more; {
-		var page []*storev1.JobRecord
-		var err error
-		if page, more, err = t.Page(ctx, after, 256); err != nil {
-			return err
+// Reads reports whether any job reads a dataset. Only the leader gets an answer,
+// since only it can keep a job from starting to.
+func (t *Table) Reads(ctx context.Context, dataset string) (bool, error) {
+	response, err := t.readAsLeader(ctx, clientv3.OpGet(readersPrefix+dataset+"/", clientv3.WithPrefix(), clientv3.WithLimit(1)))
+	if err != nil {
+		return false, err
+	}
+	return len(response.Responses[0].GetResponseRange().GetKvs()) > 0, nil
+}
+
+// Records is a series of records, which ends at its first error.
+type Records = iter.Seq2[*storev1.JobRecord, error]
+
+// After returns the records whose ids follow one, in order.
+func (t *Table) After(ctx context.Context, id string) Records {
+	return t.scan(ctx, jobsPrefix+id+"\x00", clientv3.GetPrefixRangeEnd(jobsPrefix), false)
+}
+
+// Unfinished returns the records of the jobs that have not ended, in the order of ids.
+func (t *Table) Unfinished(ctx context.Context) Records {
+	return t.scan(ctx, unfinishedPrefix, clientv3.GetPrefixRangeEnd(unfinishedPrefix), true)
+}
+
+// Ended returns the records of the jobs that ended between two times.
+func (t *Table) Ended(ctx context.Context, from, to time.Time) Records {
+	return t.scan(ctx, endedKey(from, ""), endedKey(to, ""), true)
+}
+
+// scan reads the records in a range of keys, or those that an index's keys point to.
+func (t *Table) scan(ctx context.Context, start, end string, index bool) Records {
+	return func(yield func(*storev1.JobRecord, error) bool) {
+		for from, more := start, true; more; {
+			page, err := membership.Get(ctx, t.client, from, clientv3.WithRange(end), clientv3.WithLimit(pageSize))
+			if err == nil && len(page.Kvs) > 0 {
+				from = string(page.Kvs[len(page.Kvs)-1].Key) + "\x00"
+				if index {
+					err = t.dereference(ctx, page)
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, kv := range page.Kvs {
+				if record, err := decode(kv.Key, kv.Value); !yield(record, err) || err != nil {
+					return
+				}
+			}
+			more = page.More
 		}
-		for _, record := range page {
-			after = record.GetJob().GetId()
-			visit(record)
-		}
+	}
+}
+
+// dereference replaces a page of an index by the records that it points to.
+func (t *Table) dereference(ctx context.Context, page *clientv3.GetResponse) error {
+	var gets []clientv3.Op
+	for _, kv := range page.Kvs {
+		gets = append(gets, clientv3.OpGet(jobsPrefix+string(kv.Value)))
+	}
+	found, err := t.readAsLeader(ctx, gets...)
+	if err != nil {
+		return err
+	}
+	page.Kvs = nil
+	for _, response := range found.Responses {
+		page.Kvs = append(page.Kvs, response.GetResponseRange().GetKvs()...)
 	}
 	return nil
 }
 
-func (t *Table) read(ctx context.Context, key string, opts ...clientv3.OpOption) ([]*storev1.JobRecord, bool, error) {
-	call, done := membership.Call(ctx)
-	defer done()
-	response, err := t.client.Get(call, key, opts...)
-	if err != nil {
-		return nil, false, fmt.Errorf("reading from etcd: %w", err)
+func decode(key, value []byte) (*storev1.JobRecord, error) {
+	record := &storev1.JobRecord{}
+	if err := proto.Unmarshal(value, record); err != nil {
+		return nil, fmt.Errorf("reading %s in etcd: %w", key, err)
 	}
-	found := make([]*storev1.JobRecord, len(response.Kvs))
-	for i, kv := range response.Kvs {
-		found[i] = &storev1.JobRecord{}
-		if err := proto.Unmarshal(kv.Value, found[i]); err != nil {
-			return nil, false, fmt.Errorf("reading %s in etcd: %w", kv.Key, err)
-		}
-		if version := found[i].GetVersion(); version != Version {
-			return nil, false, fmt.Errorf("%s in etcd has format version %d, and this release reads %d", kv.Key, version, Version)
-		}
+	if version := record.GetVersion(); version != Version {
+		return nil, fmt.Errorf("%s in etcd has format version %d, and this release reads %d", key, version, Version)
 	}
-	return found, response.More, nil
+	return record, nil
 }

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
@@ -115,6 +117,8 @@ func Status(err error) error {
 		return err
 	}
 	switch {
+	case fault.IsInput(err) && fault.Field(err) != "":
+		return Refuse(codes.InvalidArgument, fault.Field(err), err)
 	case fault.IsInput(err):
 		return status.Error(codes.InvalidArgument, err.Error())
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
@@ -124,10 +128,32 @@ func Status(err error) error {
 	}
 }
 
-// remoteError reads as the server's message alone, and keeps its status.
+// Refuse returns a status that blames a field of the request, in its message and in
+// its details.
+func Refuse(code codes.Code, field string, cause error) error {
+	description := strings.ToValidUTF8(cause.Error(), "\uFFFD")
+	s, err := status.New(code, field+": "+description).WithDetails(&errdetails.BadRequest{
+		FieldViolations: []*errdetails.BadRequest_FieldViolation{{Field: field, Description: description}},
+	})
+	if err != nil {
+		return err
+	}
+	return s.Err()
+}
+
+// remoteError reads as the server's message alone, without the path of any field,
+// and keeps its status.
 type remoteError struct{ status *status.Status }
 
-func (e remoteError) Error() string              { return e.status.Message() }
+func (e remoteError) Error() string {
+	for _, detail := range e.status.Details() {
+		if bad, ok := detail.(*errdetails.BadRequest); ok && len(bad.GetFieldViolations()) == 1 {
+			return bad.GetFieldViolations()[0].GetDescription()
+		}
+	}
+	return e.status.Message()
+}
+
 func (e remoteError) GRPCStatus() *status.Status { return e.status }
 
 // Plain undoes [Status].

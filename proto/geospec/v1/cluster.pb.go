@@ -36,7 +36,9 @@ type Worker struct {
 	// A job uses only workers of its own numerics version.
 	Numerics uint32 `protobuf:"varint,7,opt,name=numerics,proto3" json:"numerics,omitempty"`
 	// It has been told to stop, and its jobs are moving off it.
-	Leaving       bool `protobuf:"varint,8,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Leaving bool `protobuf:"varint,8,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// The running jobs that it has a share of, oldest first.
+	Jobs          []*Assignment `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -127,6 +129,75 @@ func (x *Worker) GetLeaving() bool {
 	return false
 }
 
+func (x *Worker) GetJobs() []*Assignment {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+// Assignment is the part of a job that a worker holds.
+type Assignment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The job's id.
+	Job           string        `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Shards        []*ShardRange `protobuf:"bytes,2,rep,name=shards,proto3" json:"shards,omitempty"`
+	Rows          uint32        `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Assignment) Reset() {
+	*x = Assignment{}
+	mi := &file_geospec_v1_cluster_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Assignment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Assignment) ProtoMessage() {}
+
+func (x *Assignment) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_cluster_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
+func (*Assignment) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_cluster_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Assignment) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *Assignment) GetShards() []*ShardRange {
+	if x != nil {
+		return x.Shards
+	}
+	return nil
+}
+
+func (x *Assignment) GetRows() uint32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
 type ListWorkersRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -135,7 +206,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_geospec_v1_cluster_proto_msgTypes[1]
+	mi := &file_geospec_v1_cluster_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -147,7 +218,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_cluster_proto_msgTypes[1]
+	mi := &file_geospec_v1_cluster_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -160,7 +231,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_cluster_proto_rawDescGZIP(), []int{1}
+	return file_geospec_v1_cluster_proto_rawDescGZIP(), []int{2}
 }
 
 type ListWorkersResponse struct {
@@ -172,7 +243,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_geospec_v1_cluster_proto_msgTypes[2]
+	mi := &file_geospec_v1_cluster_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -184,7 +255,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_cluster_proto_msgTypes[2]
+	mi := &file_geospec_v1_cluster_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -197,7 +268,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_cluster_proto_rawDescGZIP(), []int{2}
+	return file_geospec_v1_cluster_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*Worker {
@@ -212,7 +283,7 @@ var File_geospec_v1_cluster_proto protoreflect.FileDescriptor
 const file_geospec_v1_cluster_proto_rawDesc = "" +
 	"\n" +
 	"\x18geospec/v1/cluster.proto\x12\n" +
-	"geospec.v1\"\xd7\x01\n" +
+	"geospec.v1\x1a\x17geospec/v1/result.proto\"\x83\x02\n" +
 	"\x06Worker\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x18\n" +
@@ -221,7 +292,13 @@ const file_geospec_v1_cluster_proto_rawDesc = "" +
 	"\x06kernel\x18\x05 \x01(\tR\x06kernel\x12\x18\n" +
 	"\aversion\x18\x06 \x01(\tR\aversion\x12\x1a\n" +
 	"\bnumerics\x18\a \x01(\rR\bnumerics\x12\x18\n" +
-	"\aleaving\x18\b \x01(\bR\aleaving\"\x14\n" +
+	"\aleaving\x18\b \x01(\bR\aleaving\x12*\n" +
+	"\x04jobs\x18\t \x03(\v2\x16.geospec.v1.AssignmentR\x04jobs\"b\n" +
+	"\n" +
+	"Assignment\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\x12.\n" +
+	"\x06shards\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x06shards\x12\x12\n" +
+	"\x04rows\x18\x03 \x01(\rR\x04rows\"\x14\n" +
 	"\x12ListWorkersRequest\"C\n" +
 	"\x13ListWorkersResponse\x12,\n" +
 	"\aworkers\x18\x01 \x03(\v2\x12.geospec.v1.WorkerR\aworkers2`\n" +
@@ -240,21 +317,25 @@ func file_geospec_v1_cluster_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_cluster_proto_rawDescData
 }
 
-var file_geospec_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_geospec_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_geospec_v1_cluster_proto_goTypes = []any{
 	(*Worker)(nil),              // 0: geospec.v1.Worker
-	(*ListWorkersRequest)(nil),  // 1: geospec.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil), // 2: geospec.v1.ListWorkersResponse
+	(*Assignment)(nil),          // 1: geospec.v1.Assignment
+	(*ListWorkersRequest)(nil),  // 2: geospec.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil), // 3: geospec.v1.ListWorkersResponse
+	(*ShardRange)(nil),          // 4: geospec.v1.ShardRange
 }
 var file_geospec_v1_cluster_proto_depIdxs = []int32{
-	0, // 0: geospec.v1.ListWorkersResponse.workers:type_name -> geospec.v1.Worker
-	1, // 1: geospec.v1.ClusterService.ListWorkers:input_type -> geospec.v1.ListWorkersRequest
-	2, // 2: geospec.v1.ClusterService.ListWorkers:output_type -> geospec.v1.ListWorkersResponse
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	1, // 0: geospec.v1.Worker.jobs:type_name -> geospec.v1.Assignment
+	4, // 1: geospec.v1.Assignment.shards:type_name -> geospec.v1.ShardRange
+	0, // 2: geospec.v1.ListWorkersResponse.workers:type_name -> geospec.v1.Worker
+	2, // 3: geospec.v1.ClusterService.ListWorkers:input_type -> geospec.v1.ListWorkersRequest
+	3, // 4: geospec.v1.ClusterService.ListWorkers:output_type -> geospec.v1.ListWorkersResponse
+	4, // [4:5] is the sub-list for method output_type
+	3, // [3:4] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_cluster_proto_init() }
@@ -262,13 +343,14 @@ func file_geospec_v1_cluster_proto_init() {
 	if File_geospec_v1_cluster_proto != nil {
 		return
 	}
+	file_geospec_v1_result_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_cluster_proto_rawDesc), len(file_geospec_v1_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

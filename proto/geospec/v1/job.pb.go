@@ -414,9 +414,13 @@ func (x *Progress) GetCheckpoints() uint32 {
 }
 
 type CreateJobRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Spec          *JobSpec               `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
-	Placement     *Placement             `protobuf:"bytes,2,opt,name=placement,proto3" json:"placement,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Spec      *JobSpec               `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	Placement *Placement             `protobuf:"bytes,2,opt,name=placement,proto3" json:"placement,omitempty"`
+	// Makes the call safe to repeat: while the job exists, the same request with the
+	// same id returns it, and another request with that id is refused. Up to 64
+	// letters, digits, dots, hyphens and underscores, such as a random UUID.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -463,6 +467,13 @@ func (x *CreateJobRequest) GetPlacement() *Placement {
 		return x.Placement
 	}
 	return nil
+}
+
+func (x *CreateJobRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
 }
 
 type CreateJobResponse struct {
@@ -600,8 +611,12 @@ func (x *GetJobResponse) GetJob() *Job {
 type ListJobsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The default is 100, and the most 1,000.
-	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// A next_page_token that came with the same filter.
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Comparisons of state, task or create_time, joined by AND and OR as in AIP-160:
+	// `state = FAILED OR state = CANCELLED AND task != embed`.
+	Filter        string `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -650,10 +665,17 @@ func (x *ListJobsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListJobsRequest) GetFilter() string {
+	if x != nil {
+		return x.Filter
+	}
+	return ""
+}
+
 type ListJobsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Jobs  []*Job                 `protobuf:"bytes,1,rep,name=jobs,proto3" json:"jobs,omitempty"`
-	// Empty on the last page.
+	// Empty on the last page. Any page may be short, or even hold no job.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -960,9 +982,11 @@ func (*DeleteJobResponse) Descriptor() ([]byte, []int) {
 }
 
 type DownloadArrayRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The bytes to leave out at the start, for going on with a broken download.
+	Offset        uint64 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1009,6 +1033,13 @@ func (x *DownloadArrayRequest) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *DownloadArrayRequest) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
 }
 
 type DownloadArrayResponse struct {
@@ -1102,20 +1133,23 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"_objectiveB\x06\n" +
 	"\x04_gapB\x0f\n" +
-	"\r_seconds_left\"p\n" +
+	"\r_seconds_left\"\x8f\x01\n" +
 	"\x10CreateJobRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x123\n" +
-	"\tplacement\x18\x02 \x01(\v2\x15.geospec.v1.PlacementR\tplacement\"6\n" +
+	"\tplacement\x18\x02 \x01(\v2\x15.geospec.v1.PlacementR\tplacement\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\"6\n" +
 	"\x11CreateJobResponse\x12!\n" +
 	"\x03job\x18\x01 \x01(\v2\x0f.geospec.v1.JobR\x03job\"\x1f\n" +
 	"\rGetJobRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"3\n" +
 	"\x0eGetJobResponse\x12!\n" +
-	"\x03job\x18\x01 \x01(\v2\x0f.geospec.v1.JobR\x03job\"M\n" +
+	"\x03job\x18\x01 \x01(\v2\x0f.geospec.v1.JobR\x03job\"e\n" +
 	"\x0fListJobsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"_\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06filter\x18\x03 \x01(\tR\x06filter\"_\n" +
 	"\x10ListJobsResponse\x12#\n" +
 	"\x04jobs\x18\x01 \x03(\v2\x0f.geospec.v1.JobR\x04jobs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"!\n" +
@@ -1129,10 +1163,11 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\x03job\x18\x01 \x01(\v2\x0f.geospec.v1.JobR\x03job\"\"\n" +
 	"\x10DeleteJobRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x13\n" +
-	"\x11DeleteJobResponse\":\n" +
+	"\x11DeleteJobResponse\"R\n" +
 	"\x14DownloadArrayRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"+\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\x04R\x06offset\"+\n" +
 	"\x15DownloadArrayResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data*\x9a\x01\n" +
 	"\bJobState\x12\x19\n" +

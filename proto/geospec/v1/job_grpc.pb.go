@@ -32,7 +32,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// JobService runs jobs in the order they arrive and keeps their results.
+// JobService runs jobs and keeps their results. Every coordinator serves it.
 type JobServiceClient interface {
 	// CreateJob checks a spec and queues the job.
 	CreateJob(ctx context.Context, in *CreateJobRequest, opts ...grpc.CallOption) (*CreateJobResponse, error)
@@ -151,7 +151,7 @@ type JobService_DownloadArrayClient = grpc.ServerStreamingClient[DownloadArrayRe
 // All implementations must embed UnimplementedJobServiceServer
 // for forward compatibility.
 //
-// JobService runs jobs in the order they arrive and keeps their results.
+// JobService runs jobs and keeps their results. Every coordinator serves it.
 type JobServiceServer interface {
 	// CreateJob checks a spec and queues the job.
 	CreateJob(context.Context, *CreateJobRequest) (*CreateJobResponse, error)

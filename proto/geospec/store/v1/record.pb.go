@@ -35,7 +35,13 @@ type JobRecord struct {
 	// The last two, newest first, until the job ends.
 	Checkpoints []*CheckpointName `protobuf:"bytes,5,rep,name=checkpoints,proto3" json:"checkpoints,omitempty"`
 	// The attempts that followed a failure.
-	Recoveries    uint32 `protobuf:"varint,6,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
+	Recoveries uint32 `protobuf:"varint,6,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
+	// Of the request that made the job, if it had an id.
+	RequestId     string `protobuf:"bytes,10,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestSha256 []byte `protobuf:"bytes,11,opt,name=request_sha256,json=requestSha256,proto3" json:"request_sha256,omitempty"`
+	// Set when the job's result is too large for etcd. It is then stored beside the
+	// arrays, as one named "result".
+	ResultSha256  []byte `protobuf:"bytes,12,opt,name=result_sha256,json=resultSha256,proto3" json:"result_sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -112,6 +118,27 @@ func (x *JobRecord) GetRecoveries() uint32 {
 	return 0
 }
 
+func (x *JobRecord) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *JobRecord) GetRequestSha256() []byte {
+	if x != nil {
+		return x.RequestSha256
+	}
+	return nil
+}
+
+func (x *JobRecord) GetResultSha256() []byte {
+	if x != nil {
+		return x.ResultSha256
+	}
+	return nil
+}
+
 // CheckpointName commits a checkpoint that is whole in the store.
 type CheckpointName struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -179,7 +206,7 @@ var File_geospec_store_v1_record_proto protoreflect.FileDescriptor
 
 const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xd8\x01\n" +
+	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xc3\x02\n" +
 	"\tJobRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12!\n" +
 	"\x03job\x18\x02 \x01(\v2\x0f.geospec.v1.JobR\x03job\x12\x14\n" +
@@ -188,7 +215,12 @@ const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\vcheckpoints\x18\x05 \x03(\v2 .geospec.store.v1.CheckpointNameR\vcheckpoints\x12\x1e\n" +
 	"\n" +
 	"recoveries\x18\x06 \x01(\rR\n" +
-	"recoveries\"^\n" +
+	"recoveries\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\n" +
+	" \x01(\tR\trequestId\x12%\n" +
+	"\x0erequest_sha256\x18\v \x01(\fR\rrequestSha256\x12#\n" +
+	"\rresult_sha256\x18\f \x01(\fR\fresultSha256\"^\n" +
 	"\x0eCheckpointName\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1e\n" +
 	"\n" +

@@ -1,0 +1,140 @@
+package coordinator
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/store"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// These keep a record far below etcd's limit on a request.
+const (
+	maxRecordedResult = 16 << 10
+	maxReason         = 4 << 10
+)
+
+func resultPart(record *storev1.JobRecord) store.Part {
+	return store.Part{Job: record.GetJob().GetId(), Epoch: record.GetEpoch(), Array: "result"}
+}
+
+// lighten returns what etcd should hold of a record. A large result goes to the store
+// instead, and if it cannot, the record itself becomes that of a failed job.
+func (q *queue) lighten(record *storev1.JobRecord) *storev1.JobRecord {
+	j, light := record.GetJob(), record
+	if proto.Size(j.GetResult()) > maxRecordedResult {
+		encoded, err := proto.Marshal(j.GetResult())
+		if err == nil {
+			err = q.store.WritePart(q.ctx, resultPart(record), func(w io.Writer) error {
+				_, err := w.Write(encoded)
+				return err
+			})
+		}
+		if err == nil {
+			sum := sha256.Sum256(encoded)
+			light = proto.CloneOf(record)
+			light.Job.Result, light.ResultSha256 = nil, sum[:]
+		} else {
+			j.State, j.Reason = geospecv1.JobState_JOB_STATE_FAILED, dataset.Printable("storing the result: "+err.Error())
+			j.Result, j.Arrays, record.Parts = nil, nil, nil
+		}
+	}
+	if reason := j.GetReason(); len(reason) > maxReason {
+		j.Reason = strings.ToValidUTF8(reason[:maxReason], "") + "..."
+		light.Job.Reason = j.GetReason()
+	}
+	return light
+}
+
+// restoreResult undoes lighten.
+func (q *queue) restoreResult(ctx context.Context, record *storev1.JobRecord) error {
+	if record.GetResultSha256() == nil {
+		return nil
+	}
+	r, err := q.store.OpenPart(ctx, resultPart(record))
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	encoded, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	if sum := sha256.Sum256(encoded); !bytes.Equal(sum[:], record.GetResultSha256()) {
+		return status.Errorf(codes.DataLoss, "the stored result of job %s is damaged", record.GetJob().GetId())
+	}
+	record.Job.Result = &geospecv1.Result{}
+	return proto.Unmarshal(encoded, record.GetJob().GetResult())
+}
+
+// DownloadArray implements JobService.
+func (c *coordinator) DownloadArray(request *geospecv1.DownloadArrayRequest, stream geospecv1.JobService_DownloadArrayServer) error {
+	ctx, name := stream.Context(), request.GetName()
+	record, err := queueOf(ctx).table.Get(ctx, request.GetId())
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(record.GetJob().GetArrays(), func(a *geospecv1.Array) bool { return a.GetName() == name }) {
+		return rpc.Refuse(codes.NotFound, "name", fmt.Errorf("job %s has no array %q", request.GetId(), name))
+	}
+
+	out := &skipper{
+		skip: request.GetOffset(),
+		rest: rpc.Sender(func(data []byte) error { return stream.Send(&geospecv1.DownloadArrayResponse{Data: data}) }),
+	}
+	if err := c.copyArray(ctx, out, record, name); err != nil || out.skip == 0 {
+		return err
+	}
+	return rpc.Refuse(codes.OutOfRange, "offset", fmt.Errorf("the array has only %d bytes", request.GetOffset()-out.skip))
+}
+
+func (c *coordinator) copyArray(ctx context.Context, out io.Writer, record *storev1.JobRecord, name string) error {
+	relay := func(r io.ReadCloser, err error) error {
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(out, r)
+		return errors.Join(err, r.Close())
+	}
+	if name == job.NamesArray {
+		d, err := c.store.Dataset(ctx, job.SourceID(record.GetJob().GetSpec()))
+		if err != nil {
+			return err
+		}
+		return relay(d.OpenNames(ctx))
+	}
+	for _, first := range record.GetParts() {
+		part := store.Part{Job: record.GetJob().GetId(), Epoch: record.GetEpoch(), Array: name, FirstRow: int(first)}
+		if err := relay(c.store.OpenPart(ctx, part)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skipper drops so many bytes and writes the rest.
+type skipper struct {
+	skip uint64
+	rest io.Writer
+}
+
+func (s *skipper) Write(p []byte) (int, error) {
+	dropped := min(s.skip, uint64(len(p)))
+	s.skip -= dropped
+	n, err := s.rest.Write(p[dropped:])
+	return int(dropped) + n, err
+}

@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/membership"
+)
+
+// A worker is replaced at most mostRestarts times within restartWindow.
+const (
+	mostRestarts  = 5
+	restartWindow = 10 * time.Minute
+	restartPause  = 100 * time.Millisecond // doubled for each recent restart
+)
+
+// superviseWorker runs a worker and its replacements, and returns why there are no more.
+func (c *Cluster) superviseWorker(ctx context.Context, config Config) error {
+	var restarts []time.Time
+	for {
+		err := cmp.Or(config.RunWorker(ctx, c), errors.New("a worker was stopped"))
+		if ctx.Err() != nil || !c.started.Load() {
+			return err
+		}
+		if err := c.unlistDead(ctx); err != nil && ctx.Err() == nil {
+			config.Log.Warn("unlisting a dead worker", "error", err)
+		}
+		if !config.Replace {
+			return err
+		}
+		restarts = slices.DeleteFunc(restarts, func(when time.Time) bool { return time.Since(when) > restartWindow })
+		if len(restarts) == mostRestarts {
+			return fmt.Errorf("%w, and is not replaced again after %d restarts in %.0f minutes", err, mostRestarts, restartWindow.Minutes())
+		}
+		config.Log.Warn("replacing a worker", "cause", err)
+		select {
+		case <-time.After(restartPause << len(restarts)):
+			restarts = append(restarts, time.Now())
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// unlistDead removes the workers at whose address nothing listens, so that no job waits
+// for their leases to run out. All are on this machine, since etcd's socket is.
+func (c *Cluster) unlistDead(ctx context.Context) error {
+	workers, _, err := membership.List(ctx, c.client)
+	for _, worker := range workers {
+		conn, dialErr := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", worker.GetAddress())
+		if dialErr == nil {
+			_ = conn.Close()
+		} else if errors.Is(dialErr, syscall.ECONNREFUSED) {
+			err = errors.Join(err, membership.Remove(ctx, c.client, worker.GetId()))
+		}
+	}
+	return err
+}
+
+// awaitWorkers returns once the coordinator is ready and so many workers are listed.
+func (c *Cluster) awaitWorkers(ctx context.Context, count int, api *client.Client) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	listed := make(chan error, 1)
+	go func() {
+		workers, err := api.Workers(ctx)
+		for ; ctx.Err() == nil && (err != nil || len(workers) < count); workers, err = api.Workers(ctx) {
+			time.Sleep(5 * time.Millisecond)
+		}
+		listed <- context.Cause(ctx)
+	}()
+	select {
+	case err := <-listed:
+		return err
+	case err := <-c.Exited:
+		stop()
+		<-listed
+		return fmt.Errorf("starting the cluster: %w", err)
+	}
+}

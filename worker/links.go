@@ -1,12 +1,15 @@
 package worker
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -15,19 +18,25 @@ import (
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
+// dialsAtOnce bounds the handshakes that a worker has under way.
+const dialsAtOnce = 16
+
 // links is a session's byte streams to and from its peers. Each direction is an
 // Exchange call, whose flow control bounds what is in flight.
 type links struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
+	transport rpc.Transport
 	attempt   *workerv1.Attempt
 	peers     []*workerv1.Peer
 	rank      int
-	transport rpc.Transport
 
-	out  []io.Writer
-	in   []*inbox
-	sent atomic.Uint64
+	out []io.Writer
+	in  []*inbox
+
+	// Since they were last tallied.
+	sent, received atomic.Uint64
+	sending        atomic.Int64 // nanoseconds, as a mean over the peers
 }
 
 func newLinks(ctx context.Context, transport rpc.Transport, attempt *workerv1.Attempt, peers []*workerv1.Peer, rank int) *links {
@@ -43,26 +52,42 @@ func (l *links) To(peer int) io.Writer   { return l.out[peer] }
 func (l *links) From(peer int) io.Reader { return l.in[peer] }
 func (l *links) Close()                  { l.cancel() }
 
-// broken describes a failed link. Its code tells the coordinator that the cause
-// probably lies with another worker.
-func (l *links) broken(peer int, err error) error {
-	return status.Errorf(codes.Aborted, "its link with worker %s at %s broke: %v",
-		l.peers[peer].GetId(), l.peers[peer].GetAddress(), rpc.Plain(err))
+// linkError describes a failed link, whose cause probably lies with another worker.
+type linkError struct {
+	peer int
+	text string
 }
 
-// connect opens the outgoing streams.
-func (l *links) connect() error {
+func (e *linkError) Error() string { return e.text }
+
+func (l *links) broken(peer int, err error) error {
+	return &linkError{peer, fmt.Sprintf("its link with worker %s at %s broke: %v", l.peers[peer].GetId(), l.peers[peer].GetAddress(), rpc.Plain(err))}
+}
+
+// connect opens the outgoing streams. lost is told if one breaks, since the bytes that
+// it drops may be the last that this worker had to send.
+func (l *links) connect(lost func(error)) error {
+	var group errgroup.Group
+	group.SetLimit(dialsAtOnce)
 	for peer := range l.peers {
 		if peer == l.rank {
 			continue
 		}
-		stream, err := l.dial(l.peers[peer].GetAddress())
-		if err != nil {
-			return l.broken(peer, err)
-		}
-		l.out[peer] = outlet{l, peer, stream}
+		group.Go(func() error {
+			stream, err := l.dial(l.peers[peer].GetAddress())
+			if err != nil {
+				return l.broken(peer, err)
+			}
+			l.out[peer] = outlet{l, peer, stream}
+			go func() {
+				if err := stream.RecvMsg(&workerv1.ExchangeResponse{}); l.ctx.Err() == nil {
+					lost(l.broken(peer, err))
+				}
+			}()
+			return nil
+		})
 	}
-	return nil
+	return group.Wait()
 }
 
 // outlet writes to one peer.
@@ -73,13 +98,14 @@ type outlet struct {
 }
 
 func (o outlet) Write(p []byte) (int, error) {
+	start := time.Now()
 	for chunk := range slices.Chunk(p, rpc.ChunkBytes) {
 		o.sent.Add(uint64(len(chunk)))
 		if err := o.stream.SendMsg(newFrame(chunk)); err != nil {
-			_, cause := o.stream.CloseAndRecv()
-			return 0, o.broken(o.peer, cmp.Or(cause, err))
+			return 0, o.broken(o.peer, err)
 		}
 	}
+	o.sending.Add(int64(time.Since(start)) / int64(len(o.peers)-1))
 	return len(p), nil
 }
 
@@ -93,7 +119,10 @@ func (l *links) dial(address string) (workerv1.WorkerService_ExchangeClient, err
 	if err != nil {
 		return nil, err
 	}
-	return stream, stream.Send(&workerv1.ExchangeRequest{Attempt: l.attempt, Rank: uint32(l.rank)})
+	if err := stream.Send(&workerv1.ExchangeRequest{Attempt: l.attempt, Rank: uint32(l.rank)}); !errors.Is(err, io.EOF) {
+		return stream, err
+	}
+	return stream, nil // receiving says why it ended
 }
 
 // Exchange implements the worker protocol.
@@ -102,22 +131,17 @@ func (w *service) Exchange(stream workerv1.WorkerService_ExchangeServer) error {
 	if err != nil {
 		return err
 	}
-	w.mu.Lock()
-	s := w.sessions[hello.GetAttempt().GetJob()]
-	w.mu.Unlock()
-	peer := int(hello.GetRank())
-	if s == nil || s.attempt.GetEpoch() != hello.GetAttempt().GetEpoch() || peer >= len(s.links.peers) {
+	links, peer := w.holdings.linksOf(hello.GetAttempt()), int(hello.GetRank())
+	if links == nil || peer >= len(links.peers) {
 		return status.Error(codes.Aborted, "it is not in this attempt at the job")
 	}
-
-	// This stream can outlive the session, and must not keep its engine in memory.
-	links := s.links
 	for in := links.in[peer]; ; {
 		var f frame
 		if err := stream.RecvMsg(&f); err != nil {
 			in.fail(links.broken(peer, err))
 			return err
 		}
+		links.received.Add(uint64(f.wire.Len()))
 		if !in.put(f) {
 			return status.Error(codes.Aborted, "it has left the job")
 		}

@@ -1,71 +1,89 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"runtime/debug"
+	"log/slog"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store"
 	"github.com/geospec/geospec/internal/wire"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
 const progressEvery = 50 * time.Millisecond
 
+var errOutOfPlace = errors.New("the request is out of place, or from a later version")
+
 // session is this worker's part in one attempt at a job.
 type session struct {
 	*service
+	*holding
 	attempt *workerv1.Attempt
 	stream  workerv1.WorkerService_SessionServer
+	log     *slog.Logger
 	plan    *job.Plan
 	engine  *engine.Engine
 	links   *links
-	end     context.CancelFunc
+	meter   meter
+	end     context.CancelCauseFunc
 }
 
 // Session implements the worker protocol.
 func (w *service) Session(stream workerv1.WorkerService_SessionServer) error {
-	// An idle worker gives its memory back, without keeping the caller waiting.
-	defer func() { go debug.FreeOSMemory() }()
-	ctx, end := context.WithCancel(stream.Context())
-	defer end()
-	first, err := stream.Recv()
+	ctx, end := context.WithCancelCause(stream.Context())
+	defer end(nil)
+	request, err := stream.Recv()
 	if err != nil {
 		return err
 	}
-	s := &session{service: w, attempt: first.GetOpen().GetAttempt(), stream: stream, end: end}
-	if err := s.open(ctx, first.GetOpen()); err != nil {
-		return rpc.Status(err)
+	open := request.GetOpen()
+	held, leave, err := w.holdings.enter(open, end)
+	if err != nil {
+		return failure(err)
 	}
-	defer s.links.Close()
-	if err := w.admit(s); err != nil {
-		return err
+	s := &session{
+		service: w, holding: held, attempt: open.GetAttempt(), stream: stream, end: end,
+		log: w.log.With("job", open.GetAttempt().GetJob(), "epoch", open.GetAttempt().GetEpoch()),
 	}
-	defer w.forget(s)
-	w.log.Info("joined a job", "job", s.attempt.GetJob(), "epoch", s.attempt.GetEpoch(), "rank", s.engine.Rank)
 
-	for response := done(); ; {
-		response.BytesSent = s.links.sent.Load()
-		if err := stream.Send(response); err != nil {
+	// A later attempt or a broken link ends this one even while it waits for its
+	// coordinator. Only returning from here interrupts the stream's calls.
+	go func() {
+		defer leave()
+		end(s.serve(ctx, request))
+	}()
+	<-ctx.Done()
+	return failure(context.Cause(ctx))
+}
+
+func (s *session) serve(ctx context.Context, request *workerv1.SessionRequest) error {
+	for s.meter.start(s.metrics); ; s.meter.resume() {
+		response, err := s.answer(ctx, request)
+		tally := s.tallied(request.GetBatch() != nil)
+		if err != nil {
+			if ctx.Err() == nil {
+				s.log.Warn("leaving a job", "cause", err)
+			}
 			return err
 		}
-		request, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if response, err = s.answer(ctx, request); err != nil {
-			return rpc.Status(err)
+		response.Tally = tally
+		_ = s.stream.Send(response) // if the send fails, so does the receive
+		if request, err = s.stream.Recv(); err != nil {
+			return context.Canceled
 		}
 	}
 }
@@ -74,69 +92,103 @@ func done() *workerv1.SessionResponse {
 	return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Done{Done: &workerv1.Done{}}}
 }
 
-func (s *session) open(ctx context.Context, open *workerv1.Open) (err error) {
-	rank, peers := int(open.GetRank()), open.GetPeers()
-	// An address can pass to a new process while its old owner is still listed.
-	if rank >= len(peers) || peers[rank].GetId() != s.self.GetId() {
-		return status.Error(codes.Unavailable, "another worker has taken its address")
+// failure returns the status that tells the coordinator whether to try again.
+func failure(err error) error {
+	f := &workerv1.Failure{}
+	if link, broke := errors.AsType[*linkError](err); broke {
+		f.Kind, f.Peer = workerv1.Failure_KIND_LINK, uint32(link.peer)
+	} else if errors.Is(err, store.ErrUnavailable) || errors.Is(err, errReplaced) || errors.Is(err, context.Canceled) {
+		f.Kind = workerv1.Failure_KIND_PASSING
+	} else if fault.IsInput(err) {
+		f.Kind = workerv1.Failure_KIND_INPUT
 	}
-	if owner, err := s.store.Owner(ctx); err != nil {
-		return err
-	} else if owner != open.GetCluster() {
-		return errors.New("its --store is not the coordinator's")
-	}
-	if s.plan, err = job.Restore(ctx, open.GetSpec(), s.store.Dataset); err != nil {
-		return err
-	}
-	s.links = newLinks(ctx, s.transport, s.attempt, peers, rank)
-	s.engine, err = engine.New(engine.Config{
-		Layout: engine.Layout{
-			Rows: s.plan.Rows, Engines: len(peers),
-			Owners: wire.Map(open.GetOwners(), func(owner uint32) int { return int(owner) }),
-		},
-		Rank: rank, Peers: s.links, Threads: int(open.GetThreads()),
-	})
-	return err
+	detailed, err := status.New(codes.Aborted, dataset.Printable(err.Error())).WithDetails(f)
+	return cmp.Or(err, detailed.Err())
 }
 
-// admit lists a session, and ends any older attempt at its job.
-func (w *service) admit(s *session) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if other := w.sessions[s.attempt.GetJob()]; other != nil {
-		if other.attempt.GetEpoch() >= s.attempt.GetEpoch() {
-			return status.Errorf(codes.AlreadyExists, "attempt %d at this job is under way", other.attempt.GetEpoch())
+func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) (response *workerv1.SessionResponse, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
 		}
-		other.end()
+	}()
+	switch {
+	case s.plan == nil:
+		s.plan, err = job.Restore(ctx, request.GetOpen().GetSpec(), s.store.Dataset)
+		held := &workerv1.Held{Owned: s.owned, Built: wire.EncodeShards(s.graph.Shards())}
+		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Held{Held: held}}, err
+	case s.engine == nil:
+		return done(), s.place(ctx, request.GetPlace())
 	}
-	w.sessions[s.attempt.GetJob()] = s
-	return nil
-}
-
-func (w *service) forget(s *session) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.sessions[s.attempt.GetJob()] == s {
-		delete(w.sessions, s.attempt.GetJob())
-	}
-}
-
-func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) (*workerv1.SessionResponse, error) {
 	switch request := request.GetRequest().(type) {
 	case *workerv1.SessionRequest_Load:
-		if err := s.links.connect(); err != nil {
-			return nil, err
-		}
-		loaded, err := s.plan.Load(ctx, s.engine, s.self.GetMemoryBytes(), s.progress())
+		loaded, err := s.load(ctx, request.Load, s.progress())
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Loaded{Loaded: wire.EncodeLoaded(loaded)}}, err
 	case *workerv1.SessionRequest_Batch:
 		trees, err := s.engine.RunPartial(ctx, request.Batch.GetFirst(), wire.Map(request.Batch.GetOps(), wire.DecodeOp))
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Partials{Partials: wire.EncodePartials(trees)}}, err
 	case *workerv1.SessionRequest_Export:
 		return done(), s.engine.Export(ctx, wire.DecodeExport(request.Export), s.writePart)
+	case *workerv1.SessionRequest_Save:
+		return done(), s.blocks(request.Save.GetFolder(), request.Save.GetBlocks()).Save(ctx, s.engine)
+	case *workerv1.SessionRequest_Restore:
+		r := request.Restore
+		err := s.blocks(r.GetFolder(), r.GetBlocks()).Restore(ctx, s.engine, r.GetOperations(), wire.Map(r.GetParts(), wire.Int))
+		if errors.Is(err, checkpoint.ErrDamaged) {
+			return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Damage{Damage: err.Error()}}, nil
+		}
+		return done(), err
 	default:
-		return nil, status.Error(codes.Unimplemented, "the request is out of place, or from a later version")
+		return nil, errOutOfPlace
 	}
+}
+
+func (s *session) place(ctx context.Context, place *workerv1.Place) (err error) {
+	rank, peers := int(place.GetRank()), place.GetPeers()
+	// An address can pass to a new process while its old owner is still listed.
+	if rank >= len(peers) || peers[rank].GetId() != s.self.GetId() {
+		return fmt.Errorf("another worker has taken its address: %w", context.Canceled)
+	}
+	s.links = newLinks(ctx, s.transport, s.attempt, peers, rank)
+	config := engine.Config{
+		Layout: engine.Layout{Rows: s.plan.Rows, Engines: len(peers), Owners: wire.Map(place.GetOwners(), wire.Int)},
+		Rank:   rank, Peers: s.links, Threads: int(place.GetThreads()),
+		Holding: &s.graph, SkipComponents: place.GetSkipComponents(),
+	}
+	if holders := place.GetHolders(); len(holders) > 0 {
+		config.Holders = wire.Map(holders, wire.Int)
+	}
+	if s.engine, err = engine.New(config); err != nil {
+		return err
+	}
+	s.owned = wire.EncodeShards(config.Layout.Shards(rank))
+	s.holdings.link(s.links)
+	s.log.Info("joined a job", "rank", rank, "workers", len(peers))
+	return nil
+}
+
+func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(share float64)) (engine.Loaded, error) {
+	if err := s.links.connect(s.end); err != nil {
+		return engine.Loaded{}, err
+	}
+	if err := s.engine.Regroup(ctx); err != nil {
+		return engine.Loaded{}, err
+	}
+	strip := s.plan.StripRows(int(load.GetFirstWorkers()))
+	pieces := &archive{
+		unsavedPieces: &s.unsaved, stored: checkpoint.Pieces{Store: s.store, Job: s.attempt.GetJob(), Strip: strip},
+		objects: load.GetPieces(), prefix: fmt.Sprintf("%d-%d-", s.attempt.GetEpoch(), s.engine.Rank), log: s.log,
+	}
+	building, stop := context.WithCancelCause(ctx)
+	var saver sync.WaitGroup
+	saver.Go(func() { stop(pieces.keepSaving(building, load.GetSaveEvery().AsDuration())) })
+	loaded, err := s.plan.Load(building, s.engine, job.Build{Memory: s.self.GetMemoryBytes(), Strip: strip, Archive: pieces, Progress: progress})
+	stop(nil)
+	saver.Wait()
+	if err != nil && s.isLeaving() {
+		err = errors.Join(err, pieces.save(s.lifetime))
+	}
+	return loaded, err
 }
 
 // progress returns a function that any thread may call as often as it likes.
@@ -153,9 +205,13 @@ func (s *session) progress() func(share float64) {
 		if time.Since(last) >= progressEvery {
 			last = time.Now()
 			// A broken stream also ends the session's context.
-			_ = s.stream.Send(&workerv1.SessionResponse{Response: &workerv1.SessionResponse_Progress{Progress: share}})
+			_ = s.stream.Send(&workerv1.SessionResponse{Response: &workerv1.SessionResponse_Progress{Progress: share}, Tally: s.tallied(false)})
 		}
 	}
+}
+
+func (s *session) blocks(folder string, live []*storev1.Block) checkpoint.Blocks {
+	return checkpoint.Blocks{Store: s.store, Folder: store.Saved{Job: s.attempt.GetJob(), Folder: folder}, Live: wire.Map(live, wire.DecodeBlock)}
 }
 
 func (s *session) writePart(ctx context.Context, name string, firstRow int, write func(io.Writer) error) error {

@@ -11,12 +11,14 @@ import (
 	"net"
 	"runtime"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/kernel"
@@ -46,6 +48,10 @@ type Config struct {
 	Ready     func(bool)            // if not nil, is told whether the process can serve
 }
 
+// drainTime is how long a worker that has been told to stop waits for its jobs to move
+// off it. It then stops anyway, and they recover.
+const drainTime = 8 * time.Second
+
 // service implements the worker protocol.
 type service struct {
 	workerv1.UnimplementedWorkerServiceServer
@@ -53,12 +59,16 @@ type service struct {
 	transport rpc.Transport
 	store     *store.Store
 	log       *slog.Logger
+	holdings  *holdings
+	metrics   *metrics
 
-	mu       sync.Mutex
-	sessions map[string]*session // by job
+	leaving  <-chan struct{}
+	lifetime context.Context // ends once it has left
+	cluster  atomic.Pointer[string]
 }
 
-// Run serves on the listener, which it closes, until ctx ends.
+// Run serves on the listener, which it closes, until ctx ends. It then gives its jobs up
+// to 8 s to save their work and move to other workers.
 func Run(ctx context.Context, listener net.Listener, config Config) error {
 	defer listener.Close()
 	blobs, err := store.Open(config.Store)
@@ -72,6 +82,9 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	}
 	defer etcd.Close()
 
+	lifetime, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	group, lifetime := errgroup.WithContext(lifetime)
 	s := &service{
 		self: &geospecv1.Worker{
 			Id:      strings.ToLower(rand.Text()[:10]),
@@ -79,8 +92,11 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 			Threads: uint32(cmp.Or(config.Threads, runtime.GOMAXPROCS(0))), MemoryBytes: config.Memory,
 			Kernel: string(kernel.Active()), Version: version.String(), Numerics: engine.Numerics,
 		},
-		transport: config.Transport, store: blobs, log: cmp.Or(config.Log, slog.Default()), sessions: make(map[string]*session),
+		transport: config.Transport, store: blobs, log: cmp.Or(config.Log, slog.Default()),
+		holdings: newHoldings(config.Memory), leaving: ctx.Done(), lifetime: lifetime,
 	}
+	defer s.holdings.close()
+	s.metrics = newMetrics(config.Metrics, s.holdings)
 	lease := cmp.Or(config.Lease, membership.DefaultLease)
 	server := rpc.NewServer(lease, append([]grpc.ServerOption{
 		grpc.MaxRecvMsgSize(rpc.LargeMessage), grpc.ForceServerCodecV2(newFrameCodec()),
@@ -88,8 +104,49 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	workerv1.RegisterWorkerServiceServer(server, s)
 	healthy := rpc.Health(server, config.Ready)
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
-	group.Go(func() error { return membership.Register(ctx, etcd, lease, s.self, nil, s.log, healthy) })
+	group.Go(func() error { return rpc.Serve(lifetime, server, listener) })
+	group.Go(func() error { return membership.Register(lifetime, etcd, lease, s.self, s.leaving, s.log, healthy) })
+	select {
+	case <-s.leaving:
+		s.holdings.drain(drainTime)
+	case <-lifetime.Done():
+	}
+	stop()
 	return group.Wait()
+}
+
+func (w *service) isLeaving() bool {
+	select {
+	case <-w.leaving:
+		return true
+	default:
+		return false
+	}
+}
+
+// Probe implements the worker protocol.
+func (w *service) Probe(ctx context.Context, request *workerv1.ProbeRequest) (*workerv1.ProbeResponse, error) {
+	switch {
+	case request.GetWorker() != w.self.GetId():
+		return nil, status.Error(codes.NotFound, "another worker has taken its address")
+	case w.isLeaving():
+		return nil, status.Error(codes.Unavailable, "it is leaving")
+	}
+	if known := w.cluster.Load(); known == nil || *known != request.GetCluster() {
+		owner, err := w.store.Owner(ctx)
+		if err != nil {
+			return nil, status.Error(codes.Unavailable, err.Error())
+		}
+		if owner != request.GetCluster() {
+			return nil, status.Error(codes.FailedPrecondition, "its --store is not the coordinator's")
+		}
+		w.cluster.Store(&owner)
+	}
+	return &workerv1.ProbeResponse{}, nil
+}
+
+// Release implements the worker protocol.
+func (w *service) Release(_ context.Context, request *workerv1.ReleaseRequest) (*workerv1.ReleaseResponse, error) {
+	w.holdings.release(request.GetAttempt())
+	return &workerv1.ReleaseResponse{}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,7 +22,7 @@ import (
 const hang = time.Minute
 
 // endless is a job that runs for many minutes in little memory.
-const endless = "generate --model sphere --n 3e6 --d 8 --degree 1"
+const endless = "generate --model sphere --n 3e6 --d 24 --degree 1"
 
 // process is a running geospec. Its workers share its output, so the end of the
 // output means that they have all exited too.
@@ -191,9 +192,11 @@ func TestJobCommandsOnARunningCluster(t *testing.T) {
 
 	blocker := geospec(t, endless+" --detach"+server)
 	id := geospec(t, "spectrum --model sphere --n 900 --d 4 --degree 30 --detach"+server)
-	if list := geospec(t, "jobs list"+server); !strings.Contains(list, id+"  queued") {
+	waiting := geospec(t, endless+" --detach"+server)
+	if list := geospec(t, "jobs list"+server); !strings.Contains(list, waiting+"  queued") {
 		t.Errorf("the list is:\n%s", list)
 	}
+	geospec(t, "jobs cancel "+waiting+server)
 	geospec(t, "jobs cancel "+blocker+server)
 	watched := geospec(t, "jobs watch --json "+id+server)
 	geospec(t, "jobs fetch "+id+" --out "+out+server)
@@ -214,19 +217,31 @@ func TestJobCommandsOnARunningCluster(t *testing.T) {
 	}
 }
 
-func TestAKilledOrFrozenWorkerFailsItsJob(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
-		cluster, address := up(t, "--workers 1 --threads 1")
-		etcd, store := cluster.await(t, "etcd  "), cluster.await(t, "store  ")
-		victim := launch(t, "worker --threads 1 --lease 3s --etcd "+etcd+" --store "+store)
-		id, _, _ := strings.Cut(victim.await(t, "registered id="), " ")
-		job := launch(t, endless+" --min-workers 2 --server "+address)
-		job.await(t, "building the graph")
-		victim.signal(t, signal)
-		if status, output := job.finish(t); status != 1 || !strings.Contains(output, "worker "+id) || !strings.Contains(output, "was lost") {
-			t.Errorf("%s gave status %d:\n%s", signal, status, output)
+func TestAJobOutlivesAWorkerThatIsKilledFrozenOrStopped(t *testing.T) {
+	const spec = "spectrum --model sphere --n 40000 --d 64 --degree 30 --k 8 --json"
+	split := func(text string) (rest, run map[string]any) {
+		t.Helper()
+		if err := json.Unmarshal([]byte(text), &rest); err != nil {
+			t.Fatal(err)
 		}
-		geospec(t, "generate --model sphere --n 900 --d 4 --degree 30 --server "+address)
+		run, _ = rest["run"].(map[string]any)
+		delete(rest, "run")
+		delete(rest, "timings")
+		return rest, run
+	}
+	want, _ := split(geospec(t, spec))
+	cluster, address := up(t, "--workers 1 --threads 1")
+	etcd, store, server := cluster.await(t, "etcd  "), cluster.await(t, "store  "), " --server "+address
+	for signal, recoveries := range map[syscall.Signal]float64{syscall.SIGKILL: 1, syscall.SIGSTOP: 1, syscall.SIGTERM: 0} {
+		victim := launch(t, "worker --threads 1 --lease 2s --log-format text --etcd "+etcd+" --store "+store)
+		id := geospec(t, spec+" --min-workers 2 --detach"+server)
+		victim.await(t, "joined a job")
+		victim.signal(t, signal)
+		got, run := split(geospec(t, "jobs watch --json "+id+server))
+		if count, _ := run["recoveries"].(float64); !reflect.DeepEqual(got, want) || run["workers"] != 1.0 || count < recoveries {
+			t.Errorf("after %s the run was %v, and its result the same: %t", signal, run, reflect.DeepEqual(got, want))
+		}
+		_ = victim.Process.Kill()
 	}
 }
 

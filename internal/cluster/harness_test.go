@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/dataset"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -27,27 +28,25 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // harness is a cluster whose workers are goroutines, on real gRPC and etcd.
 type harness struct {
 	*cluster.Cluster
-	api   *client.Client
-	kills chan context.CancelFunc // one for each worker
+	api *client.Client
 }
 
 type setup struct {
 	workers int
 	memory  uint64
 	data    string
+	ceiling uint64
 
 	workerStore string // if not the cluster's
 }
 
 func start(t *testing.T, s setup) *harness {
 	t.Helper()
-	h, quiet := &harness{kills: make(chan context.CancelFunc, s.workers)}, slog.New(slog.DiscardHandler)
+	h, quiet := &harness{}, slog.New(slog.DiscardHandler)
 	var err error
 	h.Cluster, err = cluster.Start(t.Context(), cluster.Config{
-		Workers: s.workers, Data: s.data, Log: quiet,
+		Workers: s.workers, Data: s.data, Log: quiet, Coordinator: coordinator.Config{MaxJobMemory: s.ceiling},
 		RunWorker: func(ctx context.Context, c *cluster.Cluster) error {
-			ctx, kill := context.WithCancel(ctx)
-			h.kills <- kill
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				return err
@@ -101,6 +100,10 @@ func (h *harness) awaitState(t *testing.T, id string, wanted func(*geospecv1.Job
 	if ctx.Err() == nil {
 		t.Fatalf("the job ended first: %v", err)
 	}
+}
+
+func waitsFor(text string) func(*geospecv1.Job) bool {
+	return func(j *geospecv1.Job) bool { return strings.Contains(j.GetReason(), text) }
 }
 
 func solving(j *geospecv1.Job) bool { return j.GetProgress().GetIteration() > 0 }

@@ -35,18 +35,16 @@ func TestJobsQueueAndCanBeCancelled(t *testing.T) {
 	h, ctx := start(t, setup{workers: 2}), t.Context()
 	starved := ok(h.api.Submit(ctx, small(), &geospecv1.Placement{MinWorkers: 3}))(t)
 	h.awaitState(t, starved.GetId(), func(j *geospecv1.Job) bool { return strings.Contains(j.GetReason(), "needs 3") })
-	running := ok(h.api.Submit(ctx, h.endless(t), nil))(t)
-	dropped, next := ok(h.api.Submit(ctx, small(), nil))(t), ok(h.api.Submit(ctx, small(), nil))(t)
-	h.awaitState(t, running.GetId(), solving)
-	if state := ok(h.api.Get(ctx, next.GetId()))(t).GetState(); state != geospecv1.JobState_JOB_STATE_QUEUED {
-		t.Errorf("a job behind a running one is %s", state)
-	}
+	large := func(k uint32) *geospecv1.JobSpec { return spectrum(modelSpec("sphere", 3_000_000, 64, 1), "", "", k) }
+	running, next := ok(h.api.Submit(ctx, large(1), nil))(t), ok(h.api.Submit(ctx, large(2), nil))(t)
+	h.awaitState(t, next.GetId(), waitsFor("earlier jobs"))
+	passing := h.run(t, small(), nil)
 	wantError(t, h.api.Delete(ctx, running.GetId()), codes.FailedPrecondition, "cancel it first")
 
-	ok(h.api.Cancel(ctx, dropped.GetId()))(t)
 	ok(h.api.Cancel(ctx, running.GetId()))(t)
-	ok(h.api.Wait(ctx, next.GetId(), nil))(t)
+	h.awaitState(t, next.GetId(), func(j *geospecv1.Job) bool { return j.GetProgress() != nil })
 	ok(h.api.Cancel(ctx, next.GetId()))(t)
+	ok(h.api.Cancel(ctx, passing.GetId()))(t)
 	var states []string
 	conn := ok(rpc.Dial(h.Address))(t)
 	defer conn.Close()
@@ -63,13 +61,13 @@ func TestJobsQueueAndCanBeCancelled(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndNotRecorded(t *testing.T) {
-	h, ctx := start(t, setup{workers: 2, memory: 200e6}), t.Context()
+	h, ctx := start(t, setup{workers: 2, memory: 200e6, ceiling: 400e6}), t.Context()
 	for text, spec := range map[string]*geospecv1.JobSpec{
-		"needs a source":       nil,
-		"needs a task":         modelSpec("sphere", 100, 3, 5),
-		"torus":                generate(modelSpec("torus", 100, 3, 5)),
-		"k must be":            spectrum(modelSpec("sphere", 100, 3, 5), "", "", 101),
-		"on each of 2 workers": embed(modelSpec("sphere", 1_000_000, 32, 200)),
+		"needs a source": nil,
+		"needs a task":   modelSpec("sphere", 100, 3, 5),
+		"torus":          generate(modelSpec("torus", 100, 3, 5)),
+		"k must be":      spectrum(modelSpec("sphere", 100, 3, 5), "", "", 101),
+		"may use 400 MB": embed(modelSpec("sphere", 1_000_000, 32, 200)),
 	} {
 		_, err := h.api.Submit(ctx, spec, nil)
 		wantError(t, err, codes.InvalidArgument, text)
@@ -105,25 +103,6 @@ func TestAnAmbiguousPairIsNamed(t *testing.T) {
 	_, err := h.api.Wait(t.Context(), ok(h.api.Submit(t.Context(), generate(graphSpec(staged)), nil))(t).GetId(), nil)
 	if !fault.IsInput(err) || !strings.Contains(err.Error(), "7001") || !strings.Contains(err.Error(), "--symmetrize") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestALostWorkerFailsItsJobAndNoOther(t *testing.T) {
-	h, ctx := start(t, setup{workers: 3}), t.Context()
-	before := ok(h.api.Workers(ctx))(t)
-	running, next := ok(h.api.Submit(ctx, h.endless(t), nil))(t), ok(h.api.Submit(ctx, small(), nil))(t)
-	h.awaitState(t, running.GetId(), solving)
-	(<-h.kills)()
-	_, err := h.api.Wait(ctx, running.GetId(), nil)
-	if used := ok(h.api.Wait(ctx, next.GetId(), nil))(t).GetResult().GetRun().GetWorkers(); used != 2 {
-		t.Errorf("the next job ran on %d workers", used)
-	}
-	after := ok(h.api.Workers(ctx))(t)
-	lost := slices.DeleteFunc(before, func(w *geospecv1.Worker) bool {
-		return slices.ContainsFunc(after, func(live *geospecv1.Worker) bool { return live.GetId() == w.GetId() })
-	})
-	if err == nil || len(lost) != 1 || !strings.Contains(err.Error(), lost[0].GetId()+" at "+lost[0].GetAddress()+" was lost") {
-		t.Errorf("got %v after losing %v", err, lost)
 	}
 }
 
@@ -214,10 +193,7 @@ func TestAStoreServesOneClusterAndKeepsWhatIsNotItsOwn(t *testing.T) {
 	}
 }
 
-func TestAWorkerWithAnotherStoreFailsTheJobAtOnce(t *testing.T) {
+func TestAJobSaysWhyItCannotUseAWorker(t *testing.T) {
 	h := start(t, setup{workers: 1, workerStore: t.TempDir()})
-	_, err := h.api.Wait(t.Context(), ok(h.api.Submit(t.Context(), small(), nil))(t).GetId(), nil)
-	if err == nil || !strings.Contains(err.Error(), "--store is not the coordinator's") {
-		t.Errorf("got %v", err)
-	}
+	h.awaitState(t, ok(h.api.Submit(t.Context(), small(), nil))(t).GetId(), waitsFor("--store is not the coordinator's"))
 }

@@ -71,6 +71,17 @@ func (l Layout) Validate() error {
 	return nil
 }
 
+// Shards returns the numbers of those that an engine owns.
+func (l Layout) Shards(engine int) []int {
+	var shards []int
+	for shard, owner := range l.Owners {
+		if owner == engine {
+			shards = append(shards, shard)
+		}
+	}
+	return shards
+}
+
 // Spans cuts the rows wherever the owner changes and at every multiple of limit,
 // which must be a multiple of the shard size.
 func (l Layout) Spans(limit int) []Span {

@@ -16,28 +16,42 @@ import (
 // memory behind to be worth a collection.
 const largeBuild = 1 << 20
 
-// Load builds an engine's rows of the plan's graph. memory is what the engine may
-// use, and progress may be called concurrently.
-func (p *Plan) Load(ctx context.Context, e *engine.Engine, memory uint64, progress func(share float64)) (loaded engine.Loaded, err error) {
+// Build is how an engine goes about building its rows.
+type Build struct {
+	Memory   uint64 // that the engine may use
+	Strip    int    // see [engine.JoinSpec]
+	Archive  engine.Archive
+	Progress func(share float64) // may be called concurrently
+}
+
+// StripRows returns the size of a join's strips, if it begins on so many engines.
+func (p *Plan) StripRows(engines int) int { return engine.StripRows(p.Rows, p.dim(), engines) }
+
+// Joins reports whether the graph comes from a join, which loses no work when its
+// engines change.
+func (p *Plan) Joins() bool { return p.dim() > 0 }
+
+// Load builds those of an engine's rows of the plan's graph that it lacks.
+func (p *Plan) Load(ctx context.Context, e *engine.Engine, b Build) (loaded engine.Loaded, err error) {
 	if p.Labels != nil {
 		e.Labels = p.Labels
 	} else if p.planted() {
 		e.Labels = plantedLabels{*p.Model}
 	}
-	switch join := (engine.JoinSpec{Progress: progress}); {
+	switch join := (engine.JoinSpec{Strip: b.Strip, Archive: b.Archive, Progress: b.Progress}); {
 	case p.Model != nil && !p.latent():
-		loaded, err = e.Draw(ctx, p.Model.TileSize(), p.Model.EachNeighbour, progress)
+		loaded, err = e.Draw(ctx, p.Model.TileSize(), p.Model.EachNeighbour, b.Progress)
 	case p.Model != nil:
 		join.Vectors, join.Threshold = engine.ModelVectors{Model: *p.Model}, p.Spec.GetModel().GetDotThreshold()
 		loaded, err = e.Join(ctx, join)
 	case p.Spec.GetVectors() != nil:
 		// The sample can miss a few rows that are joined to all the others.
-		join.MaxEntries = int64(memory / (pairBytes + columnBytes))
+		join.MaxEntries = int64(b.Memory / (pairBytes + columnBytes))
 		join.Vectors, join.Threshold = p.Dataset, p.Spec.GetVectors().GetThreshold()
 		loaded, err = e.Join(ctx, join)
 	default:
 		symmetrize := graph.Symmetrize(p.Spec.GetGraph().GetSymmetrize())
-		loaded, err = e.Ingest(ctx, listing{p.Dataset, symmetrize}, progress)
+		loaded, err = e.Ingest(ctx, listing{p.Dataset, symmetrize}, b.Progress)
 		err = p.namePair(ctx, err)
 	}
 	if loaded.Entries >= largeBuild && p.Spec.GetGenerate() == nil {

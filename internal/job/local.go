@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"time"
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/kernel"
@@ -23,6 +24,8 @@ type Local struct {
 	memory  uint64
 	scratch string
 	arrays  map[string]*os.File
+	loading time.Duration
+	loaded  time.Time
 }
 
 // NewLocal returns a machine for a plan that fits, with its scratch files in the
@@ -37,8 +40,19 @@ func NewLocal(plan *Plan, c Capacity, scratch string) (*Local, error) {
 
 // Load implements [Machine].
 func (l *Local) Load(ctx context.Context, progress func(share float64)) (engine.Loaded, error) {
-	return l.plan.Load(ctx, l.Engine, l.memory, progress)
+	start := time.Now()
+	loaded, err := l.plan.Load(ctx, l.Engine, Build{Memory: l.memory, Progress: progress})
+	l.loading, l.loaded = time.Since(start), time.Now()
+	return loaded, err
 }
+
+// Timings implements [Machine].
+func (l *Local) Timings() *geospecv1.Timings {
+	return &geospecv1.Timings{GraphSeconds: l.loading.Seconds(), SolveSeconds: time.Since(l.loaded).Seconds()}
+}
+
+// Expired implements [Machine].
+func (l *Local) Expired(seconds float64) bool { return time.Since(l.loaded).Seconds() >= seconds }
 
 // Export implements [Machine].
 func (l *Local) Export(ctx context.Context, export engine.Export) error {
@@ -58,7 +72,7 @@ func (l *Local) Export(ctx context.Context, export engine.Export) error {
 
 // Describe implements [Machine].
 func (l *Local) Describe() *geospecv1.Run {
-	return &geospecv1.Run{Threads: uint32(l.Threads), Kernel: string(kernel.Active())}
+	return &geospecv1.Run{Threads: uint32(l.Threads), Kernel: string(kernel.Active()), PairsTested: uint64(l.PairsTested())}
 }
 
 // OpenArray reads an array of the job's outcome.

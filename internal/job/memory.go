@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,11 +12,15 @@ import (
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
+// ProcessBytes is the part of [Plan.Memory] that a worker's jobs share: the program,
+// its buffers and its stacks.
+const ProcessBytes = 64 << 20
+
 const (
-	processBytes = 64 << 20 // the program, its buffers and its stacks
-	garbage      = 1.2      // the heap over what is live in it
+	garbage = 1.2 // the heap over what is live in it
 
 	columnBytes = 2  // of a stored entry
 	runBytes    = 4  // for each row and panel that has entries
@@ -29,6 +34,11 @@ type Capacity struct {
 	Workers int    // 0 for this process
 	Bytes   uint64 // of each
 	Threads int    // of each
+}
+
+// Threads returns how many a job uses on a worker.
+func Threads(worker *geospecv1.Worker, p *geospecv1.Placement) int {
+	return int(max(1, min(worker.GetThreads(), cmp.Or(p.GetThreads(), worker.GetThreads()))))
 }
 
 // entries returns the expected number of stored entries, or a bound on it.
@@ -82,7 +92,7 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	for _, share := range p.shares(engines) {
 		peak = max(peak, share.entries*(building+stored/2), share.entries*stored+share.rows*blocks)
 	}
-	return processBytes + garbage*(fixed+peak)
+	return ProcessBytes + garbage*(fixed+peak)
 }
 
 // smallBytes estimates the matrices that do not grow with the rows. On a cluster the

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -18,6 +17,11 @@ type Machine interface {
 	Load(ctx context.Context, progress func(share float64)) (engine.Loaded, error)
 	Export(ctx context.Context, export engine.Export) error
 
+	// Timings says how long the graph took, and the solver so far. Expired reports
+	// whether the solver has had so many seconds.
+	Timings() *geospecv1.Timings
+	Expired(seconds float64) bool
+
 	// Describe says what the job has run on.
 	Describe() *geospecv1.Run
 }
@@ -27,6 +31,9 @@ const (
 	PhaseGraph = "graph"
 	PhaseSolve = "solve"
 	PhaseWrite = "write"
+
+	// PhaseRecover is a cluster's return to a checkpoint.
+	PhaseRecover = "recover"
 )
 
 // The names of arrays. NamesArray comes from the dataset, in an encoding of the
@@ -69,7 +76,6 @@ type runner struct {
 // Run performs the job. One that stops short still returns what it has, without an
 // error: see [Shortfall]. progress may be called concurrently.
 func (p *Plan) Run(ctx context.Context, m Machine, export bool, progress func(*geospecv1.Progress)) (Outcome, error) {
-	start := time.Now()
 	building := func(share float64) { progress(&geospecv1.Progress{Phase: PhaseGraph, Fraction: share}) }
 	building(0)
 	loaded, err := m.Load(ctx, building)
@@ -78,25 +84,21 @@ func (p *Plan) Run(ctx context.Context, m Machine, export bool, progress func(*g
 	}
 	r := runner{
 		Plan: p, progress: progress,
-		space: linalg.NewSpace(ctx, m, p.Spec.GetSeed()),
-		graph: analysis.Graph{Stats: loaded.Stats, Model: p.Model},
-		result: &geospecv1.Result{
-			Spec: proto.CloneOf(p.Spec), Graph: p.describeGraph(loaded),
-			Timings: &geospecv1.Timings{GraphSeconds: time.Since(start).Seconds()},
-		},
+		space:  linalg.NewSpace(ctx, m, p.Spec.GetSeed()),
+		graph:  analysis.Graph{Stats: loaded.Stats, Model: p.Model},
+		result: &geospecv1.Result{Spec: proto.CloneOf(p.Spec), Graph: p.describeGraph(loaded)},
 	}
 	if err := r.addTheory(); err != nil {
 		return Outcome{}, err
 	}
-	start = time.Now()
 	if seconds := p.Spec.GetSolver().GetTimeLimitSeconds(); seconds > 0 {
-		r.expired = func() bool { return time.Since(start).Seconds() >= seconds }
+		r.expired = func() bool { return m.Expired(seconds) }
 	}
 	progress(&geospecv1.Progress{Phase: PhaseSolve})
 	if err := p.task().run(&r); err != nil {
 		return Outcome{}, err
 	}
-	r.result.Timings.SolveSeconds = time.Since(start).Seconds()
+	r.result.Timings = m.Timings()
 
 	outcome := Outcome{Result: r.result}
 	if export {
@@ -105,7 +107,6 @@ func (p *Plan) Run(ctx context.Context, m Machine, export bool, progress func(*g
 		}
 	}
 	r.result.Run = m.Describe()
-	r.result.Run.PairsTested = uint64(loaded.PairsTested)
 	return outcome, nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
@@ -19,18 +21,20 @@ func Map[From, To any](from []From, f func(From) To) []To {
 	return to
 }
 
-func encodeBlock(b linalg.Block) *workerv1.Block {
-	return &workerv1.Block{Id: b.ID, Width: uint32(b.Width)}
+// EncodeBlock returns a block's message.
+func EncodeBlock(b linalg.Block) *storev1.Block {
+	return &storev1.Block{Id: b.ID, Width: uint32(b.Width)}
 }
 
-func decodeBlock(b *workerv1.Block) linalg.Block {
+// DecodeBlock undoes [EncodeBlock].
+func DecodeBlock(b *storev1.Block) linalg.Block {
 	return linalg.Block{ID: b.GetId(), Width: int(b.GetWidth())}
 }
 
 // EncodeOp returns an operation's message.
 func EncodeOp(op linalg.Op) *workerv1.Op {
 	return &workerv1.Op{
-		Kind: string(op.Kind), Left: Map(op.Left, encodeBlock), Right: Map(op.Right, encodeBlock),
+		Kind: string(op.Kind), Left: Map(op.Left, EncodeBlock), Right: Map(op.Right, EncodeBlock),
 		Floats: op.Floats, Ints: op.Ints,
 	}
 }
@@ -38,19 +42,19 @@ func EncodeOp(op linalg.Op) *workerv1.Op {
 // DecodeOp undoes [EncodeOp].
 func DecodeOp(op *workerv1.Op) linalg.Op {
 	return linalg.Op{
-		Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), decodeBlock), Right: Map(op.GetRight(), decodeBlock),
+		Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), DecodeBlock), Right: Map(op.GetRight(), DecodeBlock),
 		Floats: op.GetFloats(), Ints: op.GetInts(),
 	}
 }
 
 // EncodeExport returns an export's message.
 func EncodeExport(e engine.Export) *workerv1.Export {
-	return &workerv1.Export{Name: e.Name, Encoding: string(e.Encoding), Blocks: Map(e.Blocks, encodeBlock)}
+	return &workerv1.Export{Name: e.Name, Encoding: string(e.Encoding), Blocks: Map(e.Blocks, EncodeBlock)}
 }
 
 // DecodeExport undoes [EncodeExport].
 func DecodeExport(e *workerv1.Export) engine.Export {
-	return engine.Export{Name: e.GetName(), Encoding: engine.Encoding(e.GetEncoding()), Blocks: Map(e.GetBlocks(), decodeBlock)}
+	return engine.Export{Name: e.GetName(), Encoding: engine.Encoding(e.GetEncoding()), Blocks: Map(e.GetBlocks(), DecodeBlock)}
 }
 
 // EncodePartials returns the message for one engine's parts of a batch's results.
@@ -81,27 +85,42 @@ func AddPartials(trees []engine.Tree, partials *workerv1.Partials) error {
 }
 
 // EncodeLoaded returns the message that describes an engine's rows.
-func EncodeLoaded(l engine.Loaded) *workerv1.Loaded {
-	return &workerv1.Loaded{
+func EncodeLoaded(l engine.Loaded) *storev1.Loaded {
+	return &storev1.Loaded{
 		Rows: int64(l.Rows), Entries: l.Entries, SelfLoops: l.SelfLoops, Isolated: l.Isolated,
 		MinDegree: int64(l.MinDegree), MaxDegree: int64(l.MaxDegree), MaxRowSum: l.MaxRowSum,
 		Weighted: l.Weighted, Negative: l.Negative, Hash: l.Hash[:],
 		Repeats: l.Merged.Repeats, Mirrored: l.Merged.Mirrored, Zeros: l.Merged.Zeros,
-		PairsTested: l.PairsTested, Components: int64(l.Components),
+		Components: int64(l.Components),
 	}
 }
 
 // DecodeLoaded undoes [EncodeLoaded].
-func DecodeLoaded(m *workerv1.Loaded) engine.Loaded {
+func DecodeLoaded(m *storev1.Loaded) engine.Loaded {
 	l := engine.Loaded{
 		Stats: graph.Stats{
 			Rows: int(m.GetRows()), Entries: m.GetEntries(), SelfLoops: m.GetSelfLoops(), Isolated: m.GetIsolated(),
 			MinDegree: int(m.GetMinDegree()), MaxDegree: int(m.GetMaxDegree()), MaxRowSum: m.GetMaxRowSum(),
 			Weighted: m.GetWeighted(), Negative: m.GetNegative(),
 		},
-		Merged:      graph.MergeCounts{Repeats: m.GetRepeats(), Mirrored: m.GetMirrored(), Zeros: m.GetZeros()},
-		PairsTested: m.GetPairsTested(), Components: int(m.GetComponents()),
+		Merged:     graph.MergeCounts{Repeats: m.GetRepeats(), Mirrored: m.GetMirrored(), Zeros: m.GetZeros()},
+		Components: int(m.GetComponents()),
 	}
 	copy(l.Hash[:], m.GetHash())
 	return l
 }
+
+// EncodeShards returns ascending shard numbers as ranges.
+func EncodeShards(shards []int) []*geospecv1.ShardRange {
+	var ranges []*geospecv1.ShardRange
+	for i, shard := range shards {
+		if i == 0 || shard != shards[i-1]+1 {
+			ranges = append(ranges, &geospecv1.ShardRange{First: uint32(shard)})
+		}
+		ranges[len(ranges)-1].End = uint32(shard + 1)
+	}
+	return ranges
+}
+
+// Int converts a number from a message.
+func Int[T int32 | uint32](v T) int { return int(v) }

@@ -41,7 +41,13 @@ type JobRecord struct {
 	RequestSha256 []byte `protobuf:"bytes,11,opt,name=request_sha256,json=requestSha256,proto3" json:"request_sha256,omitempty"`
 	// Set when the job's result is too large for etcd. It is then stored beside the
 	// arrays, as one named "result".
-	ResultSha256  []byte `protobuf:"bytes,12,opt,name=result_sha256,json=resultSha256,proto3" json:"result_sha256,omitempty"`
+	ResultSha256 []byte `protobuf:"bytes,12,opt,name=result_sha256,json=resultSha256,proto3" json:"result_sha256,omitempty"`
+	// Those since the job last made headway.
+	Setbacks uint32 `protobuf:"varint,7,opt,name=setbacks,proto3" json:"setbacks,omitempty"`
+	// The number of workers in the first attempt.
+	FirstWorkers uint32 `protobuf:"varint,8,opt,name=first_workers,json=firstWorkers,proto3" json:"first_workers,omitempty"`
+	// An attempt is under way, so whoever finds the record so has lost it.
+	Attempting    bool `protobuf:"varint,9,opt,name=attempting,proto3" json:"attempting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +145,27 @@ func (x *JobRecord) GetResultSha256() []byte {
 	return nil
 }
 
+func (x *JobRecord) GetSetbacks() uint32 {
+	if x != nil {
+		return x.Setbacks
+	}
+	return 0
+}
+
+func (x *JobRecord) GetFirstWorkers() uint32 {
+	if x != nil {
+		return x.FirstWorkers
+	}
+	return 0
+}
+
+func (x *JobRecord) GetAttempting() bool {
+	if x != nil {
+		return x.Attempting
+	}
+	return false
+}
+
 // CheckpointName commits a checkpoint that is whole in the store.
 type CheckpointName struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -206,7 +233,7 @@ var File_geospec_store_v1_record_proto protoreflect.FileDescriptor
 
 const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xc3\x02\n" +
+	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xa4\x03\n" +
 	"\tJobRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12!\n" +
 	"\x03job\x18\x02 \x01(\v2\x0f.geospec.v1.JobR\x03job\x12\x14\n" +
@@ -220,7 +247,12 @@ const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"request_id\x18\n" +
 	" \x01(\tR\trequestId\x12%\n" +
 	"\x0erequest_sha256\x18\v \x01(\fR\rrequestSha256\x12#\n" +
-	"\rresult_sha256\x18\f \x01(\fR\fresultSha256\"^\n" +
+	"\rresult_sha256\x18\f \x01(\fR\fresultSha256\x12\x1a\n" +
+	"\bsetbacks\x18\a \x01(\rR\bsetbacks\x12#\n" +
+	"\rfirst_workers\x18\b \x01(\rR\ffirstWorkers\x12\x1e\n" +
+	"\n" +
+	"attempting\x18\t \x01(\bR\n" +
+	"attempting\"^\n" +
 	"\x0eCheckpointName\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1e\n" +
 	"\n" +

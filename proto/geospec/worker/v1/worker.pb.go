@@ -7,9 +7,11 @@
 package workerv1
 
 import (
+	v11 "github.com/geospec/geospec/proto/geospec/store/v1"
 	v1 "github.com/geospec/geospec/proto/geospec/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -22,7 +24,65 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Attempt identifies one run of a job.
+// Kind says what another attempt would bring.
+type Failure_Kind int32
+
+const (
+	// The same failure.
+	Failure_KIND_UNSPECIFIED Failure_Kind = 0
+	// The same failure, which the job's spec or data cause.
+	Failure_KIND_INPUT Failure_Kind = 1
+	// The link with a peer broke. The cause probably lies with that peer.
+	Failure_KIND_LINK Failure_Kind = 2
+	// It may succeed.
+	Failure_KIND_PASSING Failure_Kind = 3
+)
+
+// Enum value maps for Failure_Kind.
+var (
+	Failure_Kind_name = map[int32]string{
+		0: "KIND_UNSPECIFIED",
+		1: "KIND_INPUT",
+		2: "KIND_LINK",
+		3: "KIND_PASSING",
+	}
+	Failure_Kind_value = map[string]int32{
+		"KIND_UNSPECIFIED": 0,
+		"KIND_INPUT":       1,
+		"KIND_LINK":        2,
+		"KIND_PASSING":     3,
+	}
+)
+
+func (x Failure_Kind) Enum() *Failure_Kind {
+	p := new(Failure_Kind)
+	*p = x
+	return p
+}
+
+func (x Failure_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Failure_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_geospec_worker_v1_worker_proto_enumTypes[0].Descriptor()
+}
+
+func (Failure_Kind) Type() protoreflect.EnumType {
+	return &file_geospec_worker_v1_worker_proto_enumTypes[0]
+}
+
+func (x Failure_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Failure_Kind.Descriptor instead.
+func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8, 0}
+}
+
+// Attempt identifies one run of a job. A worker refuses an epoch that is earlier
+// than one it has seen.
 type Attempt struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           string                 `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
@@ -75,14 +135,187 @@ func (x *Attempt) GetEpoch() uint64 {
 	return 0
 }
 
+type ProbeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id that the caller expects at this address.
+	Worker string `protobuf:"bytes,1,opt,name=worker,proto3" json:"worker,omitempty"`
+	// The id that the worker must find in its store.
+	Cluster       string `protobuf:"bytes,2,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProbeRequest) Reset() {
+	*x = ProbeRequest{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProbeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProbeRequest) ProtoMessage() {}
+
+func (x *ProbeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProbeRequest.ProtoReflect.Descriptor instead.
+func (*ProbeRequest) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ProbeRequest) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
+}
+
+func (x *ProbeRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
+type ProbeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProbeResponse) Reset() {
+	*x = ProbeResponse{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProbeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProbeResponse) ProtoMessage() {}
+
+func (x *ProbeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProbeResponse.ProtoReflect.Descriptor instead.
+func (*ProbeResponse) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{2}
+}
+
+type ReleaseRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Attempt       *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseRequest) Reset() {
+	*x = ReleaseRequest{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseRequest) ProtoMessage() {}
+
+func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseRequest) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ReleaseRequest) GetAttempt() *Attempt {
+	if x != nil {
+		return x.Attempt
+	}
+	return nil
+}
+
+type ReleaseResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseResponse) Reset() {
+	*x = ReleaseResponse{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseResponse) ProtoMessage() {}
+
+func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseResponse) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{4}
+}
+
 type SessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Request:
 	//
 	//	*SessionRequest_Open
+	//	*SessionRequest_Place
 	//	*SessionRequest_Load
 	//	*SessionRequest_Batch
 	//	*SessionRequest_Export
+	//	*SessionRequest_Save
+	//	*SessionRequest_Restore
 	Request       isSessionRequest_Request `protobuf_oneof:"request"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -90,7 +323,7 @@ type SessionRequest struct {
 
 func (x *SessionRequest) Reset() {
 	*x = SessionRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[1]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -102,7 +335,7 @@ func (x *SessionRequest) String() string {
 func (*SessionRequest) ProtoMessage() {}
 
 func (x *SessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[1]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -115,7 +348,7 @@ func (x *SessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionRequest.ProtoReflect.Descriptor instead.
 func (*SessionRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{1}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SessionRequest) GetRequest() isSessionRequest_Request {
@@ -129,6 +362,15 @@ func (x *SessionRequest) GetOpen() *Open {
 	if x != nil {
 		if x, ok := x.Request.(*SessionRequest_Open); ok {
 			return x.Open
+		}
+	}
+	return nil
+}
+
+func (x *SessionRequest) GetPlace() *Place {
+	if x != nil {
+		if x, ok := x.Request.(*SessionRequest_Place); ok {
+			return x.Place
 		}
 	}
 	return nil
@@ -161,6 +403,24 @@ func (x *SessionRequest) GetExport() *Export {
 	return nil
 }
 
+func (x *SessionRequest) GetSave() *Save {
+	if x != nil {
+		if x, ok := x.Request.(*SessionRequest_Save); ok {
+			return x.Save
+		}
+	}
+	return nil
+}
+
+func (x *SessionRequest) GetRestore() *Restore {
+	if x != nil {
+		if x, ok := x.Request.(*SessionRequest_Restore); ok {
+			return x.Restore
+		}
+	}
+	return nil
+}
+
 type isSessionRequest_Request interface {
 	isSessionRequest_Request()
 }
@@ -169,19 +429,33 @@ type SessionRequest_Open struct {
 	Open *Open `protobuf:"bytes,1,opt,name=open,proto3,oneof"`
 }
 
+type SessionRequest_Place struct {
+	Place *Place `protobuf:"bytes,2,opt,name=place,proto3,oneof"`
+}
+
 type SessionRequest_Load struct {
-	Load *Load `protobuf:"bytes,2,opt,name=load,proto3,oneof"`
+	Load *Load `protobuf:"bytes,3,opt,name=load,proto3,oneof"`
 }
 
 type SessionRequest_Batch struct {
-	Batch *Batch `protobuf:"bytes,3,opt,name=batch,proto3,oneof"`
+	Batch *Batch `protobuf:"bytes,4,opt,name=batch,proto3,oneof"`
 }
 
 type SessionRequest_Export struct {
-	Export *Export `protobuf:"bytes,4,opt,name=export,proto3,oneof"`
+	Export *Export `protobuf:"bytes,5,opt,name=export,proto3,oneof"`
+}
+
+type SessionRequest_Save struct {
+	Save *Save `protobuf:"bytes,6,opt,name=save,proto3,oneof"`
+}
+
+type SessionRequest_Restore struct {
+	Restore *Restore `protobuf:"bytes,7,opt,name=restore,proto3,oneof"`
 }
 
 func (*SessionRequest_Open) isSessionRequest_Request() {}
+
+func (*SessionRequest_Place) isSessionRequest_Request() {}
 
 func (*SessionRequest_Load) isSessionRequest_Request() {}
 
@@ -189,24 +463,30 @@ func (*SessionRequest_Batch) isSessionRequest_Request() {}
 
 func (*SessionRequest_Export) isSessionRequest_Request() {}
 
+func (*SessionRequest_Save) isSessionRequest_Request() {}
+
+func (*SessionRequest_Restore) isSessionRequest_Request() {}
+
 type SessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Response:
 	//
 	//	*SessionResponse_Done
+	//	*SessionResponse_Held
 	//	*SessionResponse_Progress
 	//	*SessionResponse_Loaded
 	//	*SessionResponse_Partials
+	//	*SessionResponse_Damage
 	Response isSessionResponse_Response `protobuf_oneof:"response"`
-	// To other workers, since the session began.
-	BytesSent     uint64 `protobuf:"varint,5,opt,name=bytes_sent,json=bytesSent,proto3" json:"bytes_sent,omitempty"`
+	// What the worker has done for the job, in all its sessions.
+	Tally         *v1.WorkerShare `protobuf:"bytes,7,opt,name=tally,proto3" json:"tally,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SessionResponse) Reset() {
 	*x = SessionResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[2]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -218,7 +498,7 @@ func (x *SessionResponse) String() string {
 func (*SessionResponse) ProtoMessage() {}
 
 func (x *SessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[2]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -231,7 +511,7 @@ func (x *SessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionResponse.ProtoReflect.Descriptor instead.
 func (*SessionResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{2}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SessionResponse) GetResponse() isSessionResponse_Response {
@@ -250,6 +530,15 @@ func (x *SessionResponse) GetDone() *Done {
 	return nil
 }
 
+func (x *SessionResponse) GetHeld() *Held {
+	if x != nil {
+		if x, ok := x.Response.(*SessionResponse_Held); ok {
+			return x.Held
+		}
+	}
+	return nil
+}
+
 func (x *SessionResponse) GetProgress() float64 {
 	if x != nil {
 		if x, ok := x.Response.(*SessionResponse_Progress); ok {
@@ -259,7 +548,7 @@ func (x *SessionResponse) GetProgress() float64 {
 	return 0
 }
 
-func (x *SessionResponse) GetLoaded() *Loaded {
+func (x *SessionResponse) GetLoaded() *v11.Loaded {
 	if x != nil {
 		if x, ok := x.Response.(*SessionResponse_Loaded); ok {
 			return x.Loaded
@@ -277,11 +566,20 @@ func (x *SessionResponse) GetPartials() *Partials {
 	return nil
 }
 
-func (x *SessionResponse) GetBytesSent() uint64 {
+func (x *SessionResponse) GetDamage() string {
 	if x != nil {
-		return x.BytesSent
+		if x, ok := x.Response.(*SessionResponse_Damage); ok {
+			return x.Damage
+		}
 	}
-	return 0
+	return ""
+}
+
+func (x *SessionResponse) GetTally() *v1.WorkerShare {
+	if x != nil {
+		return x.Tally
+	}
+	return nil
 }
 
 type isSessionResponse_Response interface {
@@ -292,19 +590,30 @@ type SessionResponse_Done struct {
 	Done *Done `protobuf:"bytes,1,opt,name=done,proto3,oneof"`
 }
 
+type SessionResponse_Held struct {
+	Held *Held `protobuf:"bytes,2,opt,name=held,proto3,oneof"`
+}
+
 type SessionResponse_Progress struct {
-	Progress float64 `protobuf:"fixed64,2,opt,name=progress,proto3,oneof"`
+	Progress float64 `protobuf:"fixed64,3,opt,name=progress,proto3,oneof"`
 }
 
 type SessionResponse_Loaded struct {
-	Loaded *Loaded `protobuf:"bytes,3,opt,name=loaded,proto3,oneof"`
+	Loaded *v11.Loaded `protobuf:"bytes,4,opt,name=loaded,proto3,oneof"`
 }
 
 type SessionResponse_Partials struct {
-	Partials *Partials `protobuf:"bytes,4,opt,name=partials,proto3,oneof"`
+	Partials *Partials `protobuf:"bytes,5,opt,name=partials,proto3,oneof"`
+}
+
+type SessionResponse_Damage struct {
+	// A checkpoint cannot be restored, for this reason.
+	Damage string `protobuf:"bytes,6,opt,name=damage,proto3,oneof"`
 }
 
 func (*SessionResponse_Done) isSessionResponse_Response() {}
+
+func (*SessionResponse_Held) isSessionResponse_Response() {}
 
 func (*SessionResponse_Progress) isSessionResponse_Response() {}
 
@@ -312,26 +621,113 @@ func (*SessionResponse_Loaded) isSessionResponse_Response() {}
 
 func (*SessionResponse_Partials) isSessionResponse_Response() {}
 
-// Open places a worker in an attempt.
+func (*SessionResponse_Damage) isSessionResponse_Response() {}
+
+type Done struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Done) Reset() {
+	*x = Done{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Done) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Done) ProtoMessage() {}
+
+func (x *Done) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Done.ProtoReflect.Descriptor instead.
+func (*Done) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{7}
+}
+
+// Failure is the detail in the status with which a worker ends a session. A status
+// without one means that the worker or its link was lost.
+type Failure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Kind  Failure_Kind           `protobuf:"varint,1,opt,name=kind,proto3,enum=geospec.worker.v1.Failure_Kind" json:"kind,omitempty"`
+	// The rank at the other end of a link.
+	Peer          uint32 `protobuf:"varint,2,opt,name=peer,proto3" json:"peer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Failure) Reset() {
+	*x = Failure{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Failure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Failure) ProtoMessage() {}
+
+func (x *Failure) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Failure.ProtoReflect.Descriptor instead.
+func (*Failure) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Failure) GetKind() Failure_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Failure_KIND_UNSPECIFIED
+}
+
+func (x *Failure) GetPeer() uint32 {
+	if x != nil {
+		return x.Peer
+	}
+	return 0
+}
+
+// Open ends any earlier session of the job, and is answered with Held.
 type Open struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Attempt *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	Spec    *v1.JobSpec            `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
-	// The rank of each shard's owner.
-	Owners []uint32 `protobuf:"varint,3,rep,packed,name=owners,proto3" json:"owners,omitempty"`
-	// By rank.
-	Peers   []*Peer `protobuf:"bytes,4,rep,name=peers,proto3" json:"peers,omitempty"`
-	Rank    uint32  `protobuf:"varint,5,opt,name=rank,proto3" json:"rank,omitempty"`
-	Threads uint32  `protobuf:"varint,6,opt,name=threads,proto3" json:"threads,omitempty"`
-	// The id that the worker must find in its store.
-	Cluster       string `protobuf:"bytes,7,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// The memory set aside for the job on this worker.
+	MemoryBytes   uint64 `protobuf:"varint,3,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Open) Reset() {
 	*x = Open{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -343,7 +739,7 @@ func (x *Open) String() string {
 func (*Open) ProtoMessage() {}
 
 func (x *Open) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -356,7 +752,7 @@ func (x *Open) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Open.ProtoReflect.Descriptor instead.
 func (*Open) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{3}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Open) GetAttempt() *Attempt {
@@ -373,39 +769,153 @@ func (x *Open) GetSpec() *v1.JobSpec {
 	return nil
 }
 
-func (x *Open) GetOwners() []uint32 {
+func (x *Open) GetMemoryBytes() uint64 {
+	if x != nil {
+		return x.MemoryBytes
+	}
+	return 0
+}
+
+// Held is what a worker has from earlier sessions.
+type Held struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those that it last owned.
+	Owned         []*v1.ShardRange `protobuf:"bytes,1,rep,name=owned,proto3" json:"owned,omitempty"`
+	Built         []*v1.ShardRange `protobuf:"bytes,2,rep,name=built,proto3" json:"built,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Held) Reset() {
+	*x = Held{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Held) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Held) ProtoMessage() {}
+
+func (x *Held) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Held.ProtoReflect.Descriptor instead.
+func (*Held) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Held) GetOwned() []*v1.ShardRange {
+	if x != nil {
+		return x.Owned
+	}
+	return nil
+}
+
+func (x *Held) GetBuilt() []*v1.ShardRange {
+	if x != nil {
+		return x.Built
+	}
+	return nil
+}
+
+// Place gives a worker its part. Every worker must have one before any loads.
+type Place struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The rank of each shard's owner.
+	Owners []uint32 `protobuf:"varint,1,rep,packed,name=owners,proto3" json:"owners,omitempty"`
+	// The rank that has each shard built, or -1. Empty in the first attempt.
+	Holders []int32 `protobuf:"zigzag32,2,rep,packed,name=holders,proto3" json:"holders,omitempty"`
+	// By rank.
+	Peers          []*Peer `protobuf:"bytes,3,rep,name=peers,proto3" json:"peers,omitempty"`
+	Rank           uint32  `protobuf:"varint,4,opt,name=rank,proto3" json:"rank,omitempty"`
+	Threads        uint32  `protobuf:"varint,5,opt,name=threads,proto3" json:"threads,omitempty"`
+	SkipComponents bool    `protobuf:"varint,6,opt,name=skip_components,json=skipComponents,proto3" json:"skip_components,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Place) Reset() {
+	*x = Place{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Place) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Place) ProtoMessage() {}
+
+func (x *Place) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Place.ProtoReflect.Descriptor instead.
+func (*Place) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Place) GetOwners() []uint32 {
 	if x != nil {
 		return x.Owners
 	}
 	return nil
 }
 
-func (x *Open) GetPeers() []*Peer {
+func (x *Place) GetHolders() []int32 {
+	if x != nil {
+		return x.Holders
+	}
+	return nil
+}
+
+func (x *Place) GetPeers() []*Peer {
 	if x != nil {
 		return x.Peers
 	}
 	return nil
 }
 
-func (x *Open) GetRank() uint32 {
+func (x *Place) GetRank() uint32 {
 	if x != nil {
 		return x.Rank
 	}
 	return 0
 }
 
-func (x *Open) GetThreads() uint32 {
+func (x *Place) GetThreads() uint32 {
 	if x != nil {
 		return x.Threads
 	}
 	return 0
 }
 
-func (x *Open) GetCluster() string {
+func (x *Place) GetSkipComponents() bool {
 	if x != nil {
-		return x.Cluster
+		return x.SkipComponents
 	}
-	return ""
+	return false
 }
 
 type Peer struct {
@@ -418,7 +928,7 @@ type Peer struct {
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +940,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +953,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{4}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Peer) GetId() string {
@@ -460,16 +970,21 @@ func (x *Peer) GetAddress() string {
 	return ""
 }
 
-// Load builds the worker's rows. Every worker's session must be open by then.
+// Load brings the worker its rows, and builds those that no worker has.
 type Load struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of workers that the job began on, which fixes a join's tiles.
+	FirstWorkers uint32 `protobuf:"varint,1,opt,name=first_workers,json=firstWorkers,proto3" json:"first_workers,omitempty"`
+	// This worker's share of the objects that hold saved pieces of the join.
+	Pieces        []string             `protobuf:"bytes,2,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	SaveEvery     *durationpb.Duration `protobuf:"bytes,3,opt,name=save_every,json=saveEvery,proto3" json:"save_every,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +996,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,198 +1009,148 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{5}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{13}
 }
 
-type Done struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Done) Reset() {
-	*x = Done{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Done) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Done) ProtoMessage() {}
-
-func (x *Done) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
+func (x *Load) GetFirstWorkers() uint32 {
 	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Done.ProtoReflect.Descriptor instead.
-func (*Done) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{6}
-}
-
-// Loaded describes a worker's rows.
-type Loaded struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Rows          int64                  `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
-	Entries       int64                  `protobuf:"varint,2,opt,name=entries,proto3" json:"entries,omitempty"`
-	SelfLoops     int64                  `protobuf:"varint,3,opt,name=self_loops,json=selfLoops,proto3" json:"self_loops,omitempty"`
-	Isolated      int64                  `protobuf:"varint,4,opt,name=isolated,proto3" json:"isolated,omitempty"`
-	MinDegree     int64                  `protobuf:"varint,5,opt,name=min_degree,json=minDegree,proto3" json:"min_degree,omitempty"`
-	MaxDegree     int64                  `protobuf:"varint,6,opt,name=max_degree,json=maxDegree,proto3" json:"max_degree,omitempty"`
-	MaxRowSum     float64                `protobuf:"fixed64,7,opt,name=max_row_sum,json=maxRowSum,proto3" json:"max_row_sum,omitempty"`
-	Weighted      bool                   `protobuf:"varint,8,opt,name=weighted,proto3" json:"weighted,omitempty"`
-	Negative      bool                   `protobuf:"varint,9,opt,name=negative,proto3" json:"negative,omitempty"`
-	Hash          []uint64               `protobuf:"fixed64,10,rep,packed,name=hash,proto3" json:"hash,omitempty"`
-	Repeats       int64                  `protobuf:"varint,11,opt,name=repeats,proto3" json:"repeats,omitempty"`
-	Mirrored      int64                  `protobuf:"varint,12,opt,name=mirrored,proto3" json:"mirrored,omitempty"`
-	Zeros         int64                  `protobuf:"varint,13,opt,name=zeros,proto3" json:"zeros,omitempty"`
-	PairsTested   int64                  `protobuf:"varint,14,opt,name=pairs_tested,json=pairsTested,proto3" json:"pairs_tested,omitempty"`
-	Components    int64                  `protobuf:"varint,15,opt,name=components,proto3" json:"components,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Loaded) Reset() {
-	*x = Loaded{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Loaded) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Loaded) ProtoMessage() {}
-
-func (x *Loaded) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Loaded.ProtoReflect.Descriptor instead.
-func (*Loaded) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *Loaded) GetRows() int64 {
-	if x != nil {
-		return x.Rows
+		return x.FirstWorkers
 	}
 	return 0
 }
 
-func (x *Loaded) GetEntries() int64 {
+func (x *Load) GetPieces() []string {
 	if x != nil {
-		return x.Entries
-	}
-	return 0
-}
-
-func (x *Loaded) GetSelfLoops() int64 {
-	if x != nil {
-		return x.SelfLoops
-	}
-	return 0
-}
-
-func (x *Loaded) GetIsolated() int64 {
-	if x != nil {
-		return x.Isolated
-	}
-	return 0
-}
-
-func (x *Loaded) GetMinDegree() int64 {
-	if x != nil {
-		return x.MinDegree
-	}
-	return 0
-}
-
-func (x *Loaded) GetMaxDegree() int64 {
-	if x != nil {
-		return x.MaxDegree
-	}
-	return 0
-}
-
-func (x *Loaded) GetMaxRowSum() float64 {
-	if x != nil {
-		return x.MaxRowSum
-	}
-	return 0
-}
-
-func (x *Loaded) GetWeighted() bool {
-	if x != nil {
-		return x.Weighted
-	}
-	return false
-}
-
-func (x *Loaded) GetNegative() bool {
-	if x != nil {
-		return x.Negative
-	}
-	return false
-}
-
-func (x *Loaded) GetHash() []uint64 {
-	if x != nil {
-		return x.Hash
+		return x.Pieces
 	}
 	return nil
 }
 
-func (x *Loaded) GetRepeats() int64 {
+func (x *Load) GetSaveEvery() *durationpb.Duration {
 	if x != nil {
-		return x.Repeats
+		return x.SaveEvery
 	}
-	return 0
+	return nil
 }
 
-func (x *Loaded) GetMirrored() int64 {
-	if x != nil {
-		return x.Mirrored
-	}
-	return 0
+// Save writes the worker's rows of some blocks to a checkpoint's folder.
+type Save struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Folder        string                 `protobuf:"bytes,1,opt,name=folder,proto3" json:"folder,omitempty"`
+	Blocks        []*v11.Block           `protobuf:"bytes,2,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Loaded) GetZeros() int64 {
-	if x != nil {
-		return x.Zeros
-	}
-	return 0
+func (x *Save) Reset() {
+	*x = Save{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
 }
 
-func (x *Loaded) GetPairsTested() int64 {
-	if x != nil {
-		return x.PairsTested
-	}
-	return 0
+func (x *Save) String() string {
+	return protoimpl.X.MessageStringOf(x)
 }
 
-func (x *Loaded) GetComponents() int64 {
+func (*Save) ProtoMessage() {}
+
+func (x *Save) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
 	if x != nil {
-		return x.Components
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Save.ProtoReflect.Descriptor instead.
+func (*Save) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Save) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Save) GetBlocks() []*v11.Block {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+// Restore reads the worker's rows of a checkpoint's blocks.
+type Restore struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Folder        string                 `protobuf:"bytes,1,opt,name=folder,proto3" json:"folder,omitempty"`
+	Blocks        []*v11.Block           `protobuf:"bytes,2,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	Parts         []uint32               `protobuf:"varint,3,rep,packed,name=parts,proto3" json:"parts,omitempty"`
+	Operations    uint64                 `protobuf:"varint,4,opt,name=operations,proto3" json:"operations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restore) Reset() {
+	*x = Restore{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restore) ProtoMessage() {}
+
+func (x *Restore) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restore.ProtoReflect.Descriptor instead.
+func (*Restore) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Restore) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Restore) GetBlocks() []*v11.Block {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+func (x *Restore) GetParts() []uint32 {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *Restore) GetOperations() uint64 {
+	if x != nil {
+		return x.Operations
 	}
 	return 0
 }
@@ -702,7 +1167,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -714,7 +1179,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -727,7 +1192,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Batch) GetFirst() uint64 {
@@ -747,8 +1212,8 @@ func (x *Batch) GetOps() []*Op {
 type Op struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Left          []*Block               `protobuf:"bytes,2,rep,name=left,proto3" json:"left,omitempty"`
-	Right         []*Block               `protobuf:"bytes,3,rep,name=right,proto3" json:"right,omitempty"`
+	Left          []*v11.Block           `protobuf:"bytes,2,rep,name=left,proto3" json:"left,omitempty"`
+	Right         []*v11.Block           `protobuf:"bytes,3,rep,name=right,proto3" json:"right,omitempty"`
 	Floats        []float64              `protobuf:"fixed64,4,rep,packed,name=floats,proto3" json:"floats,omitempty"`
 	Ints          []uint64               `protobuf:"varint,5,rep,packed,name=ints,proto3" json:"ints,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -757,7 +1222,7 @@ type Op struct {
 
 func (x *Op) Reset() {
 	*x = Op{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +1234,7 @@ func (x *Op) String() string {
 func (*Op) ProtoMessage() {}
 
 func (x *Op) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +1247,7 @@ func (x *Op) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Op.ProtoReflect.Descriptor instead.
 func (*Op) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{9}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Op) GetKind() string {
@@ -792,14 +1257,14 @@ func (x *Op) GetKind() string {
 	return ""
 }
 
-func (x *Op) GetLeft() []*Block {
+func (x *Op) GetLeft() []*v11.Block {
 	if x != nil {
 		return x.Left
 	}
 	return nil
 }
 
-func (x *Op) GetRight() []*Block {
+func (x *Op) GetRight() []*v11.Block {
 	if x != nil {
 		return x.Right
 	}
@@ -820,58 +1285,6 @@ func (x *Op) GetInts() []uint64 {
 	return nil
 }
 
-type Block struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	Width         uint32                 `protobuf:"varint,2,opt,name=width,proto3" json:"width,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Block) Reset() {
-	*x = Block{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Block) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Block) ProtoMessage() {}
-
-func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Block.ProtoReflect.Descriptor instead.
-func (*Block) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *Block) GetId() uint32 {
-	if x != nil {
-		return x.Id
-	}
-	return 0
-}
-
-func (x *Block) GetWidth() uint32 {
-	if x != nil {
-		return x.Width
-	}
-	return 0
-}
-
 // Partials holds the roots of the subtrees that a worker owns, for each
 // reduction in a batch.
 type Partials struct {
@@ -883,7 +1296,7 @@ type Partials struct {
 
 func (x *Partials) Reset() {
 	*x = Partials{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +1308,7 @@ func (x *Partials) String() string {
 func (*Partials) ProtoMessage() {}
 
 func (x *Partials) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +1321,7 @@ func (x *Partials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partials.ProtoReflect.Descriptor instead.
 func (*Partials) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{11}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Partials) GetNodes() []*Node {
@@ -931,7 +1344,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +1356,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +1369,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{12}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Node) GetOp() uint32 {
@@ -992,14 +1405,14 @@ type Export struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Encoding      string                 `protobuf:"bytes,2,opt,name=encoding,proto3" json:"encoding,omitempty"`
-	Blocks        []*Block               `protobuf:"bytes,3,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	Blocks        []*v11.Block           `protobuf:"bytes,3,rep,name=blocks,proto3" json:"blocks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Export) Reset() {
 	*x = Export{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1011,7 +1424,7 @@ func (x *Export) String() string {
 func (*Export) ProtoMessage() {}
 
 func (x *Export) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1024,7 +1437,7 @@ func (x *Export) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Export.ProtoReflect.Descriptor instead.
 func (*Export) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{13}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Export) GetName() string {
@@ -1041,7 +1454,7 @@ func (x *Export) GetEncoding() string {
 	return ""
 }
 
-func (x *Export) GetBlocks() []*Block {
+func (x *Export) GetBlocks() []*v11.Block {
 	if x != nil {
 		return x.Blocks
 	}
@@ -1060,7 +1473,7 @@ type ExchangeRequest struct {
 
 func (x *ExchangeRequest) Reset() {
 	*x = ExchangeRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1485,7 @@ func (x *ExchangeRequest) String() string {
 func (*ExchangeRequest) ProtoMessage() {}
 
 func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1085,7 +1498,7 @@ func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeRequest.ProtoReflect.Descriptor instead.
 func (*ExchangeRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{14}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ExchangeRequest) GetData() []byte {
@@ -1117,7 +1530,7 @@ type ExchangeResponse struct {
 
 func (x *ExchangeResponse) Reset() {
 	*x = ExchangeResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1129,7 +1542,7 @@ func (x *ExchangeResponse) String() string {
 func (*ExchangeResponse) ProtoMessage() {}
 
 func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1142,97 +1555,114 @@ func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeResponse.ProtoReflect.Descriptor instead.
 func (*ExchangeResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{15}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{22}
 }
 
 var File_geospec_worker_v1_worker_proto protoreflect.FileDescriptor
 
 const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\n" +
-	"\x1egeospec/worker/v1/worker.proto\x12\x11geospec.worker.v1\x1a\x15geospec/v1/spec.proto\"1\n" +
+	"\x1egeospec/worker/v1/worker.proto\x12\x11geospec.worker.v1\x1a!geospec/store/v1/checkpoint.proto\x1a\x17geospec/v1/result.proto\x1a\x15geospec/v1/spec.proto\x1a\x1egoogle/protobuf/duration.proto\"1\n" +
 	"\aAttempt\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
-	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\"\xe0\x01\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\"@\n" +
+	"\fProbeRequest\x12\x16\n" +
+	"\x06worker\x18\x01 \x01(\tR\x06worker\x12\x18\n" +
+	"\acluster\x18\x02 \x01(\tR\acluster\"\x0f\n" +
+	"\rProbeResponse\"F\n" +
+	"\x0eReleaseRequest\x124\n" +
+	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\"\x11\n" +
+	"\x0fReleaseResponse\"\xf9\x02\n" +
 	"\x0eSessionRequest\x12-\n" +
-	"\x04open\x18\x01 \x01(\v2\x17.geospec.worker.v1.OpenH\x00R\x04open\x12-\n" +
-	"\x04load\x18\x02 \x01(\v2\x17.geospec.worker.v1.LoadH\x00R\x04load\x120\n" +
-	"\x05batch\x18\x03 \x01(\v2\x18.geospec.worker.v1.BatchH\x00R\x05batch\x123\n" +
-	"\x06export\x18\x04 \x01(\v2\x19.geospec.worker.v1.ExportH\x00R\x06exportB\t\n" +
-	"\arequest\"\xf9\x01\n" +
+	"\x04open\x18\x01 \x01(\v2\x17.geospec.worker.v1.OpenH\x00R\x04open\x120\n" +
+	"\x05place\x18\x02 \x01(\v2\x18.geospec.worker.v1.PlaceH\x00R\x05place\x12-\n" +
+	"\x04load\x18\x03 \x01(\v2\x17.geospec.worker.v1.LoadH\x00R\x04load\x120\n" +
+	"\x05batch\x18\x04 \x01(\v2\x18.geospec.worker.v1.BatchH\x00R\x05batch\x123\n" +
+	"\x06export\x18\x05 \x01(\v2\x19.geospec.worker.v1.ExportH\x00R\x06export\x12-\n" +
+	"\x04save\x18\x06 \x01(\v2\x17.geospec.worker.v1.SaveH\x00R\x04save\x126\n" +
+	"\arestore\x18\a \x01(\v2\x1a.geospec.worker.v1.RestoreH\x00R\arestoreB\t\n" +
+	"\arequest\"\xd1\x02\n" +
 	"\x0fSessionResponse\x12-\n" +
-	"\x04done\x18\x01 \x01(\v2\x17.geospec.worker.v1.DoneH\x00R\x04done\x12\x1c\n" +
-	"\bprogress\x18\x02 \x01(\x01H\x00R\bprogress\x123\n" +
-	"\x06loaded\x18\x03 \x01(\v2\x19.geospec.worker.v1.LoadedH\x00R\x06loaded\x129\n" +
-	"\bpartials\x18\x04 \x01(\v2\x1b.geospec.worker.v1.PartialsH\x00R\bpartials\x12\x1d\n" +
+	"\x04done\x18\x01 \x01(\v2\x17.geospec.worker.v1.DoneH\x00R\x04done\x12-\n" +
+	"\x04held\x18\x02 \x01(\v2\x17.geospec.worker.v1.HeldH\x00R\x04held\x12\x1c\n" +
+	"\bprogress\x18\x03 \x01(\x01H\x00R\bprogress\x122\n" +
+	"\x06loaded\x18\x04 \x01(\v2\x18.geospec.store.v1.LoadedH\x00R\x06loaded\x129\n" +
+	"\bpartials\x18\x05 \x01(\v2\x1b.geospec.worker.v1.PartialsH\x00R\bpartials\x12\x18\n" +
+	"\x06damage\x18\x06 \x01(\tH\x00R\x06damage\x12-\n" +
+	"\x05tally\x18\a \x01(\v2\x17.geospec.v1.WorkerShareR\x05tallyB\n" +
 	"\n" +
-	"bytes_sent\x18\x05 \x01(\x04R\tbytesSentB\n" +
+	"\bresponse\"\x06\n" +
+	"\x04Done\"\xa1\x01\n" +
+	"\aFailure\x123\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x1f.geospec.worker.v1.Failure.KindR\x04kind\x12\x12\n" +
+	"\x04peer\x18\x02 \x01(\rR\x04peer\"M\n" +
+	"\x04Kind\x12\x14\n" +
+	"\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
-	"\bresponse\"\xf4\x01\n" +
+	"KIND_INPUT\x10\x01\x12\r\n" +
+	"\tKIND_LINK\x10\x02\x12\x10\n" +
+	"\fKIND_PASSING\x10\x03\"\x88\x01\n" +
 	"\x04Open\x124\n" +
 	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12'\n" +
-	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12\x16\n" +
-	"\x06owners\x18\x03 \x03(\rR\x06owners\x12-\n" +
-	"\x05peers\x18\x04 \x03(\v2\x17.geospec.worker.v1.PeerR\x05peers\x12\x12\n" +
-	"\x04rank\x18\x05 \x01(\rR\x04rank\x12\x18\n" +
-	"\athreads\x18\x06 \x01(\rR\athreads\x12\x18\n" +
-	"\acluster\x18\a \x01(\tR\acluster\"0\n" +
+	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12!\n" +
+	"\fmemory_bytes\x18\x03 \x01(\x04R\vmemoryBytes\"b\n" +
+	"\x04Held\x12,\n" +
+	"\x05owned\x18\x01 \x03(\v2\x16.geospec.v1.ShardRangeR\x05owned\x12,\n" +
+	"\x05built\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x05built\"\xbf\x01\n" +
+	"\x05Place\x12\x16\n" +
+	"\x06owners\x18\x01 \x03(\rR\x06owners\x12\x18\n" +
+	"\aholders\x18\x02 \x03(\x11R\aholders\x12-\n" +
+	"\x05peers\x18\x03 \x03(\v2\x17.geospec.worker.v1.PeerR\x05peers\x12\x12\n" +
+	"\x04rank\x18\x04 \x01(\rR\x04rank\x12\x18\n" +
+	"\athreads\x18\x05 \x01(\rR\athreads\x12'\n" +
+	"\x0fskip_components\x18\x06 \x01(\bR\x0eskipComponents\"0\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
-	"\aaddress\x18\x02 \x01(\tR\aaddress\"\x06\n" +
-	"\x04Load\"\x06\n" +
-	"\x04Done\"\xaa\x03\n" +
-	"\x06Loaded\x12\x12\n" +
-	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x18\n" +
-	"\aentries\x18\x02 \x01(\x03R\aentries\x12\x1d\n" +
+	"\aaddress\x18\x02 \x01(\tR\aaddress\"}\n" +
+	"\x04Load\x12#\n" +
+	"\rfirst_workers\x18\x01 \x01(\rR\ffirstWorkers\x12\x16\n" +
+	"\x06pieces\x18\x02 \x03(\tR\x06pieces\x128\n" +
 	"\n" +
-	"self_loops\x18\x03 \x01(\x03R\tselfLoops\x12\x1a\n" +
-	"\bisolated\x18\x04 \x01(\x03R\bisolated\x12\x1d\n" +
+	"save_every\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\tsaveEvery\"O\n" +
+	"\x04Save\x12\x16\n" +
+	"\x06folder\x18\x01 \x01(\tR\x06folder\x12/\n" +
+	"\x06blocks\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\"\x88\x01\n" +
+	"\aRestore\x12\x16\n" +
+	"\x06folder\x18\x01 \x01(\tR\x06folder\x12/\n" +
+	"\x06blocks\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\x12\x14\n" +
+	"\x05parts\x18\x03 \x03(\rR\x05parts\x12\x1e\n" +
 	"\n" +
-	"min_degree\x18\x05 \x01(\x03R\tminDegree\x12\x1d\n" +
-	"\n" +
-	"max_degree\x18\x06 \x01(\x03R\tmaxDegree\x12\x1e\n" +
-	"\vmax_row_sum\x18\a \x01(\x01R\tmaxRowSum\x12\x1a\n" +
-	"\bweighted\x18\b \x01(\bR\bweighted\x12\x1a\n" +
-	"\bnegative\x18\t \x01(\bR\bnegative\x12\x12\n" +
-	"\x04hash\x18\n" +
-	" \x03(\x06R\x04hash\x12\x18\n" +
-	"\arepeats\x18\v \x01(\x03R\arepeats\x12\x1a\n" +
-	"\bmirrored\x18\f \x01(\x03R\bmirrored\x12\x14\n" +
-	"\x05zeros\x18\r \x01(\x03R\x05zeros\x12!\n" +
-	"\fpairs_tested\x18\x0e \x01(\x03R\vpairsTested\x12\x1e\n" +
-	"\n" +
-	"components\x18\x0f \x01(\x03R\n" +
-	"components\"F\n" +
+	"operations\x18\x04 \x01(\x04R\n" +
+	"operations\"F\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x04R\x05first\x12'\n" +
-	"\x03ops\x18\x02 \x03(\v2\x15.geospec.worker.v1.OpR\x03ops\"\xa2\x01\n" +
+	"\x03ops\x18\x02 \x03(\v2\x15.geospec.worker.v1.OpR\x03ops\"\xa0\x01\n" +
 	"\x02Op\x12\x12\n" +
-	"\x04kind\x18\x01 \x01(\tR\x04kind\x12,\n" +
-	"\x04left\x18\x02 \x03(\v2\x18.geospec.worker.v1.BlockR\x04left\x12.\n" +
-	"\x05right\x18\x03 \x03(\v2\x18.geospec.worker.v1.BlockR\x05right\x12\x16\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12+\n" +
+	"\x04left\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x04left\x12-\n" +
+	"\x05right\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x05right\x12\x16\n" +
 	"\x06floats\x18\x04 \x03(\x01R\x06floats\x12\x12\n" +
-	"\x04ints\x18\x05 \x03(\x04R\x04ints\"-\n" +
-	"\x05Block\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
-	"\x05width\x18\x02 \x01(\rR\x05width\"9\n" +
+	"\x04ints\x18\x05 \x03(\x04R\x04ints\"9\n" +
 	"\bPartials\x12-\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x17.geospec.worker.v1.NodeR\x05nodes\"Z\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02op\x18\x01 \x01(\rR\x02op\x12\x14\n" +
 	"\x05shard\x18\x02 \x01(\rR\x05shard\x12\x14\n" +
 	"\x05level\x18\x03 \x01(\rR\x05level\x12\x16\n" +
-	"\x06values\x18\x04 \x03(\x01R\x06values\"j\n" +
+	"\x06values\x18\x04 \x03(\x01R\x06values\"i\n" +
 	"\x06Export\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bencoding\x18\x02 \x01(\tR\bencoding\x120\n" +
-	"\x06blocks\x18\x03 \x03(\v2\x18.geospec.worker.v1.BlockR\x06blocks\"o\n" +
+	"\bencoding\x18\x02 \x01(\tR\bencoding\x12/\n" +
+	"\x06blocks\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\"o\n" +
 	"\x0fExchangeRequest\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x124\n" +
 	"\aattempt\x18\x02 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12\x12\n" +
 	"\x04rank\x18\x03 \x01(\rR\x04rank\"\x12\n" +
-	"\x10ExchangeResponse2\xbc\x01\n" +
-	"\rWorkerService\x12T\n" +
-	"\aSession\x12!.geospec.worker.v1.SessionRequest\x1a\".geospec.worker.v1.SessionResponse(\x010\x01\x12U\n" +
+	"\x10ExchangeResponse2\xda\x02\n" +
+	"\rWorkerService\x12J\n" +
+	"\x05Probe\x12\x1f.geospec.worker.v1.ProbeRequest\x1a .geospec.worker.v1.ProbeResponse\x12T\n" +
+	"\aSession\x12!.geospec.worker.v1.SessionRequest\x1a\".geospec.worker.v1.SessionResponse(\x010\x01\x12P\n" +
+	"\aRelease\x12!.geospec.worker.v1.ReleaseRequest\x1a\".geospec.worker.v1.ReleaseResponse\x12U\n" +
 	"\bExchange\x12\".geospec.worker.v1.ExchangeRequest\x1a#.geospec.worker.v1.ExchangeResponse(\x01B=Z;github.com/geospec/geospec/proto/geospec/worker/v1;workerv1b\x06proto3"
 
 var (
@@ -1247,52 +1677,82 @@ func file_geospec_worker_v1_worker_proto_rawDescGZIP() []byte {
 	return file_geospec_worker_v1_worker_proto_rawDescData
 }
 
-var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_geospec_worker_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_geospec_worker_v1_worker_proto_goTypes = []any{
-	(*Attempt)(nil),          // 0: geospec.worker.v1.Attempt
-	(*SessionRequest)(nil),   // 1: geospec.worker.v1.SessionRequest
-	(*SessionResponse)(nil),  // 2: geospec.worker.v1.SessionResponse
-	(*Open)(nil),             // 3: geospec.worker.v1.Open
-	(*Peer)(nil),             // 4: geospec.worker.v1.Peer
-	(*Load)(nil),             // 5: geospec.worker.v1.Load
-	(*Done)(nil),             // 6: geospec.worker.v1.Done
-	(*Loaded)(nil),           // 7: geospec.worker.v1.Loaded
-	(*Batch)(nil),            // 8: geospec.worker.v1.Batch
-	(*Op)(nil),               // 9: geospec.worker.v1.Op
-	(*Block)(nil),            // 10: geospec.worker.v1.Block
-	(*Partials)(nil),         // 11: geospec.worker.v1.Partials
-	(*Node)(nil),             // 12: geospec.worker.v1.Node
-	(*Export)(nil),           // 13: geospec.worker.v1.Export
-	(*ExchangeRequest)(nil),  // 14: geospec.worker.v1.ExchangeRequest
-	(*ExchangeResponse)(nil), // 15: geospec.worker.v1.ExchangeResponse
-	(*v1.JobSpec)(nil),       // 16: geospec.v1.JobSpec
+	(Failure_Kind)(0),           // 0: geospec.worker.v1.Failure.Kind
+	(*Attempt)(nil),             // 1: geospec.worker.v1.Attempt
+	(*ProbeRequest)(nil),        // 2: geospec.worker.v1.ProbeRequest
+	(*ProbeResponse)(nil),       // 3: geospec.worker.v1.ProbeResponse
+	(*ReleaseRequest)(nil),      // 4: geospec.worker.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),     // 5: geospec.worker.v1.ReleaseResponse
+	(*SessionRequest)(nil),      // 6: geospec.worker.v1.SessionRequest
+	(*SessionResponse)(nil),     // 7: geospec.worker.v1.SessionResponse
+	(*Done)(nil),                // 8: geospec.worker.v1.Done
+	(*Failure)(nil),             // 9: geospec.worker.v1.Failure
+	(*Open)(nil),                // 10: geospec.worker.v1.Open
+	(*Held)(nil),                // 11: geospec.worker.v1.Held
+	(*Place)(nil),               // 12: geospec.worker.v1.Place
+	(*Peer)(nil),                // 13: geospec.worker.v1.Peer
+	(*Load)(nil),                // 14: geospec.worker.v1.Load
+	(*Save)(nil),                // 15: geospec.worker.v1.Save
+	(*Restore)(nil),             // 16: geospec.worker.v1.Restore
+	(*Batch)(nil),               // 17: geospec.worker.v1.Batch
+	(*Op)(nil),                  // 18: geospec.worker.v1.Op
+	(*Partials)(nil),            // 19: geospec.worker.v1.Partials
+	(*Node)(nil),                // 20: geospec.worker.v1.Node
+	(*Export)(nil),              // 21: geospec.worker.v1.Export
+	(*ExchangeRequest)(nil),     // 22: geospec.worker.v1.ExchangeRequest
+	(*ExchangeResponse)(nil),    // 23: geospec.worker.v1.ExchangeResponse
+	(*v11.Loaded)(nil),          // 24: geospec.store.v1.Loaded
+	(*v1.WorkerShare)(nil),      // 25: geospec.v1.WorkerShare
+	(*v1.JobSpec)(nil),          // 26: geospec.v1.JobSpec
+	(*v1.ShardRange)(nil),       // 27: geospec.v1.ShardRange
+	(*durationpb.Duration)(nil), // 28: google.protobuf.Duration
+	(*v11.Block)(nil),           // 29: geospec.store.v1.Block
 }
 var file_geospec_worker_v1_worker_proto_depIdxs = []int32{
-	3,  // 0: geospec.worker.v1.SessionRequest.open:type_name -> geospec.worker.v1.Open
-	5,  // 1: geospec.worker.v1.SessionRequest.load:type_name -> geospec.worker.v1.Load
-	8,  // 2: geospec.worker.v1.SessionRequest.batch:type_name -> geospec.worker.v1.Batch
-	13, // 3: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
-	6,  // 4: geospec.worker.v1.SessionResponse.done:type_name -> geospec.worker.v1.Done
-	7,  // 5: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.worker.v1.Loaded
-	11, // 6: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
-	0,  // 7: geospec.worker.v1.Open.attempt:type_name -> geospec.worker.v1.Attempt
-	16, // 8: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
-	4,  // 9: geospec.worker.v1.Open.peers:type_name -> geospec.worker.v1.Peer
-	9,  // 10: geospec.worker.v1.Batch.ops:type_name -> geospec.worker.v1.Op
-	10, // 11: geospec.worker.v1.Op.left:type_name -> geospec.worker.v1.Block
-	10, // 12: geospec.worker.v1.Op.right:type_name -> geospec.worker.v1.Block
-	12, // 13: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
-	10, // 14: geospec.worker.v1.Export.blocks:type_name -> geospec.worker.v1.Block
-	0,  // 15: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
-	1,  // 16: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
-	14, // 17: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
-	2,  // 18: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
-	15, // 19: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
-	18, // [18:20] is the sub-list for method output_type
-	16, // [16:18] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	1,  // 0: geospec.worker.v1.ReleaseRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	10, // 1: geospec.worker.v1.SessionRequest.open:type_name -> geospec.worker.v1.Open
+	12, // 2: geospec.worker.v1.SessionRequest.place:type_name -> geospec.worker.v1.Place
+	14, // 3: geospec.worker.v1.SessionRequest.load:type_name -> geospec.worker.v1.Load
+	17, // 4: geospec.worker.v1.SessionRequest.batch:type_name -> geospec.worker.v1.Batch
+	21, // 5: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
+	15, // 6: geospec.worker.v1.SessionRequest.save:type_name -> geospec.worker.v1.Save
+	16, // 7: geospec.worker.v1.SessionRequest.restore:type_name -> geospec.worker.v1.Restore
+	8,  // 8: geospec.worker.v1.SessionResponse.done:type_name -> geospec.worker.v1.Done
+	11, // 9: geospec.worker.v1.SessionResponse.held:type_name -> geospec.worker.v1.Held
+	24, // 10: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.store.v1.Loaded
+	19, // 11: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
+	25, // 12: geospec.worker.v1.SessionResponse.tally:type_name -> geospec.v1.WorkerShare
+	0,  // 13: geospec.worker.v1.Failure.kind:type_name -> geospec.worker.v1.Failure.Kind
+	1,  // 14: geospec.worker.v1.Open.attempt:type_name -> geospec.worker.v1.Attempt
+	26, // 15: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
+	27, // 16: geospec.worker.v1.Held.owned:type_name -> geospec.v1.ShardRange
+	27, // 17: geospec.worker.v1.Held.built:type_name -> geospec.v1.ShardRange
+	13, // 18: geospec.worker.v1.Place.peers:type_name -> geospec.worker.v1.Peer
+	28, // 19: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
+	29, // 20: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
+	29, // 21: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
+	18, // 22: geospec.worker.v1.Batch.ops:type_name -> geospec.worker.v1.Op
+	29, // 23: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
+	29, // 24: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
+	20, // 25: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
+	29, // 26: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
+	1,  // 27: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	2,  // 28: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest
+	6,  // 29: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
+	4,  // 30: geospec.worker.v1.WorkerService.Release:input_type -> geospec.worker.v1.ReleaseRequest
+	22, // 31: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
+	3,  // 32: geospec.worker.v1.WorkerService.Probe:output_type -> geospec.worker.v1.ProbeResponse
+	7,  // 33: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
+	5,  // 34: geospec.worker.v1.WorkerService.Release:output_type -> geospec.worker.v1.ReleaseResponse
+	23, // 35: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
+	32, // [32:36] is the sub-list for method output_type
+	28, // [28:32] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_geospec_worker_v1_worker_proto_init() }
@@ -1300,30 +1760,36 @@ func file_geospec_worker_v1_worker_proto_init() {
 	if File_geospec_worker_v1_worker_proto != nil {
 		return
 	}
-	file_geospec_worker_v1_worker_proto_msgTypes[1].OneofWrappers = []any{
+	file_geospec_worker_v1_worker_proto_msgTypes[5].OneofWrappers = []any{
 		(*SessionRequest_Open)(nil),
+		(*SessionRequest_Place)(nil),
 		(*SessionRequest_Load)(nil),
 		(*SessionRequest_Batch)(nil),
 		(*SessionRequest_Export)(nil),
+		(*SessionRequest_Save)(nil),
+		(*SessionRequest_Restore)(nil),
 	}
-	file_geospec_worker_v1_worker_proto_msgTypes[2].OneofWrappers = []any{
+	file_geospec_worker_v1_worker_proto_msgTypes[6].OneofWrappers = []any{
 		(*SessionResponse_Done)(nil),
+		(*SessionResponse_Held)(nil),
 		(*SessionResponse_Progress)(nil),
 		(*SessionResponse_Loaded)(nil),
 		(*SessionResponse_Partials)(nil),
+		(*SessionResponse_Damage)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_worker_v1_worker_proto_rawDesc), len(file_geospec_worker_v1_worker_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   16,
+			NumEnums:      1,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_geospec_worker_v1_worker_proto_goTypes,
 		DependencyIndexes: file_geospec_worker_v1_worker_proto_depIdxs,
+		EnumInfos:         file_geospec_worker_v1_worker_proto_enumTypes,
 		MessageInfos:      file_geospec_worker_v1_worker_proto_msgTypes,
 	}.Build()
 	File_geospec_worker_v1_worker_proto = out.File

@@ -19,7 +19,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	WorkerService_Probe_FullMethodName    = "/geospec.worker.v1.WorkerService/Probe"
 	WorkerService_Session_FullMethodName  = "/geospec.worker.v1.WorkerService/Session"
+	WorkerService_Release_FullMethodName  = "/geospec.worker.v1.WorkerService/Release"
 	WorkerService_Exchange_FullMethodName = "/geospec.worker.v1.WorkerService/Exchange"
 )
 
@@ -29,10 +31,15 @@ const (
 //
 // WorkerService is the protocol inside a cluster. It is not a public API.
 type WorkerServiceClient interface {
+	// Probe succeeds if the worker could take part in a job.
+	Probe(ctx context.Context, in *ProbeRequest, opts ...grpc.CallOption) (*ProbeResponse, error)
 	// Session is a worker's part in one attempt at a job, which ends with the
-	// stream. The requests are open, load, then any batches and exports. Each gets
-	// one answer, and load may send progress before its own.
+	// stream. The requests are open, place, load, then any others. Each gets one
+	// answer, and load may send progress before its own. The worker's rows of the
+	// graph outlive the session; its blocks do not.
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SessionRequest, SessionResponse], error)
+	// Release frees what the worker holds of a job that no longer needs it.
+	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
 	// Exchange carries bytes from one worker of an open session to another.
 	Exchange(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ExchangeRequest, ExchangeResponse], error)
 }
@@ -43,6 +50,16 @@ type workerServiceClient struct {
 
 func NewWorkerServiceClient(cc grpc.ClientConnInterface) WorkerServiceClient {
 	return &workerServiceClient{cc}
+}
+
+func (c *workerServiceClient) Probe(ctx context.Context, in *ProbeRequest, opts ...grpc.CallOption) (*ProbeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProbeResponse)
+	err := c.cc.Invoke(ctx, WorkerService_Probe_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *workerServiceClient) Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SessionRequest, SessionResponse], error) {
@@ -57,6 +74,16 @@ func (c *workerServiceClient) Session(ctx context.Context, opts ...grpc.CallOpti
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_SessionClient = grpc.BidiStreamingClient[SessionRequest, SessionResponse]
+
+func (c *workerServiceClient) Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReleaseResponse)
+	err := c.cc.Invoke(ctx, WorkerService_Release_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *workerServiceClient) Exchange(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ExchangeRequest, ExchangeResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -77,10 +104,15 @@ type WorkerService_ExchangeClient = grpc.ClientStreamingClient[ExchangeRequest, 
 //
 // WorkerService is the protocol inside a cluster. It is not a public API.
 type WorkerServiceServer interface {
+	// Probe succeeds if the worker could take part in a job.
+	Probe(context.Context, *ProbeRequest) (*ProbeResponse, error)
 	// Session is a worker's part in one attempt at a job, which ends with the
-	// stream. The requests are open, load, then any batches and exports. Each gets
-	// one answer, and load may send progress before its own.
+	// stream. The requests are open, place, load, then any others. Each gets one
+	// answer, and load may send progress before its own. The worker's rows of the
+	// graph outlive the session; its blocks do not.
 	Session(grpc.BidiStreamingServer[SessionRequest, SessionResponse]) error
+	// Release frees what the worker holds of a job that no longer needs it.
+	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
 	// Exchange carries bytes from one worker of an open session to another.
 	Exchange(grpc.ClientStreamingServer[ExchangeRequest, ExchangeResponse]) error
 	mustEmbedUnimplementedWorkerServiceServer()
@@ -93,8 +125,14 @@ type WorkerServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedWorkerServiceServer struct{}
 
+func (UnimplementedWorkerServiceServer) Probe(context.Context, *ProbeRequest) (*ProbeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Probe not implemented")
+}
 func (UnimplementedWorkerServiceServer) Session(grpc.BidiStreamingServer[SessionRequest, SessionResponse]) error {
 	return status.Error(codes.Unimplemented, "method Session not implemented")
+}
+func (UnimplementedWorkerServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
 }
 func (UnimplementedWorkerServiceServer) Exchange(grpc.ClientStreamingServer[ExchangeRequest, ExchangeResponse]) error {
 	return status.Error(codes.Unimplemented, "method Exchange not implemented")
@@ -120,12 +158,48 @@ func RegisterWorkerServiceServer(s grpc.ServiceRegistrar, srv WorkerServiceServe
 	s.RegisterService(&WorkerService_ServiceDesc, srv)
 }
 
+func _WorkerService_Probe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ProbeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).Probe(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_Probe_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).Probe(ctx, req.(*ProbeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WorkerService_Session_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(WorkerServiceServer).Session(&grpc.GenericServerStream[SessionRequest, SessionResponse]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_SessionServer = grpc.BidiStreamingServer[SessionRequest, SessionResponse]
+
+func _WorkerService_Release_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReleaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).Release(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_Release_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).Release(ctx, req.(*ReleaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _WorkerService_Exchange_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(WorkerServiceServer).Exchange(&grpc.GenericServerStream[ExchangeRequest, ExchangeResponse]{ServerStream: stream})
@@ -140,7 +214,16 @@ type WorkerService_ExchangeServer = grpc.ClientStreamingServer[ExchangeRequest, 
 var WorkerService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "geospec.worker.v1.WorkerService",
 	HandlerType: (*WorkerServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Probe",
+			Handler:    _WorkerService_Probe_Handler,
+		},
+		{
+			MethodName: "Release",
+			Handler:    _WorkerService_Release_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Session",

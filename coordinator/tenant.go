@@ -1,0 +1,188 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/dataset"
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/gang"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/store"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// requeueAfter is how long a job that has no workers still counts as running.
+const requeueAfter = time.Second
+
+// tenant is one job under one leader, as a [gang.Host].
+type tenant struct {
+	s     *scheduler
+	entry *entry
+
+	// Guarded by the scheduler's mu.
+	claim   admission.Claim
+	offered signal
+}
+
+func newTenant(s *scheduler, e *entry) *tenant {
+	t := &tenant{s: s, entry: e}
+	t.claim.Begun = t.Record().GetEpoch() > 0
+	return t
+}
+
+// run sees the job to its end, unless the leadership ends first.
+func (t *tenant) run(leading context.Context) {
+	ctx, stop := context.WithCancel(leading)
+	defer stop()
+	t.s.q.note(t.entry, func() { t.entry.stop = stop })
+	if ended(t.Record().GetJob()) {
+		stop()
+	}
+	j := &gang.Job{
+		ID: t.entry.id, Cluster: t.s.q.cluster, Host: t, Store: t.s.store, Transport: t.s.config.Transport,
+		Log: t.s.log.With("job", t.entry.id), SaveEvery: t.s.config.CheckpointEvery,
+	}
+	outcome, err := t.perform(ctx, j)
+	if leading.Err() != nil {
+		return // the next leader takes the job over, and its workers keep their rows
+	}
+	record, err := t.s.q.update(t.entry, func(record *storev1.JobRecord) { conclude(record, outcome, err) })
+	if err != nil {
+		return
+	}
+	j.Log.Info("job ended", "state", record.GetJob().GetState(), "reason", record.GetJob().GetReason())
+	j.Release(leading)
+	t.s.change(func() { t.s.tenants = slices.DeleteFunc(t.s.tenants, func(other *tenant) bool { return other == t }) })
+
+	if record.GetJob().GetResult() != nil {
+		err = t.s.store.TidyJob(leading, j.ID, record.GetEpoch())
+	} else if record.GetEpoch() > 0 {
+		err = t.s.store.DeleteJob(leading, j.ID)
+	}
+	if err != nil && leading.Err() == nil {
+		j.Log.Warn("removing a job's saved work", "error", err)
+	}
+}
+
+func (t *tenant) perform(ctx context.Context, j *gang.Job) (outcome gang.Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	if j.Plan, err = t.plan(ctx); err != nil {
+		return outcome, err
+	}
+	needs := needsOf(j.Plan, t.Record().GetJob().GetPlacement())
+	j.Plan.Memory(1, 1) // so that a plan that panics does so here, and not under the lock
+	t.s.change(func() { t.claim.Needs = needs })
+	for offer, changed := t.Offer(); len(offer.Workers) == 0; offer, changed = t.Offer() {
+		if err := t.Await(ctx, changed); err != nil {
+			return outcome, err
+		}
+	}
+	return j.Run(ctx)
+}
+
+func (t *tenant) plan(ctx context.Context) (*job.Plan, error) {
+	spec := t.Record().GetJob().GetSpec()
+	if spec.GetNumerics() != engine.Numerics {
+		return nil, errors.New("the job was queued by a release with other numerics: submit it again")
+	}
+	t.s.planning <- struct{}{}
+	defer func() { <-t.s.planning }()
+	for {
+		plan, err := job.Restore(ctx, spec, t.s.store.Dataset)
+		if !errors.Is(err, store.ErrUnavailable) {
+			return plan, err
+		}
+		t.s.q.note(t.entry, func() { t.entry.waiting = "waiting for the store: " + err.Error() })
+	}
+}
+
+// conclude records how a job ended.
+func conclude(record *storev1.JobRecord, outcome gang.Outcome, err error) {
+	j := record.GetJob()
+	record.Checkpoints, record.Attempting = nil, false
+	if err == nil {
+		j.Result, j.Arrays, record.Parts = outcome.Result, outcome.Arrays, outcome.Parts
+		err = job.Shortfall(outcome.Result)
+	}
+	if j.State = geospecv1.JobState_JOB_STATE_SUCCEEDED; err != nil {
+		j.State, j.Reason, j.BadInput = geospecv1.JobState_JOB_STATE_FAILED, dataset.Printable(err.Error()), fault.IsInput(err)
+	}
+}
+
+// announce shows users what was last decided. The caller holds the scheduler's mu.
+func (t *tenant) announce() {
+	t.s.q.note(t.entry, func() { t.entry.waiting, t.entry.wanted = t.claim.Waiting, t.claim.Wanted })
+}
+
+func (t *tenant) Record() *storev1.JobRecord { return t.s.q.record(t.entry) }
+
+func (t *tenant) Update(edit func(*storev1.JobRecord)) error {
+	record, err := t.s.q.update(t.entry, edit)
+	if ended(record.GetJob()) && err == nil {
+		return context.Canceled
+	}
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	t.announce()
+	return err
+}
+
+func (t *tenant) Offer() (gang.Offer, <-chan struct{}) {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	if t.s.stale && len(t.claim.Workers) > 0 { // a job that waits is told by the scheduler
+		t.s.deal()
+	}
+	return gang.Offer{Workers: t.claim.Workers, Bytes: t.claim.Bytes}, t.offered.wait()
+}
+
+func (t *tenant) Await(ctx context.Context, changed <-chan struct{}) error {
+	var requeue <-chan time.Time
+	if t.Record().GetJob().GetState() == geospecv1.JobState_JOB_STATE_RUNNING {
+		requeue = time.After(requeueAfter)
+	}
+	select {
+	case <-changed:
+		return nil
+	case <-requeue:
+		return t.Update(func(record *storev1.JobRecord) { record.Job.State = geospecv1.JobState_JOB_STATE_QUEUED })
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t *tenant) Take(offer gang.Offer) {
+	t.s.change(func() { t.claim.Begun, t.claim.Using = true, offer.Bytes })
+}
+
+func (t *tenant) Avoid(worker, why string) {
+	t.s.change(func() {
+		if t.claim.Avoided == nil {
+			t.claim.Avoided = make(map[string]string)
+		}
+		if t.claim.Avoided[worker] = why; why == "" {
+			delete(t.claim.Avoided, worker)
+		}
+	})
+}
+
+func (t *tenant) Listed(worker string) bool {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	return t.s.listed[worker]
+}
+
+func (t *tenant) Report(p *geospecv1.Progress) {
+	t.s.q.note(t.entry, func() { t.entry.progress = p })
+}

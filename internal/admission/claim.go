@@ -1,0 +1,133 @@
+// Package admission decides which jobs run on which workers. Its decisions are plain
+// functions of the queue and the list of workers.
+package admission
+
+import (
+	"cmp"
+	"sort"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/pkg/graph"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	// A small job needs at most this much memory in one process.
+	smallBytes = 256e6
+
+	// On so few vertices round trips cost more than further workers gain.
+	fewVertices = 4096
+)
+
+// Needs is what a job asks for.
+type Needs struct {
+	Rows      int
+	Placement *geospecv1.Placement
+
+	// Memory is [job.Plan.Memory].
+	Memory func(workers, threads int) float64
+
+	known map[[2]int]uint64
+}
+
+// bytes returns what the job adds to a worker's memory, if it runs on so many like it.
+func (n *Needs) bytes(workers int, like *geospecv1.Worker) uint64 {
+	key := [2]int{workers, job.Threads(like, n.Placement)}
+	if _, ok := n.known[key]; !ok {
+		if n.known == nil {
+			n.known = make(map[[2]int]uint64)
+		}
+		n.known[key] = uint64(min(n.Memory(key[0], key[1])-job.ProcessBytes, 1<<62))
+	}
+	return n.known[key]
+}
+
+func (n *Needs) small() bool { return n.bytes(1, nil)+job.ProcessBytes <= smallBytes }
+
+func (n *Needs) least() int { return max(1, int(n.Placement.GetMinWorkers())) }
+
+// most returns the number of workers that the job can use.
+func (n *Needs) most() int {
+	most := cmp.Or(int(n.Placement.GetMaxWorkers()), graph.MaxVertices)
+	return min(most, graph.ShardCount(n.Rows))
+}
+
+// fewest returns how many workers like this one it takes to hold the job, or else the
+// most that it can use.
+func (n *Needs) fewest(like *geospecv1.Worker) (workers int, holds bool) {
+	fits := func(workers int) bool { return like == nil || n.bytes(workers, like) <= room(like) }
+	if workers = min(n.least(), n.most()); !fits(workers) {
+		workers += sort.Search(n.most()-workers, func(more int) bool { return fits(workers + more) })
+	}
+	return workers, fits(workers)
+}
+
+// room returns the memory that a worker has for jobs.
+func room(w *geospecv1.Worker) uint64 {
+	return w.GetMemoryBytes() - min(w.GetMemoryBytes(), job.ProcessBytes)
+}
+
+func largest(workers []*geospecv1.Worker) (best *geospecv1.Worker) {
+	for _, w := range workers {
+		if w.GetMemoryBytes() > best.GetMemoryBytes() {
+			best = w
+		}
+	}
+	return best
+}
+
+// Check refuses a job that needs more memory in all than a ceiling, unless that is 0.
+// A cluster that has already reached its ceiling also refuses one that its workers
+// cannot hold.
+func (n *Needs) Check(ceiling uint64, live []*geospecv1.Worker) error {
+	if ceiling == 0 {
+		return nil
+	}
+	like, present := largest(live), uint64(0)
+	for _, w := range live {
+		present += w.GetMemoryBytes()
+	}
+	workers, holds := n.fewest(like)
+	if !holds {
+		workers = min(workers, max(n.least(), len(live)))
+	}
+	each := n.bytes(workers, like) + job.ProcessBytes
+	switch total := float64(workers) * float64(each); {
+	case total > float64(ceiling):
+		return fault.Inputf("this job needs about %s of memory on %s, and a job here may use %s: run it on a larger cluster or make it smaller",
+			humanize.Bytes(uint64(min(total, 1<<63))), counted(workers), humanize.Bytes(ceiling))
+	case !holds && present >= ceiling:
+		return fault.Inputf("this job needs about %s of memory a worker on %s, and the largest has %s: allow it more workers or make it smaller",
+			humanize.Bytes(each), counted(workers), humanize.Bytes(like.GetMemoryBytes()))
+	}
+	return nil
+}
+
+// Claim is a job that has not ended, and what it has been given.
+type Claim struct {
+	Needs *Needs // nil until they are known
+
+	// Begun says that the job has run, so that it goes on with fewer workers than it
+	// first asked for.
+	Begun bool
+
+	// Avoided has the reason for each worker that the job cannot use, by id.
+	Avoided map[string]string
+
+	// Using is the memory that the job has on each of its workers, which can lag
+	// behind what it is granted.
+	Using uint64
+
+	Grant
+}
+
+// Grant is the decision about one job.
+type Grant struct {
+	Workers []*geospecv1.Worker
+	Bytes   uint64 // on each
+	Waiting string // why there are none
+	Wanted  int    // the workers that the job adds to the cluster's demand
+}

@@ -1,0 +1,219 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/job"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// SmallSlots is how many small jobs a worker runs beside its one large job, unless it
+// has more threads than that.
+const SmallSlots = 4
+
+const waitingItsTurn = "waiting for earlier jobs to free their workers"
+
+// seat is a worker, and the jobs on it.
+type seat struct {
+	*geospecv1.Worker
+	large, small           int
+	largeBytes, smallBytes uint64
+}
+
+// presence says whose load a job takes into account.
+type presence int
+
+const (
+	nobody presence = iota
+	largeJobs
+	allJobs
+)
+
+// free returns the memory that is left for a job, which is 0 without a slot.
+func (s *seat) free(small bool, others presence) uint64 {
+	taken := uint64(0)
+	if others >= largeJobs {
+		if taken += s.largeBytes; !small && s.large > 0 {
+			return 0
+		}
+	}
+	if others == allJobs {
+		if taken += s.smallBytes; small && s.small >= max(SmallSlots, int(s.GetThreads())) {
+			return 0
+		}
+	}
+	return room(s.Worker) - min(room(s.Worker), taken)
+}
+
+// table is the workers that can take jobs.
+type table struct {
+	seats     []*seat
+	byID      map[string]*seat
+	largest   *geospecv1.Worker
+	otherwise int // workers of another numerics version
+}
+
+func newTable(live []*geospecv1.Worker) *table {
+	t := &table{byID: make(map[string]*seat), largest: largest(live)}
+	for _, w := range live {
+		if w.GetNumerics() != engine.Numerics {
+			t.otherwise++
+		} else if !w.GetLeaving() {
+			t.seats = append(t.seats, &seat{Worker: w})
+			t.byID[w.GetId()] = t.seats[len(t.seats)-1]
+		}
+	}
+	return t
+}
+
+// occupy adds a claim's load to its workers, or with a sign of −1 takes it off.
+func (t *table) occupy(c *Claim, sign int) {
+	bytes := uint64(sign) * max(c.Bytes, c.Using) // which wraps round to subtract
+	for _, w := range c.Workers {
+		if s := t.byID[w.GetId()]; s == nil {
+			continue
+		} else if c.Needs.small() {
+			s.small, s.smallBytes = s.small+sign, s.smallBytes+bytes
+		} else {
+			s.large, s.largeBytes = s.large+sign, s.largeBytes+bytes
+		}
+	}
+}
+
+// Deal brings the grants up to date. The claims are oldest first.
+//
+// A job that runs keeps its workers, and takes any others that are free. One that waits
+// only for its turn holds back the later jobs that could delay it. One that the cluster
+// cannot run at all holds back none.
+func Deal(claims []*Claim, live []*geospecv1.Worker) {
+	t := newTable(live)
+	for _, c := range claims {
+		t.occupy(c, 1)
+	}
+	held, smallJobs := map[bool]bool{}, 0 // by whether a job is small
+	for _, c := range claims {
+		if c.Needs == nil {
+			held[false], held[true] = true, true
+			continue
+		}
+		small := c.Needs.small()
+		if c.Wanted, _ = c.Needs.fewest(t.largest); c.Needs.least() > c.Wanted {
+			c.Wanted = c.Needs.least()
+		}
+		if small && c.Wanted == 1 {
+			if smallJobs++; smallJobs%SmallSlots != 1 {
+				c.Wanted = 0
+			}
+		}
+		t.occupy(c, -1)
+		if len(c.Workers) > 0 || !held[small] {
+			t.grant(c)
+		}
+		if t.occupy(c, 1); len(c.Workers) > 0 {
+			c.Waiting = ""
+		} else if c.Waiting = t.obstacle(c); c.Waiting == waitingItsTurn && !held[small] {
+			// Small jobs may pass a large one, unless it is they that keep it waiting.
+			held[small] = true
+			if others, _ := t.fit(c, largeJobs); len(others) > 0 {
+				held[false], held[true] = true, true
+			}
+		}
+	}
+}
+
+func (t *table) grant(c *Claim) {
+	workers, bytes := t.fit(c, allJobs)
+	whole := !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool { return !t.usable(c, w.GetId()) })
+	keeps := len(workers) > len(c.Workers) && !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool {
+		return !slices.ContainsFunc(workers, func(chosen *geospecv1.Worker) bool { return chosen.GetId() == w.GetId() })
+	})
+	if !whole || keeps {
+		c.Workers, c.Bytes = workers, bytes
+	}
+}
+
+func (t *table) usable(c *Claim, id string) bool { return t.byID[id] != nil && c.Avoided[id] == "" }
+
+func (c *Claim) least() int {
+	if c.Begun {
+		return 1
+	}
+	return c.Needs.least()
+}
+
+// fit returns as many workers as can hold equal shares of a job, and the size of a share.
+func (t *table) fit(c *Claim, others presence) ([]*geospecv1.Worker, uint64) {
+	small, least, most := c.Needs.small(), min(c.least(), c.Needs.most()), c.Needs.most()
+	seats := slices.DeleteFunc(slices.Clone(t.seats), func(s *seat) bool { return !t.usable(c, s.GetId()) })
+	if len(seats) < c.least() {
+		return nil, 0
+	}
+	if small && c.Needs.Rows <= fewVertices && c.Needs.Placement.GetMaxWorkers() == 0 {
+		most, _ = c.Needs.fewest(t.largest)
+	}
+	own := make(map[string]int)
+	for _, w := range c.Workers {
+		own[w.GetId()] = 1
+	}
+	slices.SortStableFunc(seats, func(a, b *seat) int {
+		return cmp.Or(own[b.GetId()]-own[a.GetId()], a.large+a.small-b.large-b.small, cmp.Compare(b.free(small, others), a.free(small, others)))
+	})
+	for count := min(most, len(seats)); count >= least; {
+		var chosen []*geospecv1.Worker
+		share := uint64(0)
+		for _, s := range seats {
+			if need := c.Needs.bytes(count, s.Worker); len(chosen) < count && max(need, 1) <= s.free(small, others) {
+				chosen, share = append(chosen, s.Worker), max(share, need)
+			}
+		}
+		if len(chosen) == count {
+			return chosen, share
+		}
+		// One worker alone needs no buffers, so it may hold what two cannot.
+		count = min(count-1, max(len(chosen), 1))
+	}
+	return nil, 0
+}
+
+// obstacle says why a job has no workers.
+func (t *table) obstacle(c *Claim) string {
+	usable := len(t.seats)
+	for id := range c.Avoided {
+		if t.byID[id] != nil {
+			usable--
+		}
+	}
+	var why string
+	if usable < c.least() {
+		why = fmt.Sprintf("waiting for workers: it needs %d and the cluster has %d", c.least(), usable)
+	} else if usable == len(t.seats) && c.least() == 1 && c.Needs.bytes(1, t.largest) <= room(t.largest) && t.byID[t.largest.GetId()] != nil {
+		return waitingItsTurn // which spares a long queue the search below
+	} else if idle, _ := t.fit(c, nobody); len(idle) > 0 {
+		return waitingItsTurn
+	} else {
+		count := min(usable, c.Needs.most())
+		why = fmt.Sprintf("waiting for memory: on %s it needs about %s a worker, and the largest has %s", counted(count),
+			humanize.Bytes(c.Needs.bytes(count, t.largest)+job.ProcessBytes), humanize.Bytes(t.largest.GetMemoryBytes()))
+		if fewest, holds := c.Needs.fewest(t.largest); holds {
+			why += fmt.Sprintf("; %s of that size would hold it", counted(fewest))
+		}
+	}
+	if t.otherwise > 0 {
+		why += fmt.Sprintf(", besides %d of another numerics version", t.otherwise)
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Avoided)) {
+		if t.byID[id] != nil {
+			return why + "; it cannot use " + c.Avoided[id]
+		}
+	}
+	return why
+}
+
+func counted(workers int) string { return english.Plural(workers, "worker", "") }

@@ -1,0 +1,178 @@
+package gang
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/pkg/linalg"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
+)
+
+// machine is one attempt's workers as a [job.Machine]. Its methods run under the
+// gang's own context, which their callers pass.
+type machine struct {
+	*run
+	*gang
+	epoch     uint64
+	placement *geospecv1.Placement
+	layout    engine.Layout
+	entries   []int64 // by rank
+
+	base  *storev1.Checkpoint // that the attempt began from; empty if none
+	saved uint64              // the operations that the last checkpoint follows
+	next  uint64              // the number of the next operation
+	live  map[uint32]int      // the width of each block
+	clock clock
+	total *geospecv1.Run // the counts so far
+
+	// What the watcher and the solver tell each other.
+	loading atomic.Bool
+	change  atomic.Int32
+
+	reporter reporter
+}
+
+func (m *machine) Rows() int { return m.layout.Rows }
+
+func (m *machine) parts() []uint32 {
+	return wire.Map(m.layout.Runs(), func(run engine.Span) uint32 { return uint32(run.First) })
+}
+
+// Load brings the workers to the last checkpoint, or to the start.
+func (m *machine) Load(ctx context.Context, progress func(share float64)) (engine.Loaded, error) {
+	start := time.Now()
+	loaded, err := m.build(ctx, progress)
+	if m.graph == nil {
+		m.building += time.Since(start).Seconds()
+	}
+	if err != nil {
+		return loaded, err
+	}
+	if m.graph == nil {
+		m.graph, m.headway = wire.EncodeLoaded(loaded), true
+	}
+	whole := wire.DecodeLoaded(m.graph)
+	if loaded.Stats != whole.Stats {
+		return loaded, errors.New("internal error: the rebuilt graph is not the one that was lost")
+	}
+	return whole, m.restore(ctx)
+}
+
+func (m *machine) build(ctx context.Context, progress func(share float64)) (loaded engine.Loaded, err error) {
+	var saved []string
+	if m.epoch > 1 && m.Plan.Joins() {
+		if saved, err = checkpoint.PieceObjects(ctx, m.Store, m.ID); err != nil {
+			return loaded, err
+		}
+	}
+	m.loading.Store(true)
+	defer m.loading.Store(false)
+	shares, sum := make([]float64, len(m.members)), 0.0
+	responses, err := m.ask(func(to *member) *workerv1.SessionRequest {
+		load := &workerv1.Load{FirstWorkers: m.Host.Record().GetFirstWorkers(), SaveEvery: durationpb.New(m.pace.joinInterval())}
+		for i := to.rank; i < len(saved); i += len(m.members) {
+			load.Pieces = append(load.Pieces, saved[i])
+		}
+		return &workerv1.SessionRequest{Request: &workerv1.SessionRequest_Load{Load: load}}
+	}, func(rank int, share float64) {
+		sum, shares[rank] = sum+share-shares[rank], share
+		mean := sum / float64(len(shares))
+		if mean >= m.furthest+0.01 {
+			m.furthest, m.headway = mean, true
+		}
+		progress(mean)
+	})
+	for _, response := range responses {
+		loaded.Add(wire.DecodeLoaded(response.GetLoaded()))
+		m.entries = append(m.entries, response.GetLoaded().GetEntries())
+	}
+	return loaded, err
+}
+
+func (m *machine) replaying() bool { return m.next < m.base.GetOperations() }
+
+func (m *machine) Run(ctx context.Context, first uint64, ops []linalg.Op) (results [][]float64, err error) {
+	if m.replaying() {
+		results, err = m.journal.Replay(first, ops)
+		m.clock.since = time.Now()
+	} else if err = m.safePoint(ctx); err == nil {
+		results, err = m.perform(first, ops)
+	}
+	if err != nil {
+		m.fail(err)
+		return nil, err
+	}
+	m.next += uint64(len(ops))
+	m.count(ops)
+	return results, nil
+}
+
+func (m *machine) perform(first uint64, ops []linalg.Op) ([][]float64, error) {
+	batch := &workerv1.Batch{First: first, Ops: wire.Map(ops, wire.EncodeOp)}
+	responses, err := m.broadcast(&workerv1.SessionRequest{Request: &workerv1.SessionRequest_Batch{Batch: batch}})
+	if err != nil {
+		return nil, err
+	}
+	trees := make([]engine.Tree, len(ops))
+	for _, response := range responses {
+		if err := wire.AddPartials(trees, response.GetPartials()); err != nil {
+			return nil, err
+		}
+	}
+	results := engine.Totals(ops, trees)
+	return results, m.journal.Record(first, ops, results)
+}
+
+// count keeps track of the live blocks and of the work done.
+func (m *machine) count(ops []linalg.Op) {
+	m.total.RoundTrips++
+	for _, op := range ops {
+		switch op.Kind {
+		case linalg.OpNew:
+			for _, b := range op.Left {
+				m.live[b.ID] = b.Width
+			}
+		case linalg.OpFree:
+			for _, b := range op.Left {
+				delete(m.live, b.ID)
+			}
+		case linalg.OpProduct, linalg.OpOffDiagonal:
+			m.total.Products++
+			m.total.ProductColumns += uint64(op.Right.Columns())
+		default:
+		}
+	}
+}
+
+func (m *machine) liveBlocks() linalg.Tall {
+	var blocks linalg.Tall
+	for id, width := range m.live {
+		blocks = append(blocks, linalg.Block{ID: id, Width: width})
+	}
+	slices.SortFunc(blocks, func(a, b linalg.Block) int { return int(a.ID) - int(b.ID) })
+	return blocks
+}
+
+func (m *machine) Export(_ context.Context, export engine.Export) error {
+	if m.replaying() {
+		return checkpoint.ErrDiverged
+	}
+	_, err := m.broadcast(&workerv1.SessionRequest{Request: &workerv1.SessionRequest_Export{Export: wire.EncodeExport(export)}})
+	return err
+}
+
+func (m *machine) Timings() *geospecv1.Timings {
+	return &geospecv1.Timings{GraphSeconds: m.building, SolveSeconds: m.clock.seconds()}
+}
+
+func (m *machine) Expired(seconds float64) bool { return m.clock.expired(seconds) }

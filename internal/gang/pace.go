@@ -1,0 +1,50 @@
+package gang
+
+import (
+	"cmp"
+	"math"
+	"time"
+)
+
+const (
+	// Checkpoints may take this share of a job's time, which leaves room for an
+	// estimate that is too low.
+	checkpointShare = 0.04
+
+	leastInterval = 5 * time.Second
+	joinInterval  = time.Minute
+
+	// Until a checkpoint of some size has been timed, one worker is taken to write so
+	// many bytes a second, and several to gain by the root of their number.
+	assumedRate = 200e6
+	timedBytes  = 32e6
+)
+
+// pace decides when to take a checkpoint: once the time since the last pays for it.
+type pace struct {
+	every time.Duration // if not 0, overrides all else
+
+	last  time.Time // the end of the last checkpoint, or the start of the job
+	bytes float64   // of the last
+	cost  time.Duration
+}
+
+func (p *pace) joinInterval() time.Duration { return cmp.Or(p.every, joinInterval) }
+
+// due reports whether a checkpoint of so many bytes is due.
+func (p *pace) due(now time.Time, bytes float64, workers int) bool {
+	since := now.Sub(p.last)
+	if p.every > 0 {
+		return since >= p.every
+	}
+	rate := assumedRate * math.Sqrt(float64(workers))
+	if p.bytes >= timedBytes {
+		rate = p.bytes / p.cost.Seconds()
+	}
+	estimate := p.cost.Seconds() + max(0, bytes-p.bytes)/rate
+	return since >= leastInterval && since.Seconds()*checkpointShare >= estimate
+}
+
+func (p *pace) took(start, end time.Time, bytes float64) {
+	p.last, p.bytes, p.cost = end, bytes, end.Sub(start)
+}

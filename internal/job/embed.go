@@ -2,9 +2,9 @@ package job
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -16,9 +16,9 @@ func (t embedTask) resolve() error {
 	task := t.Spec.GetEmbed()
 	switch {
 	case task.Dim != nil && task.GetAutoDim():
-		return errors.New("an embedding takes dim or auto_dim, not both")
+		return fault.Fieldf("auto_dim", "an embedding takes dim or auto_dim, not both")
 	case task.Dim != nil && task.GetDim() == 0:
-		return errors.New("dim must be at least 1, not 0")
+		return fault.Fieldf("dim", "dim must be at least 1, not 0")
 	case task.Dim == nil && !task.GetAutoDim() && t.latent():
 		task.Dim = new(uint32(t.Model.D))
 	case task.Dim == nil:

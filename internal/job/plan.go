@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -45,7 +44,7 @@ func DatasetIDs(spec *geospecv1.JobSpec) []string {
 // in and every threshold computed.
 func Resolve(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
 	if spec.GetSource() == nil {
-		return nil, fault.Inputf("a job needs a source: a model, a graph or vectors")
+		return nil, fault.Fieldf("source", "a job needs a source: a model, a graph or vectors")
 	}
 	spec = proto.CloneOf(spec)
 	spec.Version, spec.Numerics = version.String(), engine.Numerics
@@ -54,7 +53,7 @@ func Resolve(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*
 	}
 	if model := spec.GetModel(); model != nil {
 		if err := resolveModel(model); err != nil {
-			return nil, fault.Input(err)
+			return nil, fault.Input(fault.InField("model", err))
 		}
 	}
 	p, err := Restore(ctx, spec, datasets)
@@ -67,7 +66,7 @@ func Resolve(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*
 	if source := spec.GetGraph(); source != nil {
 		source.LargestComponent = p.Dataset.Manifest.GetGraph().GetLargestComponent()
 		if _, err := graph.ParseSymmetrize(source.GetSymmetrize()); err != nil {
-			return nil, fault.Input(err)
+			return nil, fault.Input(fault.InField("graph.symmetrize", err))
 		}
 	}
 	if spec.GetVectors() != nil {
@@ -86,10 +85,10 @@ func Restore(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*
 		return p, err
 	}
 	if p.Labels, err = datasets(ctx, id); err != nil {
-		return nil, err
+		return nil, fault.InField("communities.labels_dataset", err)
 	}
 	if p.Labels.Dim() != 1 || p.Labels.Rows() != p.Rows {
-		return nil, fault.Inputf("dataset %s does not hold one label for each of %d vertices", id, p.Rows)
+		return nil, fault.Fieldf("communities.labels_dataset", "dataset %s does not hold one label for each of %d vertices", id, p.Rows)
 	}
 	return p, nil
 }
@@ -100,12 +99,16 @@ func restoreSource(ctx context.Context, spec *geospecv1.JobSpec, datasets Datase
 		model.Seed = spec.GetSeed()
 		return &Plan{Spec: spec, Rows: model.N, Model: &model}, fault.Input(model.Validate())
 	}
+	field := "graph.dataset"
+	if spec.GetVectors() != nil {
+		field = "vectors.dataset"
+	}
 	d, err := datasets(ctx, SourceID(spec))
 	if err != nil {
-		return nil, err
+		return nil, fault.InField(field, err)
 	}
 	if (d.Manifest.GetGraph() != nil) != (spec.GetGraph() != nil) {
-		return nil, fault.Inputf("dataset %s is not of the kind that the job's source names", d.ID)
+		return nil, fault.Fieldf(field, "dataset %s is not of the kind that the job's source names", d.ID)
 	}
 	return &Plan{Spec: spec, Rows: d.Rows(), Dataset: d}, nil
 }
@@ -122,18 +125,25 @@ func resolveDensity(source *geospecv1.ModelSource, n int) error {
 	others := max(float64(n)-1, 1)
 	switch {
 	case source.P == nil && source.Degree == nil:
-		return errors.New("a model needs p or degree")
+		return fault.Fieldf("degree", "a model needs p or degree")
 	case source.P == nil:
 		source.P = new(source.GetDegree() / others)
 	case source.Degree == nil:
 		source.Degree = new(source.GetP() * others)
 	case !(math.Abs(source.GetP()*others-source.GetDegree()) <= 1e-12*source.GetDegree()):
-		return errors.New("a model takes p or degree, and these two disagree")
+		return fault.Fieldf("degree", "a model takes p or degree, and these two disagree")
 	}
 	return nil
 }
 
-func resolveModel(source *geospecv1.ModelSource) error {
+func resolveModel(source *geospecv1.ModelSource) (err error) {
+	if source.P == nil {
+		defer func() {
+			if fault.Field(err) == "p" { // which follows from the degree
+				err = fault.Fieldf("degree", "%s", err.Error())
+			}
+		}()
+	}
 	if err := resolveDensity(source, int(source.GetN())); err != nil {
 		return err
 	}

@@ -2,11 +2,11 @@ package job
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -18,7 +18,7 @@ func (p *Plan) resolveLimits(iterations uint32) error {
 	p.Spec.Solver = cmp.Or(p.Spec.GetSolver(), &geospecv1.Solver{})
 	p.Spec.Solver.MaxIterations = cmp.Or(p.Spec.Solver.MaxIterations, &iterations)
 	if limit := p.Spec.GetSolver().GetTimeLimitSeconds(); !(limit >= 0 && limit <= mostSeconds) {
-		return fmt.Errorf("the time limit must be between 0 and %g seconds, not %g", mostSeconds, limit)
+		return fault.Fieldf("time_limit_seconds", "the time limit must be between 0 and %g seconds, not %g", mostSeconds, limit)
 	}
 	return nil
 }
@@ -27,20 +27,28 @@ func (p *Plan) resolveEigensolver() error {
 	err := p.resolveLimits(linalg.DefaultMaxIterations)
 	solver := p.Spec.GetSolver()
 	if solver.Gap != nil || solver.MaxRank != nil {
-		return errors.New("gap and max-rank apply to a semidefinite program, and this job is an eigensolve, which takes tol")
+		return fault.Fieldf(programField(solver), "gap and max-rank apply to a semidefinite program, and this job is an eigensolve, which takes tol")
 	}
 	solver.Tol = cmp.Or(solver.Tol, new(linalg.DefaultTolerance))
 	return err
+}
+
+// programField names a field for semidefinite programs that a solver has set.
+func programField(solver *geospecv1.Solver) string {
+	if solver.Gap != nil {
+		return "gap"
+	}
+	return "max_rank"
 }
 
 func (p *Plan) resolveSDPSolver() error {
 	err := p.resolveLimits(linalg.DefaultSDPIterations)
 	solver := p.Spec.GetSolver()
 	if solver.Tol != nil {
-		return errors.New("tol applies to an eigensolve, and this job is a semidefinite program, which takes gap")
+		return fault.Fieldf("tol", "tol applies to an eigensolve, and this job is a semidefinite program, which takes gap")
 	}
 	if solver.MaxRank != nil && solver.GetMaxRank() == 0 {
-		return fmt.Errorf("the rank limit must be between 1 and %d, not 0", linalg.MaxPairs)
+		return fault.Fieldf("max_rank", "the rank limit must be between 1 and %d, not 0", linalg.MaxPairs)
 	}
 	solver.Gap = cmp.Or(solver.Gap, new(linalg.DefaultGap))
 	return err

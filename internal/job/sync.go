@@ -2,9 +2,9 @@ package job
 
 import (
 	"cmp"
-	"errors"
 	"math"
 
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -39,7 +39,7 @@ func (t syncTask) resolve() error {
 	err := t.resolveLimits(analysis.DefaultSyncIterations)
 	solver := t.Spec.GetSolver()
 	if solver.Gap != nil || solver.MaxRank != nil {
-		return errors.New("gap and max-rank apply to a semidefinite program, and this job integrates trials, which takes tol")
+		return fault.Fieldf(programField(solver), "gap and max-rank apply to a semidefinite program, and this job integrates trials, which takes tol")
 	}
 	solver.Tol = cmp.Or(solver.Tol, new(analysis.DefaultStepError))
 	return cmp.Or(err, t.options().Validate())

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"errors"
-
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -53,9 +51,14 @@ func TaskName(spec *geospecv1.JobSpec) string {
 
 func (p *Plan) resolveTask() error {
 	if p.Spec.GetTask() == nil {
-		return errors.New("a job needs a task, such as generate, spectrum or embed")
+		return fault.Fieldf("task", "a job needs a task, such as generate, spectrum or embed")
 	}
-	return p.task().resolve()
+	err := p.task().resolve()
+	// The checks name a field, which belongs to the solver's message or else to the task's.
+	if p.Spec.GetSolver().ProtoReflect().Descriptor().Fields().ByTextName(fault.Field(err)) != nil {
+		return fault.InField("solver", err)
+	}
+	return fault.InField(TaskName(p.Spec), err)
 }
 
 // CheckTask refuses a task that no graph of a user's could run, so that a bad flag

@@ -30,16 +30,16 @@ func (p *Plan) resolveVectors(ctx context.Context) error {
 	switch degree := source.GetDegree(); {
 	case source.Threshold != nil:
 		if math.IsNaN(source.GetThreshold()) || math.IsInf(source.GetThreshold(), 0) {
-			return fault.Inputf("the threshold must be finite, not %g", source.GetThreshold())
+			return fault.Fieldf("vectors.threshold", "the threshold must be finite, not %g", source.GetThreshold())
 		}
 		if source.Degree == nil && source.GetNormalize() && math.Abs(source.GetThreshold()-1) < cosineRounding {
-			return fault.Inputf("float32 rounding would decide which cosines reach %v: to join equal directions, use a threshold of 0.999999",
+			return fault.Fieldf("vectors.threshold", "float32 rounding would decide which cosines reach %v: to join equal directions, use a threshold of 0.999999",
 				source.GetThreshold())
 		}
 	case source.Degree == nil:
-		return fault.Inputf("vectors need a threshold or a degree")
+		return fault.Fieldf("vectors.threshold", "vectors need a threshold or a degree")
 	case !(degree > 0 && degree <= others):
-		return fault.Inputf("the degree must be above 0 and at most %d for %d vectors, not %g", p.Rows-1, p.Rows, degree)
+		return fault.Fieldf("vectors.degree", "the degree must be above 0 and at most %d for %d vectors, not %g", p.Rows-1, p.Rows, degree)
 	default:
 		size = max(size, math.Sqrt(2*sampleEdges*others/degree))
 	}

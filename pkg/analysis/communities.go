@@ -62,7 +62,7 @@ func (o CommunityOptions) eigenproblem() linalg.EigenOptions {
 // Validate refuses options that are impossible on n vertices.
 func (o CommunityOptions) Validate(n int) error {
 	if !slices.Contains(CommunityEstimators, o.Estimator) {
-		return fmt.Errorf("the estimator must be one of %v, not %q", CommunityEstimators, o.Estimator)
+		return fault.Fieldf("estimator", "the estimator must be one of %v, not %q", CommunityEstimators, o.Estimator)
 	}
 	if o.Truth != nil && o.Truth.Width != 1 {
 		return fmt.Errorf("the true labels must be one column, not %d", o.Truth.Width)

@@ -2,8 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -87,23 +85,23 @@ func (o EmbedOptions) Validate(n int) error {
 	most, refined := min(n, linalg.MaxPairs)-o.skipped(), o.Estimator == RefinedEstimator
 	switch {
 	case !slices.Contains(Estimators, o.Estimator):
-		return fmt.Errorf("the estimator must be one of %v, not %q", Estimators, o.Estimator)
+		return fault.Fieldf("estimator", "the estimator must be one of %v, not %q", Estimators, o.Estimator)
 	case refined && !HasLinearSignal(o.Model):
-		return fmt.Errorf("the refined estimator needs the %s or %s model: use paper, normalized or adjacency", models.Sphere, models.Gaussian)
+		return fault.Fieldf("estimator", "the refined estimator needs the %s or %s model: use paper, normalized or adjacency", models.Sphere, models.Gaussian)
 	case refined && o.Model.D > most:
-		return fmt.Errorf("the refined estimator finds all %d coordinates, and at most %d are possible on %d vertices: use paper, with a smaller dim",
+		return fault.Fieldf("estimator", "the refined estimator finds all %d coordinates, and at most %d are possible on %d vertices: use paper, with a smaller dim",
 			o.Model.D, most, n)
 	case refined && (o.Dim < 1 || o.Dim > o.Model.D):
-		return fmt.Errorf("the refined estimator needs a dim from 1 to the model's d, %d: paper takes a larger or an automatic one", o.Model.D)
+		return fault.Fieldf("dim", "the refined estimator needs a dim from 1 to the model's d, %d: paper takes a larger or an automatic one", o.Model.D)
 	case most < 1:
-		return fmt.Errorf("the %s estimator needs at least 2 vertices", o.Estimator)
+		return fault.Fieldf("estimator", "the %s estimator needs at least 2 vertices", o.Estimator)
 	case o.Dim < 0 || o.Dim > most:
-		return fmt.Errorf("dim must be between 1 and %d for the %s estimator on %d vertices, not %d",
+		return fault.Fieldf("dim", "dim must be between 1 and %d for the %s estimator on %d vertices, not %d",
 			most, o.Estimator, n, o.Dim)
 	case o.Regularize != nil && o.Estimator != NormalizedEstimator:
-		return errors.New("regularize applies only to the normalized estimator")
+		return fault.Fieldf("regularize", "regularize applies only to the normalized estimator")
 	case o.Regularize != nil && !(*o.Regularize >= 0 && *o.Regularize <= math.MaxFloat64):
-		return fmt.Errorf("regularize must be finite and at least 0, not %g", *o.Regularize)
+		return fault.Fieldf("regularize", "regularize must be finite and at least 0, not %g", *o.Regularize)
 	}
 	return o.Eigenproblem(n).Validate(n)
 }

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -52,7 +51,7 @@ var Operators = []Operator{Adjacency, Centered, DoubleCentered, Normalized, Lapl
 // Validate refuses an unknown name.
 func (o Operator) Validate() error {
 	if !slices.Contains(Operators, o) {
-		return fmt.Errorf("the operator must be one of %v, not %q", Operators, o)
+		return fault.Fieldf("operator", "the operator must be one of %v, not %q", Operators, o)
 	}
 	return nil
 }
@@ -60,7 +59,7 @@ func (o Operator) Validate() error {
 // ValidateFor also refuses an operator that a model, which may be nil, does not have.
 func (o Operator) ValidateFor(model *models.Model) error {
 	if o == Residual && !HasLinearSignal(model) {
-		return fault.Inputf("the %s operator subtracts the latent rows' signal, so it needs the %s or %s model", o, models.Sphere, models.Gaussian)
+		return fault.Fieldf("operator", "the %s operator subtracts the latent rows' signal, so it needs the %s or %s model", o, models.Sphere, models.Gaussian)
 	}
 	return o.Validate()
 }

@@ -46,14 +46,14 @@ type SyncOptions struct {
 func (o SyncOptions) Validate() error {
 	switch {
 	case o.Trials < 0 || o.Trials > MaxTrials:
-		return fmt.Errorf("the number of trials must be between 0 and %d, not %d", MaxTrials, o.Trials)
+		return fault.Fieldf("trials", "the number of trials must be between 0 and %d, not %d", MaxTrials, o.Trials)
 	case !(o.StepError >= leastStepError && o.StepError <= mostStepError):
-		return fmt.Errorf("the tolerance of a trial's step must be between %g and %g, not %g",
+		return fault.Fieldf("tol", "the tolerance of a trial's step must be between %g and %g, not %g",
 			leastStepError, mostStepError, o.StepError)
 	case o.TrialEffort < 0:
 		return fmt.Errorf("the effort for a batch of trials must not be negative, and is %d", o.TrialEffort)
 	case o.MaxIterations < 1:
-		return fmt.Errorf("the iteration limit must be at least 1, not %d", o.MaxIterations)
+		return fault.Fieldf("max_iterations", "the iteration limit must be at least 1, not %d", o.MaxIterations)
 	}
 	return nil
 }

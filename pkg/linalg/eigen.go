@@ -1,8 +1,9 @@
 package linalg
 
 import (
-	"fmt"
 	"math"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // Which says where in the spectrum to look.
@@ -56,12 +57,12 @@ type Control struct {
 func (c Control) Validate() error {
 	switch {
 	case !(c.Tolerance > 0 && c.Tolerance < 1):
-		return fmt.Errorf("the tolerance must lie between 0 and 1, not %g", c.Tolerance)
+		return fault.Fieldf("tol", "the tolerance must lie between 0 and 1, not %g", c.Tolerance)
 	case c.Tolerance < MinTolerance:
-		return fmt.Errorf("a tolerance of %g is below the rounding error of float64: use %g or more",
+		return fault.Fieldf("tol", "a tolerance of %g is below the rounding error of float64: use %g or more",
 			c.Tolerance, MinTolerance)
 	case c.MaxIterations < 1:
-		return fmt.Errorf("the iteration limit must be at least 1, not %d", c.MaxIterations)
+		return fault.Fieldf("max_iterations", "the iteration limit must be at least 1, not %d", c.MaxIterations)
 	}
 	return nil
 }
@@ -98,13 +99,13 @@ func (o EigenOptions) Validate(n int) error {
 	switch o.Which {
 	case Largest, Smallest, Magnitude, Both:
 	default:
-		return fmt.Errorf("which must be largest, smallest, magnitude or both, not %q", o.Which)
+		return fault.Fieldf("which", "which must be largest, smallest, magnitude or both, not %q", o.Which)
 	}
 	if o.K < 1 || o.K > n {
-		return fmt.Errorf("k must be between 1 and the number of vertices, %d, not %d", n, o.K)
+		return fault.Fieldf("k", "k must be between 1 and the number of vertices, %d, not %d", n, o.K)
 	}
 	if o.Pairs(n) > MaxPairs {
-		return fmt.Errorf("%d eigenpairs are more than the limit of %d", o.Pairs(n), MaxPairs)
+		return fault.Fieldf("k", "%d eigenpairs are more than the limit of %d", o.Pairs(n), MaxPairs)
 	}
 	return o.Control.Validate()
 }

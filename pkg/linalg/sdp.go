@@ -2,8 +2,9 @@ package linalg
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // The further reasons for which a semidefinite program stops.
@@ -60,13 +61,13 @@ type SDPProgress struct {
 func (c SDPControl) Validate() error {
 	switch {
 	case !(c.Gap > 0 && c.Gap < 1):
-		return fmt.Errorf("the gap must lie between 0 and 1, not %g", c.Gap)
+		return fault.Fieldf("gap", "the gap must lie between 0 and 1, not %g", c.Gap)
 	case c.Gap < MinGap:
-		return fmt.Errorf("a gap of %g is below the rounding error of the bound: use %g or more", c.Gap, MinGap)
+		return fault.Fieldf("gap", "a gap of %g is below the rounding error of the bound: use %g or more", c.Gap, MinGap)
 	case c.MaxIterations < 1:
-		return fmt.Errorf("the iteration limit must be at least 1, not %d", c.MaxIterations)
+		return fault.Fieldf("max_iterations", "the iteration limit must be at least 1, not %d", c.MaxIterations)
 	case c.MaxRank < 0 || c.MaxRank > MaxPairs:
-		return fmt.Errorf("the rank limit must be between 1 and %d, not %d", MaxPairs, c.MaxRank)
+		return fault.Fieldf("max_rank", "the rank limit must be between 1 and %d, not %d", MaxPairs, c.MaxRank)
 	}
 	return nil
 }

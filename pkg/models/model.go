@@ -1,8 +1,9 @@
 package models
 
 import (
-	"fmt"
 	"math"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // Kind names a model.
@@ -52,23 +53,23 @@ func (m Model) validate(maxVertices int64) error {
 	case Mixture, ErdosRenyi:
 		maxP = 1
 	default:
-		return fmt.Errorf("model is %q: it must be %s, %s, %s or %s", m.Kind, Sphere, Gaussian, Mixture, ErdosRenyi)
+		return fault.Fieldf("kind", "model is %q: it must be %s, %s, %s or %s", m.Kind, Sphere, Gaussian, Mixture, ErdosRenyi)
 	}
 
 	switch {
 	case m.N < 2 || int64(m.N) > maxVertices:
-		return fmt.Errorf("n is %d: it must be from 2 to %d", m.N, maxVertices)
+		return fault.Fieldf("n", "n is %d: it must be from 2 to %d", m.N, maxVertices)
 	case m.Kind == ErdosRenyi && m.D != 0:
-		return fmt.Errorf("d is %d: the %s model has no latent rows, and takes no d", m.D, m.Kind)
+		return fault.Fieldf("d", "d is %d: the %s model has no latent rows, and takes no d", m.D, m.Kind)
 	case m.Kind != ErdosRenyi && (m.D < minDim || m.D > MaxDim):
-		return fmt.Errorf("d is %d: the %s model needs d from %d to %d", m.D, m.Kind, minDim, MaxDim)
+		return fault.Fieldf("d", "d is %d: the %s model needs d from %d to %d", m.D, m.Kind, minDim, MaxDim)
 	case math.IsNaN(m.P) || m.P <= 0 || m.P >= maxP:
-		return fmt.Errorf("p is %g: the %s model needs 0 < p < %g (a mean degree above 0 and below %.10g)",
+		return fault.Fieldf("p", "p is %g: the %s model needs 0 < p < %g (a mean degree above 0 and below %.10g)",
 			m.P, m.Kind, maxP, maxP*float64(m.N-1))
 	case m.Kind != Mixture && m.Mu != 0:
-		return fmt.Errorf("mu is %g: only the %s model takes mu, not the %s model", m.Mu, Mixture, m.Kind)
+		return fault.Fieldf("mu", "mu is %g: only the %s model takes mu, not the %s model", m.Mu, Mixture, m.Kind)
 	case math.IsNaN(m.Mu) || math.IsInf(m.Mu, 0) || m.Mu < 0:
-		return fmt.Errorf("mu is %g: it must be finite and at least 0", m.Mu)
+		return fault.Fieldf("mu", "mu is %g: it must be finite and at least 0", m.Mu)
 	}
 	return nil
 }

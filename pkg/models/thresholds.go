@@ -3,6 +3,8 @@ package models
 import (
 	"fmt"
 	"math"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // Thresholds holds the numbers that follow from a model's kind, d, p and μ.
@@ -44,10 +46,10 @@ func (m Model) Thresholds() (Thresholds, error) {
 		return Thresholds{}, nil
 	}
 	if m.P < minP {
-		return Thresholds{}, fmt.Errorf("p is %g: a threshold can be computed only for p of at least %g", m.P, minP)
+		return Thresholds{}, fault.Fieldf("p", "p is %g: a threshold can be computed only for p of at least %g", m.P, minP)
 	}
 	if maxMu := maxSeparation / math.Sqrt(float64(m.D)); m.Mu > maxMu {
-		return Thresholds{}, fmt.Errorf("mu is %g: at d = %d a threshold can be computed only for mu up to %g", m.Mu, m.D, maxMu)
+		return Thresholds{}, fault.Fieldf("mu", "mu is %g: at d = %d a threshold can be computed only for mu up to %g", m.Mu, m.D, maxMu)
 	}
 
 	var (

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -27,19 +26,13 @@ func (p Part) key() (string, error) {
 	return fmt.Sprintf("jobs/%s/%d/%s-%010d", p.Job, p.Epoch, p.Array, p.FirstRow), nil
 }
 
-// WritePart stores what write produces.
+// WritePart stores what write produces, which it may be asked to do again.
 func (s *Store) WritePart(ctx context.Context, part Part, write func(io.Writer) error) error {
 	key, err := part.key()
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, key, func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 1<<20)
-		if err := write(buffered); err != nil {
-			return err
-		}
-		return buffered.Flush()
-	})
+	return s.put(ctx, key, write)
 }
 
 // OpenPart reads a part.
@@ -48,9 +41,5 @@ func (s *Store) OpenPart(ctx context.Context, part Part) (io.ReadCloser, error) 
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.bucket.NewReader(ctx, key, nil)
-	if missing(err) {
-		return nil, fmt.Errorf("%s is not in the store", key)
-	}
-	return r, err
+	return s.open(ctx, key, 0, -1)
 }

@@ -7,17 +7,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/spool"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	heldInMemory = 32 << 20 // a larger object of an upload waits in a scratch file
+	cleanUpLimit = 10 * time.Second
 )
 
 // ErrNoDataset reports a dataset that was never uploaded whole, or was deleted.
-var ErrNoDataset = errors.New("is not in the store")
+var ErrNoDataset = fmt.Errorf("%w", ErrMissing)
 
 // datasetID matches a hash and nothing else, so that no folder of a user's is ever
 // taken for a dataset.
@@ -32,9 +40,9 @@ func (s *Store) Dataset(ctx context.Context, id string) (*dataset.Dataset, error
 	if !datasetID.MatchString(id) {
 		return nil, fault.Inputf("dataset %q %w", id, ErrNoDataset)
 	}
-	encoded, err := s.bucket.ReadAll(ctx, manifestKey(id))
+	encoded, err := s.readAll(ctx, manifestKey(id))
 	switch {
-	case missing(err):
+	case errors.Is(err, ErrMissing):
 		return nil, fault.Inputf("dataset %s %w", id, ErrNoDataset)
 	case err != nil:
 		return nil, err
@@ -42,44 +50,71 @@ func (s *Store) Dataset(ctx context.Context, id string) (*dataset.Dataset, error
 		return nil, fmt.Errorf("the manifest of dataset %s is damaged", id)
 	}
 	return dataset.Parse(encoded, func(ctx context.Context, object int, offset, length int64) (io.ReadCloser, error) {
-		return s.bucket.NewRangeReader(ctx, objectKey(id, object), offset, length, nil)
+		return s.open(ctx, objectKey(id, object), offset, length)
 	})
 }
 
 // PutDataset stores the objects that body holds back to back, each checked against
-// its hash, and last the manifest, which makes the dataset visible. A failure
-// removes what was stored, so no other upload of this dataset may be under way.
+// its hash, and last the manifest, which makes the dataset visible.
+//
+// A wrong upload, or one that fills the store, is removed. One that is merely cut
+// off stays, unseen, for the sweep: its client may by now be repeating it through
+// another coordinator.
 func (s *Store) PutDataset(ctx context.Context, d *dataset.Dataset, body io.Reader) (err error) {
 	defer func() {
-		if err != nil {
-			err = errors.Join(err, s.DeleteDataset(context.WithoutCancel(ctx), d.ID))
+		if fault.IsInput(err) || errors.Is(err, ErrFull) {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+			defer cancel()
+			if _, unseen := s.Dataset(ctx, d.ID); errors.Is(unseen, ErrNoDataset) {
+				_ = s.DeleteDataset(ctx, d.ID) // or else the sweep does
+			}
 		}
 	}()
 	for i, object := range d.Manifest.GetObjects() {
-		err := s.put(ctx, objectKey(d.ID, i), func(w io.Writer) error {
-			hash := sha256.New()
-			_, err := io.CopyN(io.MultiWriter(w, hash), body, int64(object.GetSize()))
-			if errors.Is(err, io.EOF) {
-				return fault.Inputf("the upload ended inside object %d", i)
-			}
-			if err == nil && !bytes.Equal(hash.Sum(nil), object.GetSha256()) {
-				return fault.Inputf("object %d of the upload does not match its hash", i)
-			}
-			return err
-		})
-		if err != nil {
+		if err := s.putObject(ctx, d.ID, i, object, body); err != nil {
 			return err
 		}
 	}
 	return s.TouchDataset(ctx, d)
 }
 
-// TouchDataset writes a dataset's manifest, which records the time of its upload.
-func (s *Store) TouchDataset(ctx context.Context, d *dataset.Dataset) error {
-	return s.put(ctx, manifestKey(d.ID), func(w io.Writer) error {
-		_, err := w.Write(d.Encoded)
+// putObject takes a whole object from body before it writes any, since the write may
+// have to be repeated.
+func (s *Store) putObject(ctx context.Context, id string, i int, object *geospecv1.Object, body io.Reader) error {
+	size, hash := int64(min(object.GetSize(), math.MaxInt64)), sha256.New()
+	body = io.TeeReader(body, hash)
+	var held io.ReaderAt
+	var err error
+	if size <= heldInMemory {
+		data := make([]byte, size)
+		_, err = io.ReadFull(body, data)
+		held = bytes.NewReader(data)
+	} else {
+		var file *os.File
+		if file, err = spool.New(""); err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.CopyN(file, body, size)
+		held = file
+	}
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fault.Inputf("the upload ended inside object %d", i)
+	case err != nil:
+		return err
+	case !bytes.Equal(hash.Sum(nil), object.GetSha256()):
+		return fault.Inputf("object %d of the upload does not match its hash", i)
+	}
+	return s.put(ctx, objectKey(id, i), func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(held, 0, size))
 		return err
 	})
+}
+
+// TouchDataset writes a dataset's manifest, which records the time of its upload.
+func (s *Store) TouchDataset(ctx context.Context, d *dataset.Dataset) error {
+	return s.putBytes(ctx, manifestKey(d.ID), d.Encoded)
 }
 
 // DeleteDataset hides a dataset and then removes it.
@@ -87,26 +122,30 @@ func (s *Store) DeleteDataset(ctx context.Context, id string) error {
 	if !datasetID.MatchString(id) {
 		return fmt.Errorf("%q is not a dataset's id", id)
 	}
-	if err := s.bucket.Delete(ctx, manifestKey(id)); err != nil && !missing(err) {
+	if err := s.deleteObject(ctx, manifestKey(id)); err != nil {
 		return err
 	}
-	return s.deleteFolder("datasets/" + id + "/")
+	return s.deleteFolder(ctx, "datasets/"+id+"/")
 }
 
 // Datasets returns when each dataset, whole or not, was last written to.
 func (s *Store) Datasets(ctx context.Context) (map[string]time.Time, error) {
-	ids, err := s.folders(ctx, "datasets/")
+	folders, err := s.entries(ctx, "datasets/")
 	if err != nil {
 		return nil, err
 	}
 	uploaded := make(map[string]time.Time)
-	for _, id := range ids {
-		if !datasetID.MatchString(id) {
+	for _, folder := range folders {
+		if !datasetID.MatchString(folder.name) {
 			continue
 		}
-		// Storing any object changes the time of its folder.
-		if info, err := os.Stat(filepath.Join(s.dir, "datasets", id)); err == nil {
-			uploaded[id] = info.ModTime()
+		objects, err := s.entries(ctx, "datasets/"+folder.name+"/")
+		if err != nil {
+			return nil, err
+		}
+		last := slices.MaxFunc(append(objects, folder), func(a, b entry) int { return a.modified.Compare(b.modified) })
+		if !last.modified.IsZero() {
+			uploaded[folder.name] = last.modified
 		}
 	}
 	return uploaded, nil

@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"path/filepath"
+	"errors"
 	"strings"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -16,9 +14,9 @@ const ownerKey = "geospec-cluster"
 
 // Owner returns the id of the store's cluster, or "".
 func (s *Store) Owner(ctx context.Context) (string, error) {
-	id, err := s.bucket.ReadAll(ctx, ownerKey)
-	if err != nil && !missing(err) {
-		return "", fmt.Errorf("reading the store: %w", err)
+	id, err := s.readAll(ctx, ownerKey)
+	if err != nil && !errors.Is(err, ErrMissing) {
+		return "", err
 	}
 	return strings.TrimSpace(string(id)), nil
 }
@@ -30,11 +28,8 @@ func (s *Store) Claim(ctx context.Context, cluster string) error {
 	case err != nil || owner == cluster:
 		return err
 	case owner != "":
-		return fault.Inputf("the store belongs to a cluster with another etcd: choose another, or remove %s if that cluster is gone",
-			filepath.Join(s.dir, ownerKey))
+		return fault.Inputf("the store belongs to a cluster with another etcd: choose another, or remove %s/%s if that cluster is gone",
+			s, ownerKey)
 	}
-	return s.put(ctx, ownerKey, func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, cluster)
-		return err
-	})
+	return s.putBytes(ctx, ownerKey, []byte(cluster+"\n"))
 }

@@ -1,18 +1,14 @@
 package store
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 )
 
 // Saved names a folder of what a job saves in order to recover: one checkpoint, or
 // the finished pieces of its join.
 type Saved struct{ Job, Folder string }
-
-var savedName = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
 
 func savedPrefix(job string) (string, error) {
 	if !plainName.MatchString(job) {
@@ -23,7 +19,7 @@ func savedPrefix(job string) (string, error) {
 
 func (f Saved) prefix() (string, error) {
 	prefix, err := savedPrefix(f.Job)
-	if err == nil && !savedName.MatchString(f.Folder) {
+	if err == nil && !plainName.MatchString(f.Folder) {
 		err = fmt.Errorf("a job cannot save a folder %q", f.Folder)
 	}
 	return prefix + f.Folder + "/", err
@@ -31,7 +27,7 @@ func (f Saved) prefix() (string, error) {
 
 func (f Saved) key(name string) (string, error) {
 	prefix, err := f.prefix()
-	if err == nil && !savedName.MatchString(name) {
+	if err == nil && !plainName.MatchString(name) {
 		err = fmt.Errorf("a job cannot save an object %q", name)
 	}
 	return prefix + name, err
@@ -43,13 +39,7 @@ func (s *Store) WriteSaved(ctx context.Context, folder Saved, name string, write
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, key, func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 1<<20)
-		if err := write(buffered); err != nil {
-			return err
-		}
-		return buffered.Flush()
-	})
+	return s.put(ctx, key, write)
 }
 
 // OpenSaved reads part of an object, or with a length of -1 the rest of it.
@@ -58,11 +48,7 @@ func (s *Store) OpenSaved(ctx context.Context, folder Saved, name string, offset
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.bucket.NewRangeReader(ctx, key, offset, length, nil)
-	if missing(err) {
-		return nil, fmt.Errorf("%s %w", key, ErrMissing)
-	}
-	return r, err
+	return s.open(ctx, key, offset, length)
 }
 
 // SavedObjects lists the names in a folder, in order.
@@ -71,7 +57,7 @@ func (s *Store) SavedObjects(ctx context.Context, folder Saved) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	return s.folders(ctx, prefix)
+	return s.names(ctx, prefix)
 }
 
 // SavedFolders lists a job's folders.
@@ -80,14 +66,14 @@ func (s *Store) SavedFolders(ctx context.Context, job string) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	return s.folders(ctx, prefix)
+	return s.names(ctx, prefix)
 }
 
 // DeleteSaved removes a folder.
-func (s *Store) DeleteSaved(_ context.Context, folder Saved) error {
+func (s *Store) DeleteSaved(ctx context.Context, folder Saved) error {
 	prefix, err := folder.prefix()
 	if err != nil {
 		return err
 	}
-	return s.deleteFolder(prefix)
+	return s.deleteFolder(ctx, prefix)
 }

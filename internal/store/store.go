@@ -1,115 +1,127 @@
-// Package store keeps a cluster's bulk data, datasets and result arrays, in a
-// blob store. Every key is made here, from ids that have been checked.
+// Package store keeps a cluster's bulk data (datasets, checkpoints and result
+// arrays) in a folder or an S3 bucket. Every key is made here, from ids that have
+// been checked.
+//
+// An object appears whole or not at all. Every call is repeated while the store
+// errs or hangs, until its context ends or [RetryLimit] has passed.
 package store
 
 import (
 	"context"
-	"errors"
-	"io"
+	"log/slog"
 	"net/url"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"gocloud.dev/blob"
-	"gocloud.dev/blob/fileblob"
-	"gocloud.dev/gcerrors"
 
 	"github.com/geospec/geospec/internal/fault"
 )
 
 // Store is safe for concurrent use.
 type Store struct {
+	// Log, if set before the first call, is told of calls that keep failing.
+	Log *slog.Logger
+
 	bucket *blob.Bucket
-	dir    string
+	tree   tree
+	name   string // the location without its settings, fit to be shown
+	limit  time.Duration
 }
 
-// Open opens a folder, given as a path or a file:// URL, and makes it if need be.
-// All the coordinators and workers of a cluster must see the same one.
+// tree is what differs between a folder and a bucket. Prefixes end in a slash. Each
+// method makes one try.
+type tree interface {
+	// present fails if the store as a whole is gone, so that its absence is not
+	// mistaken for an object's.
+	present() error
+	// settle makes the name of an object that was just written survive a power cut.
+	settle(key string) error
+	// list returns what lies directly under a prefix.
+	list(t *try, prefix string) ([]entry, error)
+	// remove deletes all that lies under a prefix, unfinished writes included.
+	remove(t *try, prefix string) error
+}
+
+// entry is an object or a folder.
+type entry struct {
+	name     string
+	modified time.Time // zero for a folder in a bucket
+}
+
+// Open opens a folder, given as a path or a file:// URL, and makes it if need be; or
+// a bucket, given as s3://bucket/prefix?settings. It fails within seconds if the
+// store cannot be used. All the coordinators and workers of a cluster must see the
+// same one.
 func Open(location string) (*Store, error) {
-	if strings.Contains(location, "://") {
-		u, err := url.Parse(location)
-		if err != nil || u.Scheme != "file" || u.Host != "" || u.Path == "" {
-			return nil, fault.Inputf("the store must be a folder or a URL such as file:///var/lib/geospec, not %q", location)
+	if !strings.Contains(location, "://") {
+		return openFolder(location)
+	}
+	// No error quotes the URL, in case somebody has put a secret in it.
+	u, err := url.Parse(location)
+	switch {
+	case strings.HasPrefix(location, "s3://") && strings.Contains(strings.ReplaceAll(location, "%40", "@"), "@"):
+		return nil, fault.Inputf("the store's URL must hold no credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	case err != nil:
+	case u.Scheme == "file":
+		if u.Host == "" && u.Path != "" {
+			return openFolder(u.Path)
 		}
-		location = u.Path
+	case u.Scheme == "s3":
+		return openS3(u)
+	case blob.DefaultURLMux().ValidBucketScheme(u.Scheme):
+		bucket, err := blob.OpenBucket(context.Background(), location)
+		if err != nil {
+			return nil, err
+		}
+		return &Store{bucket: bucket, tree: bucketTree{bucket}, name: u.Scheme + "://" + u.Host, limit: RetryLimit}, nil
 	}
-	dir, err := filepath.Abs(location)
-	if err != nil {
-		return nil, err
-	}
-	bucket, err := fileblob.OpenBucket(dir, &fileblob.Options{
-		CreateDir: true, DirFileMode: 0o700,
-		NoTempDir: true, // a rename from the temporary folder fails across mounts
-		Metadata:  fileblob.MetadataDontWrite,
-	})
-	if err != nil {
-		return nil, fault.Inputf("opening the store: %w", err)
-	}
-	return &Store{bucket: bucket, dir: dir}, nil
+	return nil, fault.Inputf("the store must be a folder, or a URL such as file:///var/lib/geospec or s3://bucket/prefix")
 }
 
 // Close releases the store.
 func (s *Store) Close() error { return s.bucket.Close() }
 
-// put stores an object whole or not at all, and durably, since etcd may name it
-// as soon as put returns.
-func (s *Store) put(ctx context.Context, key string, write func(io.Writer) error) error {
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
-	var file *os.File
-	w, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{
-		ContentType: "application/octet-stream",
-		BeforeWrite: func(as func(any) bool) error {
-			as(&file)
-			return nil
-		},
+// String names the store, without the settings in its URL.
+func (s *Store) String() string { return s.name }
+
+// entries lists what lies directly under a prefix, in order of name.
+func (s *Store) entries(ctx context.Context, prefix string) (found []entry, err error) {
+	err = s.retry(ctx, "listing "+prefix, func(t *try) (err error) {
+		found, err = s.tree.list(t, prefix)
+		return err
 	})
-	if err != nil {
-		return err
-	}
-	if err = write(w); err == nil && file != nil {
-		err = file.Sync()
-	}
-	if err != nil {
-		abandon()
-		_ = w.Close() // which discards the object
-		return err
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	for folder := key; folder != "."; {
-		folder = filepath.Dir(folder)
-		f, err := os.Open(filepath.Join(s.dir, folder))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(f.Sync(), f.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	found = slices.DeleteFunc(found, func(e entry) bool { return e.name == "" || strings.HasSuffix(e.name, unfinishedSuffix) })
+	slices.SortFunc(found, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	return found, err
 }
 
-// deleteFolder removes every object under a prefix that ends in a slash.
-func (s *Store) deleteFolder(prefix string) error {
-	// The bucket's own Delete would leave the folders behind.
-	return os.RemoveAll(filepath.Join(s.dir, prefix))
-}
-
-// folders lists the names directly under a prefix that ends in a slash.
-func (s *Store) folders(ctx context.Context, prefix string) ([]string, error) {
+// names lists the names directly under a prefix, in order.
+func (s *Store) names(ctx context.Context, prefix string) ([]string, error) {
+	found, err := s.entries(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	for objects := s.bucket.List(&blob.ListOptions{Prefix: prefix, Delimiter: "/"}); ; {
-		object, err := objects.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return names, nil
-		} else if err != nil {
-			return nil, err
-		}
-		names = append(names, strings.TrimSuffix(strings.TrimPrefix(object.Key, prefix), "/"))
+	for _, e := range found {
+		names = append(names, e.name)
 	}
+	return names, nil
 }
 
-func missing(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
+// deleteFolder removes every object under a prefix.
+func (s *Store) deleteFolder(ctx context.Context, prefix string) error {
+	return s.retry(ctx, "removing "+prefix, func(t *try) error { return s.tree.remove(t, prefix) })
+}
+
+// deleteObject removes an object, if it exists.
+func (s *Store) deleteObject(ctx context.Context, key string) error {
+	return s.retry(ctx, "removing "+key, func(t *try) error {
+		err := s.bucket.Delete(t.ctx, key)
+		if missing(err) {
+			return s.tree.present()
+		}
+		return err
+	})
+}

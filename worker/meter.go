@@ -61,6 +61,7 @@ func (s *session) tallied(solving bool) *geospecv1.WorkerShare {
 		add(&tally.BytesSent, m.sent, sent)
 		add(&tally.BytesReceived, m.received, received)
 		add(&tally.SendSeconds, m.sending, sending.Seconds())
+		tally.PassSeconds += s.engine.TakePassTime().Seconds()
 		if m.waited, m.pairs = waited, pairs; solving {
 			tally.SolveBytesReceived += received
 		}

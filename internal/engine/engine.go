@@ -62,6 +62,7 @@ type Engine struct {
 	nextOp  uint64
 
 	pairsTested atomic.Int64
+	inPasses    stopwatch
 }
 
 // shard is an owned shard. Blocks hold the owned rows back to back.

@@ -86,6 +86,7 @@ type panelVisit[T any] func(panel int, rows []T, shards []shard, fresh int) erro
 // lap shows each owned shard every panel of an operand, of which own has this
 // engine's rows.
 func lap[T float32 | float64](e *Engine, own []T, width int, buffers *panelBuffers[T], visit panelVisit[T]) error {
+	defer e.inPasses.add(time.Now())
 	x := operand[T]{e, own, width, buffers}
 	receive := func() error { return x.receive(visit) }
 	if e.Layout.Engines == 1 {

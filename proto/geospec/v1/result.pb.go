@@ -1160,8 +1160,10 @@ type WorkerShare struct {
 	BytesReceived uint64 `protobuf:"varint,10,opt,name=bytes_received,json=bytesReceived,proto3" json:"bytes_received,omitempty"`
 	// The part of bytes_received that came while solving.
 	SolveBytesReceived uint64 `protobuf:"varint,11,opt,name=solve_bytes_received,json=solveBytesReceived,proto3" json:"solve_bytes_received,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// In sparse products and other passes over the entries, waiting included.
+	PassSeconds   float64 `protobuf:"fixed64,12,opt,name=pass_seconds,json=passSeconds,proto3" json:"pass_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WorkerShare) Reset() {
@@ -1267,6 +1269,13 @@ func (x *WorkerShare) GetBytesReceived() uint64 {
 func (x *WorkerShare) GetSolveBytesReceived() uint64 {
 	if x != nil {
 		return x.SolveBytesReceived
+	}
+	return 0
+}
+
+func (x *WorkerShare) GetPassSeconds() float64 {
+	if x != nil {
+		return x.PassSeconds
 	}
 	return 0
 }
@@ -1539,7 +1548,7 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\vround_trips\x18\v \x01(\x04R\n" +
 	"roundTrips\x12\x1a\n" +
 	"\bproducts\x18\f \x01(\x04R\bproducts\x12'\n" +
-	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\"\x8d\x03\n" +
+	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\"\xb0\x03\n" +
 	"\vWorkerShare\x12\x16\n" +
 	"\x06worker\x18\x01 \x01(\tR\x06worker\x12.\n" +
 	"\x06shards\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x06shards\x12\x12\n" +
@@ -1553,7 +1562,8 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"bytes_sent\x18\t \x01(\x04R\tbytesSent\x12%\n" +
 	"\x0ebytes_received\x18\n" +
 	" \x01(\x04R\rbytesReceived\x120\n" +
-	"\x14solve_bytes_received\x18\v \x01(\x04R\x12solveBytesReceived\"4\n" +
+	"\x14solve_bytes_received\x18\v \x01(\x04R\x12solveBytesReceived\x12!\n" +
+	"\fpass_seconds\x18\f \x01(\x01R\vpassSeconds\"4\n" +
 	"\n" +
 	"ShardRange\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\rR\x05first\x12\x10\n" +

@@ -76,6 +76,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		return err
 	}
 	defer blobs.Close()
+	blobs.Log = cmp.Or(config.Log, slog.Default())
 	etcd, err := membership.Connect(config.Etcd, config.Transport.Etcd)
 	if err != nil {
 		return err

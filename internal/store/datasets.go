@@ -139,11 +139,14 @@ func (s *Store) Datasets(ctx context.Context) (map[string]time.Time, error) {
 		if !datasetID.MatchString(folder.name) {
 			continue
 		}
-		objects, err := s.entries(ctx, "datasets/"+folder.name+"/")
-		if err != nil {
-			return nil, err
+		last := folder // on a disk, storing any object changes the time of its folder
+		if last.modified.IsZero() {
+			objects, err := s.entries(ctx, "datasets/"+folder.name+"/")
+			if err != nil {
+				return nil, err
+			}
+			last = slices.MaxFunc(append(objects, folder), func(a, b entry) int { return a.modified.Compare(b.modified) })
 		}
-		last := slices.MaxFunc(append(objects, folder), func(a, b entry) int { return a.modified.Compare(b.modified) })
 		if !last.modified.IsZero() {
 			uploaded[folder.name] = last.modified
 		}

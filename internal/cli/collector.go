@@ -32,9 +32,9 @@ const containerPercent = 90
 
 // limitHeap lowers Go's memory limit, which does not follow a container's by itself,
 // and returns the limit in force.
-func limitHeap() uint64 {
+func limitHeap(containerLimit memlimit.Provider) uint64 {
 	limit := uint64(debug.SetMemoryLimit(-1)) // GOMEMLIMIT, or no limit
-	if container, err := memlimit.FromCgroup(); err == nil && container < math.MaxInt64 {
+	if container, err := containerLimit(); err == nil && container < math.MaxInt64 {
 		limit = min(limit, container/100*containerPercent)
 		debug.SetMemoryLimit(int64(limit))
 	}

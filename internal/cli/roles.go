@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/coordinator"
@@ -117,7 +118,7 @@ func coordinatorCommand() *cobra.Command {
 		Example: "  geospec coordinator --etcd 127.0.0.1:2379 --store /srv/geospec",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			limitHeap()
+			limitHeap(memlimit.FromCgroup)
 			return flags.serve(cmd.Context(), identity.Coordinator, func(s service, listener net.Listener, advertise string) error {
 				config.Etcd, config.Store, config.Lease, config.Advertise = flags.etcd, flags.store, flags.lease, advertise
 				config.Log, config.Transport, config.Metrics, config.Ready = s.log, s.transport, s.metrics, s.ready
@@ -153,7 +154,10 @@ func workerCommand() *cobra.Command {
 				defer finish()
 			}
 			return flags.serve(ctx, identity.Worker, func(s service, listener net.Listener, advertise string) error {
-				offered := min(capacity.Bytes, limitHeap())
+				offered, limit := capacity.Bytes, limitHeap(memlimit.FromCgroup)
+				if scratch == "" { // a parent has admitted jobs by the share that it gave
+					offered = min(offered, limit)
+				}
 				s.log.Info("offering", "threads", capacity.Threads, "memory_bytes", offered)
 				return worker.Run(ctx, listener, worker.Config{
 					Etcd: flags.etcd, Store: flags.store, Lease: flags.lease, Advertise: advertise,

@@ -5,6 +5,7 @@ run:
   allow-serial-runners: true
   build-tags:
     - install
+    - e2e
 
 linters:
   default: standard

@@ -1,0 +1,49 @@
+# Submits an embedding, waits for it, and prints the result as JSON.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: geospec-example
+spec:
+  backoffLimit: 3
+  podFailurePolicy:
+    rules:
+      - action: FailJob # bad input fails the same way again
+        onExitCodes: {operator: In, values: [2]}
+  template:
+    metadata:
+      labels: # which the network policies look for
+        app.kubernetes.io/name: geospec
+        app.kubernetes.io/component: client
+    spec:
+      restartPolicy: Never
+      serviceAccountName: geospec
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: client
+          image: localhost/geospec:dev
+          args: [embed, --model=sphere, --n=20000, --d=16, --degree=100, --json]
+          env:
+            - {name: GEOSPEC_SERVER, value: "geospec-coordinator:7433"}
+            - {name: GEOSPEC_TLS, value: /etc/geospec/tls}
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/geospec/tls, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: tls
+          secret: {secretName: geospec-client-tls, defaultMode: 0440}
+        - name: tmp
+          emptyDir: {}

@@ -1,0 +1,196 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"bytes"
+	"crypto/tls"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/geospec/geospec/internal/identity"
+	"github.com/geospec/geospec/internal/identity/identitytest"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// cluster is the base manifests, running.
+type cluster struct {
+	*node
+	geospec                     image
+	certs                       string
+	etcd, coordinators, workers []*pod
+	client                      *pod // the example Job's, which is started for each command
+}
+
+func (c *cluster) servers() []*pod { return slices.Concat(c.etcd, c.coordinators, c.workers) }
+
+func startCluster(t *testing.T) *cluster {
+	t.Helper()
+	c := &cluster{geospec: unpackImage(t), certs: t.TempDir()}
+	m := slices.Concat(render(t, deploy+"/base"), render(t, deploy+"/example"), c.geospec.certs(t, c.certs))
+	c.node = newNode(t, newNetwork(t), m, c.geospec, etcdImage(t))
+	c.etcd, c.coordinators, c.workers = c.named("geospec-etcd"), c.named("geospec-coordinator"), c.named("geospec-worker")
+	c.client = c.named("geospec-example")[0]
+	for _, p := range slices.Backward(c.servers()) { // nothing may depend on etcd being first
+		c.start(t, p)
+	}
+	for _, p := range c.servers() {
+		p.awaitProbes(t, c.client.host)
+	}
+	return c
+}
+
+// geospecOK runs a command in the client's pod, and returns what it prints.
+func (c *cluster) geospecOK(t *testing.T, args ...string) []byte {
+	t.Helper()
+	p := c.start(t, c.client.variant(args...))
+	if status := p.wait(t); status != 0 {
+		t.Fatalf("%q ended with status %d", args, status)
+	}
+	return []byte(p.read("stdout"))
+}
+
+func (c *cluster) listWorkers(t *testing.T, args ...string) []*geospecv1.Worker {
+	t.Helper()
+	var list geospecv1.ListWorkersResponse
+	must(t, protojson.Unmarshal(c.geospecOK(t, append([]string{"workers", "--json"}, args...)...), &list))
+	return list.GetWorkers()
+}
+
+// sameAsLocal runs a job on every worker and in one process, and compares the results
+// and the bytes of an array.
+func (c *cluster) sameAsLocal(t *testing.T, array string, args ...string) {
+	t.Helper()
+	folder := filepath.Base(t.Name())
+	localDir, remoteDir := t.TempDir(), filepath.Join(c.volume(t, c.client, "tmp"), folder)
+	var local, remote map[string]any
+	must(t, json.Unmarshal(c.geospecOK(t, slices.Concat(args, []string{"--out=/tmp/" + folder, fmt.Sprint("--min-workers=", len(c.workers))})...), &remote))
+	must(t, json.Unmarshal(output(t, c.geospec.binary(), slices.Concat(args, []string{"--server=", "--out=" + localDir})...), &local))
+	if run, _ := remote["run"].(map[string]any); run["workers"] != float64(len(c.workers)) {
+		t.Errorf("the job did not use all %d workers: %v", len(c.workers), run)
+	}
+	for _, result := range []map[string]any{local, remote} {
+		delete(result, "run")
+		delete(result, "timings")
+	}
+	if !reflect.DeepEqual(local, remote) {
+		t.Errorf("the results differ:\n%v\n%v", local, remote)
+	}
+	if !bytes.Equal(ok(os.ReadFile(filepath.Join(localDir, array)))(t), ok(os.ReadFile(filepath.Join(remoteDir, array)))(t)) {
+		t.Errorf("%s differs", array)
+	}
+}
+
+func TestTheManifestsFormACluster(t *testing.T) {
+	c := startCluster(t)
+	t.Run("workers", c.checkWorkers)
+	t.Run("example", func(t *testing.T) { c.sameAsLocal(t, "embedding.npy", c.client.spec.Containers[0].Args...) })
+	t.Run("metrics", c.checkMetrics)
+	t.Run("servers refuse", c.checkServersRefuse)
+	t.Run("callers refuse", c.checkCallersRefuse)
+	t.Run("plain text", c.checkPlainText)
+	t.Run("renewal", c.checkRenewal)
+	t.Run("sdp", func(t *testing.T) {
+		c.sameAsLocal(t, "labels.npy", strings.Fields("maxcut --model sphere --n 1024 --d 8 --degree 10 --gap 1e-3 --json")...)
+	})
+	t.Run("termination", c.checkTermination)
+	t.Run("logs", c.checkLogs)
+}
+
+// checkWorkers asks each coordinator, of which one is a standby.
+func (c *cluster) checkWorkers(t *testing.T) {
+	for _, coordinator := range c.coordinators {
+		listed := c.listWorkers(t, "--server="+coordinator.address("grpc"))
+		for _, p := range c.workers {
+			limit := ok(humanize.ParseBytes(p.spec.Containers[0].Resources.Limits.Memory))(t)
+			if !slices.ContainsFunc(listed, func(w *geospecv1.Worker) bool {
+				return w.GetAddress() == p.address("grpc") && w.GetMemoryBytes() > 0 && w.GetMemoryBytes() <= limit
+			}) {
+				t.Errorf("%s does not list %s with at most its container's memory: %v", coordinator.name, p.name, listed)
+			}
+		}
+	}
+}
+
+func (c *cluster) checkMetrics(t *testing.T) {
+	for metric, pods := range map[string][]*pod{
+		"etcd_server_has_leader 1": c.etcd, "geospec_workers_wanted": c.coordinators, "process_resident_memory_bytes": c.workers,
+	} {
+		var pages string
+		for _, p := range pods {
+			pages += ok(get(c.client.host, "http://"+p.address("admin")+"/metrics", nil))(t)
+			if _, err := get(c.client.host, "http://"+p.address("admin")+"/debug/pprof/", nil); err == nil {
+				t.Errorf("%s serves profiles unasked", p.name)
+			}
+		}
+		if !strings.Contains(pages, "\n"+metric) {
+			t.Errorf("no pod of %s has the metric %s", pods[0].workload.Metadata.Name, metric)
+		}
+	}
+}
+
+// checkRenewal updates the secrets under the running pods.
+func (c *cluster) checkRenewal(t *testing.T) {
+	c.manifests = slices.Concat(c.geospec.certs(t, c.certs), c.manifests) // the first of a name counts
+	config := identitytest.Presenting(t, ok(identity.ReadFiles(c.certs+"/coordinator"))(t))
+	config.NextProtos = []string{"h2"}
+	for _, p := range c.servers() {
+		served := func() []byte {
+			conn := tls.Client(ok(p.host.Dial(t.Context(), p.address(p.spec.Containers[0].Ports[0].Name)))(t), config)
+			defer conn.Close()
+			must(t, conn.HandshakeContext(t.Context()))
+			return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: conn.ConnectionState().PeerCertificates[0].Raw})
+		}
+		before := served()
+		renewed := ok(identity.ReadFiles(c.volume(t, p, "tls")))(t).Certificate
+		if bytes.Equal(before, renewed) || !bytes.Equal(served(), renewed) {
+			t.Errorf("%s did not change to its renewed certificate", p.name)
+		}
+	}
+}
+
+// checkTermination stops one pod of each kind, as a disruption budget allows.
+func (c *cluster) checkTermination(t *testing.T) {
+	for _, p := range []*pod{c.workers[0], c.coordinators[0], c.etcd[0]} {
+		must(t, p.Process.Signal(syscall.SIGTERM))
+		if status := p.wait(t); status != 0 && p != c.etcd[0] { // etcd raises the signal again
+			t.Errorf("%s ended with status %d", p.name, status)
+		}
+	}
+	eventually(t, "the survivors to serve", func() error {
+		_, err := c.call(t, c.coordinators[1].address("grpc"), listWorkers, ok(identity.ReadFiles(c.certs+"/client"))(t))
+		return err
+	})
+	var result geospecv1.Result
+	must(t, protojson.Unmarshal(c.geospecOK(t, strings.Fields("generate --model sphere --n 8000 --d 8 --degree 20 --json")...), &result))
+	if got := int(result.GetRun().GetWorkers()); got != len(c.workers)-1 {
+		t.Errorf("a job ran on %d workers", got)
+	}
+}
+
+func (c *cluster) checkLogs(t *testing.T) {
+	for _, p := range slices.Concat(c.coordinators, c.workers) {
+		log := p.read("stdout") + p.read("stderr")
+		for line := range strings.SplitSeq(strings.TrimSpace(log), "\n") {
+			if !json.Valid([]byte(line)) {
+				t.Errorf("%s logged what is not JSON: %q", p.name, line)
+			}
+		}
+		for _, secret := range c.ofKind("Secret") {
+			if key := strings.Split(string(c.secret(t, secret.Metadata.Name)["tls.key"]), "\n")[2]; strings.Contains(log, key) {
+				t.Errorf("%s logged the key of %s", p.name, secret.Metadata.Name)
+			}
+		}
+	}
+}

@@ -30,7 +30,7 @@ func TestUpWithTLSAndAnAdminPort(t *testing.T) {
 	address, _, _ := strings.Cut(p.await(t, "listening  "), ",")
 	server := " --server " + address
 
-	expectRun(t, job+server+" --tls "+certs+"/client", 0, "on 2 workers")
+	expectRun(t, job+server+" --min-workers 2 --tls "+certs+"/client", 0, "on 2 workers")
 	expectRun(t, "workers"+server, 1, "if the server uses TLS, give --tls")
 	expectRun(t, "workers"+server+" --tls "+certs+"/worker", 2, "it has the role worker, not client")
 	expectRun(t, "workers"+server+" --tls "+foreign+"/client", 1, "signed by unknown authority")

@@ -194,8 +194,17 @@ func (s *session) onOwnCluster(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, c.Close()) }()
 
 	// Once a worker is no longer replaced, the job must not wait for one.
+	ctx, release := untilExit(ctx, c)
+	defer release()
+	if err = s.submit(ctx, c.Address, &geospecv1.Placement{DiscardArrays: !s.output.wanted()}); ctx.Err() != nil && err != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// untilExit returns a context that ends when a part of a cluster does, with its cause.
+func untilExit(ctx context.Context, c *cluster.Cluster) (context.Context, func()) {
 	ctx, abandon := context.WithCancelCause(ctx)
-	defer abandon(nil)
 	go func() {
 		select {
 		case cause := <-c.Exited:
@@ -203,10 +212,7 @@ func (s *session) onOwnCluster(ctx context.Context) (err error) {
 		case <-ctx.Done():
 		}
 	}()
-	if err = s.submit(ctx, c.Address, &geospecv1.Placement{DiscardArrays: !s.output.wanted()}); ctx.Err() != nil && err != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return ctx, func() { abandon(nil) }
 }
 
 func (s *session) submit(ctx context.Context, address string, placement *geospecv1.Placement) error {

@@ -57,15 +57,3 @@ func arrive8(y *float64, s *float64, t *float64, scale *float64, keep float64, r
 
 //go:noescape
 func secant8(chains *float64, t *float64, grad *float64, y *float64, s *float64, own *float64, ease *float64, cross float64, rounds int)
-
-//go:noescape
-func filterCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)
-
-//go:noescape
-func filterChunkedCodes(masks *uint64, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int)
-
-//go:noescape
-func filterFloats(mask *uint64, left *float32, order *uint16, right *float32, dim int, tiles int, cut float32)
-
-//go:noescape
-func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, count int, rowBytes int)

@@ -5,12 +5,21 @@ import (
 	"math/bits"
 )
 
+//go:generate go run -C gen . -out ../join_avx2_amd64.s -stubs ../join_avx2_amd64.go -pkg kernel join
+
 const (
 	// Group is the number of rows that the join's filters take from each side.
 	Group = 32
 
-	// MaxCode bounds the magnitude of a code, a coordinate quantized to 8 bits.
-	MaxCode = 90
+	// Step is the number of codes, coordinates quantized to 8 bits, that the filter
+	// takes from a row at a time.
+	Step = 4
+
+	// MaxCode bounds the magnitude of a code.
+	MaxCode = 63
+
+	// MaxStepNorm bounds the Euclidean norm of the codes in one step.
+	MaxStepNorm = 74
 
 	// MaxChunkNorm bounds the Euclidean norm of the codes in one chunk of a row.
 	MaxChunkNorm = 181
@@ -22,16 +31,42 @@ const (
 // row k have bit Group·i+k, counted from the low end of the first word.
 type Mask [Group * Group / 64]uint64
 
+// Hit is a word of a [Mask] that is not zero. It covers two left rows.
+type Hit struct {
+	Bits  uint64
+	First Pair // that of the lowest bit
+}
+
+// Hits copies the words that are not zero to hits, which must have room for all,
+// and returns their number. first is the pair of the mask's lowest bit.
+func (m *Mask) Hits(hits []Hit, first Pair) int {
+	n := 0
+	for _, word := range m {
+		hits[n] = Hit{word, first}
+		first.A += 2
+		n += int((word | -word) >> 63)
+	}
+	return n
+}
+
 // Layout describes rows of codes: Chunks chunks of ChunkLen codes each, where
-// ChunkLen is a multiple of 4 and Chunks is at most 32,768.
+// ChunkLen is a multiple of [Step] and Chunks is at most 32,768.
 //
-// The sum of a chunk is exact although it is taken in 16 bits. VPMADDUBSW wants
-// one unsigned operand, so left codes are stored plus MaxCode, in [0, 180]. It
-// adds two products, at most 2·180·90 = 32,400 in magnitude, and so never
-// saturates. Those terms are added modulo 2¹⁶ to a start of −MaxCode times the
-// sum of the right codes, which cancels the offset. The result is therefore the
-// true sum modulo 2¹⁶, and by Cauchy–Schwarz the true sum is at most 181² =
-// 32,761 in magnitude, so the two are equal.
+// The assembly halves the multiplications by Winograd's identity for inner
+// products. With c = 2·MaxCode, a step of a left row x and a right row y gives
+//
+//	(x₀+y₂+c)·(x₂+y₀) + (x₁+y₃+c)·(x₃+y₁) = ⟨x,y⟩ + ξ(x) + η(y),
+//
+// which is one lane of VPMADDUBSW. That takes as many instructions as multiplying
+// directly, but three in four are additions, which any vector port can do.
+//
+// The sum of a chunk is exact although it is taken in 16 bits. The first factors lie
+// in [0, 252] and the second in [−126, 126], so they fit an unsigned and a signed
+// byte. Write the left side as ⟨a + (c,c), s⟩. Then ‖a‖² + ‖s‖² ≤ (2·MaxStepNorm)², under
+// which (‖a‖ + c√2)·‖s‖ is below 32,400, so it never saturates. Those terms are added
+// modulo 2¹⁶ to a start of −Σξ − Ση. The result is therefore the true sum modulo 2¹⁶,
+// and by Cauchy–Schwarz the true sum is at most 181² = 32,761 in magnitude, so the two
+// are equal.
 type Layout struct{ Chunks, ChunkLen int }
 
 // Shift returns the least h with 2ʰ ≥ Chunks. A chunk's sum shifted right by h
@@ -42,88 +77,104 @@ func (l Layout) Shift() int { return bits.Len(uint(l.Chunks - 1)) }
 func (l Layout) Len() int { return l.Chunks * l.ChunkLen }
 
 // LeftBytes returns the size of a group packed as a left operand.
-func (l Layout) LeftBytes() int { return 2 * Group * l.Len() }
+func (l Layout) LeftBytes() int { return 2 * l.RightBytes() }
 
 // RightBytes returns the size of a group packed as a right operand.
-func (l Layout) RightBytes() int { return Group * l.Chunks * (l.ChunkLen + 2) }
+func (l Layout) RightBytes() int { return l.Chunks * l.chunkBytes() }
+
+// chunkBytes returns the size of one chunk of a right group.
+func (l Layout) chunkBytes() int { return Group * (l.ChunkLen + 2) }
+
+// tileBytes returns the size of one chunk of a left tile.
+func (l Layout) tileBytes() int { return 2 * tileRows * (l.ChunkLen + 2) }
 
 // Pack stores codes as row i of one group, in both forms. They must respect
-// [MaxCode] and [MaxChunkNorm].
+// [MaxCode], [MaxStepNorm] and [MaxChunkNorm].
 //
-// A step is two consecutive codes. The left form is ordered by tile, step and row
-// of the tile, and holds each step twice because a 32-bit broadcast is a mere
-// load, while a 16-bit one takes a shuffle. The right form is ordered by chunk,
-// step and lane, and each chunk opens with the starting values of its sums.
+// The left form is ordered by chunk, tile, step and row of the tile. It holds each
+// 16-bit word twice because a 32-bit broadcast is a mere load, while a 16-bit one
+// takes a shuffle. The right form is ordered by chunk, step, factor and lane. Each
+// side's share of the start comes before its steps. Both factors get MaxCode from
+// the left, which the right doubles in the first and cancels in the second.
 func (l Layout) Pack(left, right []byte, i int, codes []int8) {
-	toLeft := i/tileRows*tileRows*2*l.Len() + i%tileRows*4
-	toRight := 2 * lane(i)
+	const twice = 1<<16 + 1
+	word := func(p, q int) uint16 { return uint16(byte(p)) | uint16(byte(q))<<8 }
 	for c := range l.Chunks {
-		start, sum := right[toRight:], 0
-		toRight += 2 * Group
-		chunk := codes[c*l.ChunkLen:][:l.ChunkLen]
-		for k := 0; k+1 < len(chunk); k += 2 {
-			p, q := int(chunk[k]), int(chunk[k+1])
-			sum += p + q
-			step := uint32(p+MaxCode) | uint32(q+MaxCode)<<8
-			binary.LittleEndian.PutUint32(left[toLeft:], step|step<<16)
-			right[toRight], right[toRight+1] = byte(p), byte(q)
-			toLeft += 4 * tileRows
-			toRight += 2 * Group
+		tile := left[2*c*l.chunkBytes()+i/tileRows*l.tileBytes():][:l.tileBytes()]
+		lanes := right[c*l.chunkBytes():][2*lane(i) : l.chunkBytes()]
+		toLeft, toRight := 4*tileRows+i%tileRows*2*Step, 2*Group
+		var products, low, high int
+		for chunk := codes[c*l.ChunkLen:][:l.ChunkLen]; len(chunk) >= Step; chunk = chunk[Step:] {
+			v0, v1, v2, v3 := int(chunk[0]), int(chunk[1]), int(chunk[2]), int(chunk[3])
+			products, low, high = products+v0*v2+v1*v3, low+v0+v1, high+v2+v3
+			first, second := word(v0+MaxCode, v1+MaxCode), word(v2+MaxCode, v3+MaxCode)
+			binary.LittleEndian.PutUint64(tile[toLeft:], (uint64(first)|uint64(second)<<32)*twice)
+			binary.LittleEndian.PutUint16(lanes[toRight:], second)
+			binary.LittleEndian.PutUint16(lanes[toRight+2*Group:], word(v0-MaxCode, v1-MaxCode))
+			toLeft, toRight = toLeft+2*Step*tileRows, toRight+Step*Group
 		}
-		binary.LittleEndian.PutUint16(start, uint16(-MaxCode*sum))
+		binary.LittleEndian.PutUint32(tile[i%tileRows*4:], uint32(uint16(-products-2*MaxCode*high))*twice)
+		binary.LittleEndian.PutUint16(lanes, uint16(-products-2*MaxCode*low))
 	}
 }
 
 // lane swaps the two middle quarters of a group, as VPACKSSWB will swap them back.
 func lane(i int) int { return i&7 | i&8<<1 | i&16>>1 }
 
-// Filter meets len(masks) consecutive left groups with one right group. It sets
-// a pair's bit in masks[g] exactly when Σ ⌊chunk's dot product / 2^Shift⌋ over
-// the chunks is at least cuts[g]. Bits of rows never packed are arbitrary.
-func (l Layout) Filter(masks []Mask, left, right []byte, cuts []int16) {
-	left, right, cuts = left[:len(masks)*l.LeftBytes()], right[:l.RightBytes()], cuts[:len(masks)]
-	if l.filterVector(masks, left, right, cuts) {
-		return
+// Filter meets len(cuts) consecutive left groups with one right group, whose first
+// rows make the pair first. It sets a pair's bit in the mask of left group g exactly
+// when Σ ⌊chunk's dot product / 2^Shift⌋ over the chunks is at least cuts[g], and
+// lists the masks as [Mask.Hits] does. Bits of rows never packed are arbitrary.
+func (l Layout) Filter(hits []Hit, first Pair, left, right []byte, cuts []int16) int {
+	hits, left, right = hits[:len(cuts)*len(Mask{})], left[:len(cuts)*l.LeftBytes()], right[:l.RightBytes()]
+	n, done := l.filterVector(hits, first, left, right, cuts)
+	if done {
+		return n
 	}
-	tileBytes := 2 * tileRows * l.Len()
 	for g, cut := range cuts {
-		masks[g] = Mask{}
+		var mask Mask
 		for i := 0; i < Group; i += tileRows {
-			tile := left[g*l.LeftBytes()+i/tileRows*tileBytes:][:tileBytes]
+			tile := left[g*l.LeftBytes()+i/tileRows*l.tileBytes():]
 			for k := 0; k < Group; k += 4 {
 				for t, total := range l.tileTotals(tile, right[2*lane(k):]) {
 					if total >= cut {
 						bit := (i+t/4)*Group + k + t%4
-						masks[g][bit/64] |= 1 << (bit % 64)
+						mask[bit/64] |= 1 << (bit % 64)
 					}
 				}
 			}
 		}
+		n += mask.Hits(hits[n:], first)
+		first.A += Group
 	}
+	return n
 }
 
 // tileTotals returns the totals of a left tile against the first four lanes of
-// right, row by row.
+// right, row by row. It multiplies directly.
 //
 // Four numbers v₀…v₃ travel as the one integer Σ vₖ·2¹⁶ᵏ, so that a multiply
 // serves four lanes. The map is linear modulo 2⁶⁴, and a chunk's sums fit in 16
 // bits, so after adding 2¹⁵ to each they can be read off with no borrow.
-func (l Layout) tileTotals(tile, right []byte) (totals [4 * tileRows]int16) {
+func (l Layout) tileTotals(left, right []byte) (totals [4 * tileRows]int16) {
 	const ones = 0x0001_0001_0001_0001
-	shift, at := l.Shift(), 0
-	for range l.Chunks {
+	shift := l.Shift()
+	for c := range l.Chunks {
 		var s0, s1, s2, s3, offset uint64
-		at += 2 * Group
-		for range l.ChunkLen / 2 {
-			w := binary.LittleEndian.Uint64(right[at:]) ^ 0x8080*ones
-			p, q := w&(0xff*ones)-0x80*ones, w>>8&(0xff*ones)-0x80*ones
-			u := (*[4 * tileRows]byte)(tile)
+		tile, lanes := left[2*c*l.chunkBytes()+4*tileRows:], right[c*l.chunkBytes()+2*Group:]
+		for half := range l.ChunkLen / 2 {
+			flip, bias := uint64(0x8080*ones), uint64((0x80-MaxCode)*ones)
+			if half%2 == 1 {
+				flip, bias = 0, MaxCode*ones
+			}
+			w := binary.LittleEndian.Uint64(lanes[(half^1)*2*Group:]) ^ flip
+			p, q := w&(0xff*ones)-bias, w>>8&(0xff*ones)-bias
+			u := (*[26]byte)(tile[half/2*2*Step*tileRows+half%2*4:])
 			s0 += uint64(u[0])*p + uint64(u[1])*q
-			s1 += uint64(u[4])*p + uint64(u[5])*q
-			s2 += uint64(u[8])*p + uint64(u[9])*q
-			s3 += uint64(u[12])*p + uint64(u[13])*q
+			s1 += uint64(u[8])*p + uint64(u[9])*q
+			s2 += uint64(u[16])*p + uint64(u[17])*q
+			s3 += uint64(u[24])*p + uint64(u[25])*q
 			offset += p + q
-			tile, at = tile[len(u):], at+2*Group
 		}
 		for i, s := range [tileRows]uint64{s0, s1, s2, s3} {
 			s = (s - MaxCode*offset + 0x8000*ones) ^ 0x8000*ones

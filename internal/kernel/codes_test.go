@@ -10,28 +10,41 @@ import (
 
 func (m *Mask) has(i, k int) bool { return m[(i*Group+k)/64]>>((i*Group+k)%64)&1 == 1 }
 
-// extremeCodes draws a row whose chunks all but exhaust the bounds. Many rows are
-// parallel or opposite, so that their sums reach the ends of the 16-bit range.
+// extremeCodes draws a row whose steps and chunks all but exhaust the bounds. Many
+// rows are parallel or opposite, so that their sums reach the ends of the 16-bit range.
 func extremeCodes(rng *rand.Rand, l Layout) []int8 {
+	// The last two come nearest to saturating a lane when they meet.
+	steps := [][Step]int{{MaxCode, 0, 38, 0}, {24, 24, 46, 46}, {46, 46, 24, 24}}
 	codes := make([]int8, l.Len())
-	style, sign := rng.IntN(3), 1-2*rng.IntN(2)
+	style, sign := rng.IntN(len(steps)+2), 1-2*rng.IntN(2)
 	for chunk := range slices.Chunk(codes, l.ChunkLen) {
-		room := MaxChunkNorm * MaxChunkNorm
+		room, stepRoom := MaxChunkNorm*MaxChunkNorm, 0
 		for k := range chunk {
-			var v int
-			switch style {
-			case 0:
-				v = min(MaxCode, int(math.Sqrt(float64(room))))
-			case 1:
-				v = min(MaxCode, int(math.Sqrt(float64(room/(len(chunk)-k)))))
-			default:
-				most := min(MaxCode, int(math.Sqrt(float64(room))))
-				v = rng.IntN(2*most+1) - most
+			if k%Step == 0 {
+				stepRoom = MaxStepNorm * MaxStepNorm
 			}
-			chunk[k], room = int8(sign*v), room-v*v
+			v := min(MaxCode, int(math.Sqrt(float64(min(room, stepRoom)))))
+			switch {
+			case style < len(steps):
+				v = min(v, steps[style][k%Step])
+			case style == len(steps):
+				v = min(v, int(math.Sqrt(float64(room/(len(chunk)-k)))))
+			default:
+				v = rng.IntN(2*v+1) - v
+			}
+			chunk[k], room, stepRoom = int8(sign*v), room-v*v, stepRoom-v*v
 		}
 	}
 	return codes
+}
+
+func TestStepCannotSaturate(t *testing.T) {
+	const radius = 2 * MaxStepNorm
+	for a := range radius + 1 { // the norm of a lies between this and the next
+		if most := (float64(a+1) + 2*MaxCode*math.Sqrt2) * math.Sqrt(float64(radius*radius-a*a)); most > math.MaxInt16 {
+			t.Fatalf("a lane may reach %g", most)
+		}
+	}
 }
 
 func packedGroups(rng *rand.Rand, l Layout, groups int) (rows [][]int8, left, right []byte) {
@@ -58,7 +71,7 @@ func shiftedTotal(l Layout, x, y []int8) int {
 func TestFilter(t *testing.T) {
 	const groups = 3
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, l := range []Layout{{1, 4}, {1, 8}, {1, 12}, {1, 64}, {1, 128}, {2, 4}, {3, 36}, {4, 64}, {5, 8}, {64, 32}} {
+	for _, l := range []Layout{{1, 4}, {1, 8}, {1, 12}, {1, 64}, {1, 128}, {2, 4}, {3, 36}, {4, 64}, {5, 8}, {64, 32}, {40, 64}} {
 		rows, left, right := packedGroups(rng, l, groups)
 		totals := make([]int, len(rows)*Group)
 		for i := range totals {
@@ -68,14 +81,23 @@ func TestFilter(t *testing.T) {
 		cuts := []int16{math.MinInt16, low, low + 1, some, some + 1, 0, high, high + 1, math.MaxInt16}
 		eachTier(t, func(t *testing.T) {
 			for first := range len(cuts) - groups + 1 {
-				masks := slices.Repeat([]Mask{{0xbad}}, groups+2)
-				l.Filter(masks[1:groups+1], left, right, cuts[first:])
-				if masks[0] != (Mask{0xbad}) || masks[groups+1] != (Mask{0xbad}) {
-					t.Fatalf("%+v: wrote outside the masks", l)
+				const words, top, column = groups * len(Mask{}), 1<<16 - groups*Group, 64
+				hits := slices.Repeat([]Hit{{Bits: 0xbad}}, words+2)
+				n := l.Filter(hits[1:], Pair{top, column}, left, right, cuts[first:][:groups])
+				if hits[0].Bits != 0xbad || hits[words+1].Bits != 0xbad {
+					t.Fatalf("%+v: wrote outside the hits", l)
+				}
+				var masks [groups]Mask
+				for _, h := range hits[1 : 1+n] {
+					word := &masks[(h.First.A-top)/Group][h.First.A%Group/2]
+					if h.Bits == 0 || h.First.B != column || *word != 0 {
+						t.Fatalf("%+v: hit %+v is empty, misplaced or repeated", l, h)
+					}
+					*word = h.Bits
 				}
 				for p, total := range totals {
 					g, i, k := p/Group/Group, p/Group%Group, p%Group
-					if cut := int(cuts[first+g]); masks[1+g].has(i, k) != (total >= cut) {
+					if cut := int(cuts[first+g]); masks[g].has(i, k) != (total >= cut) {
 						t.Fatalf("%+v: wrong bit (%d, %d) in group %d, for total %d and cut %d", l, i, k, g, total, cut)
 					}
 				}
@@ -85,14 +107,14 @@ func TestFilter(t *testing.T) {
 }
 
 func BenchmarkFilter(b *testing.B) {
-	const groups = 64
-	for _, l := range []Layout{{1, 32}, {1, 64}, {6, 64}, {32, 32}} {
+	const groups = 16
+	for _, l := range []Layout{{1, 32}, {1, 64}, {6, 64}, {16, 64}} {
 		_, left, right := packedGroups(rand.New(rand.NewPCG(1, 2)), l, groups)
-		masks, cuts := make([]Mask, groups), make([]int16, groups)
+		hits, cuts := make([]Hit, groups*len(Mask{})), make([]int16, groups)
 		b.Run(fmt.Sprintf("d=%d", l.Len()), func(b *testing.B) {
 			eachTier(b, func(b *testing.B) {
 				for b.Loop() {
-					l.Filter(masks, left, right, cuts)
+					l.Filter(hits, Pair{}, left, right, cuts)
 				}
 				b.ReportMetric(2*groups*Group*Group*float64(l.Len())*float64(b.N)/b.Elapsed().Seconds()/1e9, "Gop/s")
 			})

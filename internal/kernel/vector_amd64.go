@@ -12,7 +12,6 @@ import "golang.org/x/sys/cpu"
 // microseconds.
 const (
 	roundsPerCall = 1 << 11 // rounds of a dense routine's loop
-	termsPerCall  = 1 << 22 // multiply-adds of a filter
 )
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
@@ -123,46 +122,4 @@ func secantVector(chains *[4 * SecantSums]float64, t, g, y, s, own, ease []float
 	return inRounds(len(own), 1, func(i, n int) {
 		secant8(&chains[0], &t[i*Width], &g[i*Width], &y[i*Width], &s[i*Width], &own[i], &ease[i], cross, n)
 	})
-}
-
-func (l Layout) filterVector(masks []Mask, left, right []byte, cuts []int16) bool {
-	if !useAVX2() {
-		return false
-	}
-	piece := max(1, termsPerCall/(Group*Group*l.Len()))
-	for g := 0; g < len(masks); g += piece {
-		n := min(piece, len(masks)-g)
-		if l.Chunks == 1 {
-			filterCodes(&masks[g][0], &left[g*l.LeftBytes()], &right[0], &cuts[g], n, l.ChunkLen/2, 1, 0)
-		} else {
-			filterChunkedCodes(&masks[g][0], &left[g*l.LeftBytes()], &right[0], &cuts[g], n, l.ChunkLen/2, l.Chunks, l.Shift())
-		}
-	}
-	return true
-}
-
-func filterFloatsVector(mask *Mask, left []float32, order *[Group]uint16, right []float32, dim int, cut float32) bool {
-	if !useAVX2() {
-		return false
-	}
-	rows := Group
-	if dim > termsPerCall/(Group*Group) {
-		rows = tileRows
-	}
-	for i := 0; i < Group; i += rows {
-		filterFloats(&mask[i/2], &left[0], &order[i], &right[0], dim, rows/tileRows, cut)
-	}
-	return true
-}
-
-func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair) bool {
-	if !useAVX2() {
-		return false
-	}
-	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
-	piece := max(1, termsPerCall/8/(rowLen+64))
-	for i := 0; i < len(pairs); i += piece {
-		fineDots(&dots[i], &left[0], &right[0], &pairs[i].A, min(piece, len(pairs)-i), 2*rowLen)
-	}
-	return true
 }

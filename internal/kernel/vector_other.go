@@ -22,12 +22,6 @@ func addScaledRowsVector(_, _ []float64, _ int, _ []float64) int { return 0 }
 
 func rowDotsVector(_, _, _ []float64, _ int) int { return 0 }
 
-func (Layout) filterVector(_ []Mask, _, _ []byte, _ []int16) bool { return false }
-
-func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
-
-func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }
-
 func proposeVector(_, _, _, _, _ []float64, _, _, _ float64) int { return 0 }
 
 func inverseRootsVector([]float64) int { return 0 }

@@ -21,8 +21,9 @@ type Join struct {
 	dim       int
 	threshold float64
 	layout    kernel.Layout
-	sweeps    sync.Pool
 }
+
+var sweeps = sync.Pool{New: func() any { return &sweep{startA: new(rowCursors), startB: new(rowCursors)} }}
 
 // NewJoin returns a join of rows with dim coordinates. It panics if dim is not
 // positive.
@@ -33,9 +34,7 @@ func NewJoin(dim int, threshold float64) *Join {
 	if math.IsNaN(threshold) {
 		threshold = math.Inf(1) // no dot product reaches either
 	}
-	j := &Join{dim: dim, threshold: threshold, layout: codeLayout(dim)}
-	j.sweeps.New = func() any { return &sweep{Join: j} }
-	return j
+	return &Join{dim: dim, threshold: threshold, layout: codeLayout(dim)}
 }
 
 // Dot returns the dot product that defines an edge: in float64, summed in
@@ -57,41 +56,55 @@ func (j *Join) Pairs(a, b *Strip) []Pair {
 	if a.dim != j.dim || b.dim != j.dim {
 		panic(fmt.Sprintf("graph: strips of %d and %d coordinates in a join of %d", a.dim, b.dim, j.dim))
 	}
-	s := j.sweeps.Get().(*sweep)
-	s.a, s.b, s.found, s.rest = a, b, s.found[:0], 0
-	for g := range b.groups {
-		s.filter(g)
-		s.listCandidates(g)
+	s := sweeps.Get().(*sweep)
+	s.Join, s.a, s.b, s.found, s.rest = j, a, b, s.found[:0], 0
+	for from, step := 0, bandGroups(j.dim); from < len(a.groups); from += step {
+		s.filter(from, min(from+step, len(a.groups)))
+		s.listCandidates()
 		s.recheck()
 	}
 	pairs := s.sorted()
 	s.a, s.b = nil, nil
-	j.sweeps.Put(s)
+	sweeps.Put(s)
 	return pairs
 }
 
-// sweep is the state of one call to Pairs, which meets one group of b at a time
-// with all of a. Two groups make a block of 1,024 pairs.
+// bandGroups returns the number of groups in a band, few enough that either kind
+// of codes for them fits the second-level cache.
+func bandGroups(dim int) int {
+	const bandBytes, most = 512 << 10, 16
+	return max(1, min(bandBytes/(2*dim*kernel.Group), most))
+}
+
+// sweep is the state of one call to Pairs, which meets one band of a's groups at a
+// time with all of b. Two groups make a block of 1,024 pairs.
 type sweep struct {
 	*Join
 	a, b *Strip
 	rest int // groups of b that are still to skip the 8-bit filter
 
 	cuts       []int16
-	masks      []kernel.Mask
-	floats     []float32     // the group of b, packed for the float32 filter
-	hits       []maskWord    // the words of masks that are not zero
+	floats     []float32 // a group of b, packed for the float32 filter
+	hits       []kernel.Hit
 	candidates []kernel.Pair // by place
 	dots       []int32
-	found      []Pair // by row number
-	spare      []Pair
-	starts     []int
+	found      []kernel.Pair // by row number
+	spare      []kernel.Pair
+
+	startA, startB *rowCursors
 }
 
-// maskWord is a word of a block's mask, which covers two rows of a.
-type maskWord struct {
-	bits  uint64
-	place int // of the first of the two
+// rowCursors has a place for any row of a strip, so that it needs no bounds check.
+// A strip makes at most 2³² pairs, so a row's first lies below that.
+type rowCursors [maxStripRows]uint32
+
+// accumulate turns the counts of so many rows into their starts.
+func (c *rowCursors) accumulate(rows int) {
+	var total uint32
+	for i, n := range c[:rows] {
+		c[i] = total
+		total += n
+	}
 }
 
 // sorted returns a copy of s.found in order, by a counting sort on B and then A.
@@ -102,34 +115,36 @@ func (s *sweep) sorted() []Pair {
 	}
 	if s.a == s.b {
 		for i, p := range s.found {
-			s.found[i] = Pair{min(p.A, p.B), max(p.A, p.B)}
+			s.found[i] = kernel.Pair{A: min(p.A, p.B), B: max(p.A, p.B)}
 		}
 	}
-	rowsA := len(s.a.bounds)
-	s.starts = resized(s.starts, rowsA+len(s.b.bounds))
-	clear(s.starts)
-	startA, startB := s.starts[:rowsA], s.starts[rowsA:]
+	byB, starts := s.sortByB(s.found), s.startA
+	clear(starts[:len(s.a.bounds)])
 	for _, p := range s.found {
-		startA[p.A]++
-		startB[p.B]++
+		starts[p.A]++
 	}
-	for _, counts := range [][]int{startA, startB} {
-		total := 0
-		for i, n := range counts {
-			counts[i] = total
-			total += n
-		}
-	}
-	s.spare = resized(s.spare, len(pairs))
-	for _, p := range s.found {
-		s.spare[startB[p.B]] = p
-		startB[p.B]++
-	}
-	for _, p := range s.spare {
-		pairs[startA[p.A]] = p
-		startA[p.A]++
+	starts.accumulate(len(s.a.bounds))
+	for _, p := range byB {
+		at := starts[p.A]
+		pairs[at], starts[p.A] = Pair(p), at+1
 	}
 	return pairs
+}
+
+// sortByB returns a copy of the pairs in s.spare, ordered by B.
+func (s *sweep) sortByB(pairs []kernel.Pair) []kernel.Pair {
+	s.spare = resized(s.spare, len(pairs))
+	sorted, starts := s.spare, s.startB
+	clear(starts[:len(s.b.bounds)])
+	for _, p := range pairs {
+		starts[p.B]++
+	}
+	starts.accumulate(len(s.b.bounds))
+	for _, p := range pairs {
+		at := starts[p.B]
+		sorted[at], starts[p.B] = p, at+1
+	}
+	return sorted
 }
 
 // oneIf compiles to a flag move, not a branch.

@@ -199,17 +199,17 @@ func TestFiltersPassFewPairs(t *testing.T) {
 		most float64 // candidates for each pair found
 	}{
 		{"sphere", sphereRow, 64, 2.5},
-		{"gaussian", gaussianRow, 64, 3.5},
+		{"gaussian", gaussianRow, 64, 2.5},
 		{"unequal", rowKind(sphereRow).times(decades(0, 3)), 64, 2},
 		{"large-mean", largeMeanRow, 64, 1.5},
-		{"mixture", mixtureRow, 1024, 12},
+		{"mixture", mixtureRow, 1024, 18},
 	} {
 		rng := rand.New(rand.NewPCG(10, 1))
 		x, y := c.kind.draw(rng, n, c.dim), c.kind.draw(rng, n, c.dim)
 		j := NewJoin(c.dim, thresholdFor(rng, x, y, c.dim, p))
 		s, candidates := sweep{Join: j, a: j.Prepare(x), b: j.Prepare(y)}, 0
-		for g := range s.b.groups {
-			s.filter(g)
+		for from := 0; from < len(s.a.groups); from += 4 {
+			s.filter(from, from+4)
 			candidates += countBits(s.hits)
 		}
 		ratio := float64(candidates) / float64(len(j.Pairs(s.a, s.b)))

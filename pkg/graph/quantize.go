@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,7 +24,7 @@ const (
 // as either operand by any number of goroutines.
 //
 // Each row x is held twice as s·(q+e), with a scale s, integer codes q and an error
-// e: in 8 bits for the filter, and in 16 for the recheck. Rows are sorted by the
+// e: mixed and in 8 bits for the filter, and in 16 for the recheck. Rows are sorted by the
 // 8-bit scale that they need, which gives each its place, and taken in groups of
 // 32 that share the largest. So a row's scale is close to its own however much
 // lengths differ, and yet one integer bound serves a whole block of pairs.
@@ -57,17 +56,16 @@ type rowGroup struct {
 // The norm of a chunk's codes is bounded, so shorter chunks allow finer codes and
 // a narrower margin, but each costs the filter a few instructions.
 func codeLayout(dim int) kernel.Layout {
-	longest := 32
-	switch {
-	case dim > maxCodedDim:
+	const longestAlone, longest = 128, 64
+	if dim > maxCodedDim {
 		return kernel.Layout{}
-	case dim <= 128:
-		longest = dim
-	case dim <= 512:
-		longest = 64
 	}
-	chunks := (dim + longest - 1) / longest
-	return kernel.Layout{Chunks: chunks, ChunkLen: (dim + 4*chunks - 1) / (4 * chunks) * 4}
+	chunks := 1
+	if dim > longestAlone {
+		chunks = (dim + longest - 1) / longest
+	}
+	steps := (dim + kernel.Step - 1) / kernel.Step
+	return kernel.Layout{Chunks: chunks, ChunkLen: (steps + chunks - 1) / chunks * kernel.Step}
 }
 
 // StripBytes returns the memory that a prepared strip takes, with its float32 rows.
@@ -98,17 +96,24 @@ func (j *Join) Prepare(rows []float32) *Strip {
 		fine:   make([]int16, n*kernel.FineLen(j.dim)),
 		bounds: make([]fineBounds, n),
 	}
-	sizes := make([]rowSize, n)
+	q := quantizer{Strip: s, layout: j.layout, sizes: make([]rowSize, n)}
+	q.wide, q.codes = make([]float64, max((j.dim+kernel.Step-1)&^(kernel.Step-1), j.layout.Len())), make([]int8, j.layout.Len())
+	// A key is the top of a scale's bits above the row number, which sorts faster than a
+	// comparison of rows would.
+	keys := make([]uint64, n)
 	for i := range n {
-		s.order[i], sizes[i] = uint16(i), measureRow(s.row(uint16(i)), j.layout)
+		q.sizes[i] = q.measure(uint16(i))
+		keys[i] = ^math.Float64bits(q.sizes[i].scale)&^(maxStripRows-1) | uint64(i)
 	}
-	slices.SortFunc(s.order[:n], func(p, q uint16) int { return cmp.Compare(sizes[q].scale, sizes[p].scale) })
+	slices.Sort(keys)
+	for i, key := range keys {
+		s.order[i] = uint16(key)
+	}
 	for i := n; i < len(s.order); i++ {
 		s.order[i] = s.order[n-1]
 	}
-	codes := make([]int8, j.layout.Len())
 	for g := range s.groups {
-		s.quantizeGroup(g, sizes, j.layout, codes)
+		q.quantizeGroup(g)
 	}
 	return s
 }
@@ -125,25 +130,77 @@ func (s *Strip) groupRows(g int) int { return min(kernel.Group, len(s.bounds)-g*
 // rowSize holds a row's length and the least scales at which it may be quantized.
 type rowSize struct{ length, scale, fineScale float64 }
 
-func measureRow(x []float32, layout kernel.Layout) rowSize {
-	chunkLen := cmp.Or(layout.ChunkLen, len(x))
-	var total, largestChunk float64
-	var largestBits uint32 // magnitudes are ordered as their bits are
-	for from := 0; from < len(x); from += chunkLen {
-		var squares float64
-		for _, v := range x[from:min(from+chunkLen, len(x))] {
-			squares += float64(v) * float64(v)
-			largestBits = max(largestBits, math.Float32bits(v)&math.MaxInt32)
+// quantizer is the state of one call to Prepare.
+type quantizer struct {
+	*Strip
+	layout kernel.Layout
+	sizes  []rowSize // by row number
+	wide   []float64 // one row, padded with zeros to whole steps and chunks
+	codes  []int8
+}
+
+// widen loads a row into q.wide.
+func (q *quantizer) widen(row uint16) {
+	wide := q.wide[:q.dim]
+	for k, v := range q.row(row) {
+		wide[k] = float64(v)
+	}
+	clear(q.wide[q.dim:])
+}
+
+// mix applies an orthogonal map that spreads each coordinate over 4 or 16 distant ones.
+// Otherwise one large coordinate, such as a mixture's first, would set the scale and
+// leave few levels to the others.
+func mix(x []float64) {
+	hadamard(x)
+	if quarter := len(x) / 4; quarter%4 == 0 {
+		for i := range 4 {
+			hadamard(x[i*quarter:][:quarter])
 		}
-		total += squares
-		largestChunk = max(largestChunk, squares)
 	}
-	length, largest := math.Sqrt(total), float64(math.Float32frombits(largestBits))
-	return rowSize{
-		length:    length,
-		scale:     leastScale(largest/kernel.MaxCode, math.Sqrt(largestChunk), kernel.MaxChunkNorm, chunkLen),
-		fineScale: leastScale(largest/math.MaxInt16, length, kernel.MaxFineNorm, len(x)),
+}
+
+// hadamard multiplies the four quarters of x by the orthogonal Hadamard matrix.
+func hadamard(x []float64) {
+	n := len(x) / 4
+	a, b, c, d := x[:n], x[n:][:n], x[2*n:][:n], x[3*n:][:n]
+	for k := range a {
+		p, q, r, s := a[k]+b[k], a[k]-b[k], c[k]+d[k], c[k]-d[k]
+		a[k], b[k], c[k], d[k] = (p+r)/2, (q+s)/2, (p-r)/2, (q-s)/2
 	}
+}
+
+// peaks returns the largest magnitude in x, the largest square norm of a step, and the
+// square norm of all. Magnitudes are ordered as their bits are.
+func peaks(x []float64) (largest, step, total float64) {
+	var largestBits, stepBits uint64
+	for ; len(x) >= kernel.Step; x = x[kernel.Step:] {
+		squares := x[0]*x[0] + x[1]*x[1] + (x[2]*x[2] + x[3]*x[3])
+		total, stepBits = total+squares, max(stepBits, math.Float64bits(squares))
+		largestBits = max(largestBits, max(math.Float64bits(x[0])<<1, math.Float64bits(x[1])<<1,
+			math.Float64bits(x[2])<<1, math.Float64bits(x[3])<<1))
+	}
+	return math.Float64frombits(largestBits >> 1), math.Float64frombits(stepBits), total
+}
+
+func (q *quantizer) measure(row uint16) rowSize {
+	q.widen(row)
+	largest, _, total := peaks(q.wide)
+	size := rowSize{length: math.Sqrt(total)}
+	size.fineScale = leastScale(largest/math.MaxInt16, size.length, kernel.MaxFineNorm, q.dim)
+	if q.layout.Chunks == 0 {
+		size.scale = max(minScale, size.length)
+		return size
+	}
+	mix(q.wide)
+	var largestCode, largestStep, largestChunk float64
+	for chunk := range slices.Chunk(q.wide, q.layout.ChunkLen) {
+		code, step, squares := peaks(chunk)
+		largestCode, largestStep, largestChunk = max(largestCode, code), max(largestStep, step), max(largestChunk, squares)
+	}
+	size.scale = leastScale(largestCode/(kernel.MaxCode+0.49), math.Sqrt(largestStep), kernel.MaxStepNorm, kernel.Step)
+	size.scale = leastScale(size.scale, math.Sqrt(largestChunk), kernel.MaxChunkNorm, q.layout.ChunkLen)
+	return size
 }
 
 // leastScale returns a scale, no less than floor, at and above which the codes of
@@ -157,31 +214,35 @@ func leastScale(floor, norm, limit float64, k int) float64 {
 	return max(minScale, floor, norm/max(1, limit-math.Sqrt(float64(k))/2-0x1p-10))
 }
 
-// quantizeGroup stores both kinds of codes for group g, and their bounds. codes is
-// scratch space for one row, and stays zero past the row's end.
-func (s *Strip) quantizeGroup(g int, sizes []rowSize, layout kernel.Layout, codes []int8) {
-	group, order := &s.groups[g], s.groupOrder(g)[:s.groupRows(g)]
-	group.inverse = 1 / sizes[order[0]].scale
-	for i, row := range order {
-		group.length = max(group.length, sizes[row].length)
-		if layout.Chunks > 0 {
-			group.codedError = max(group.codedError, quantizeRow(codes, s.row(row), group.inverse))
-			layout.Pack(s.left[g*layout.LeftBytes():], s.right[g*layout.RightBytes():], i, codes)
-		}
-		place, inverse := g*kernel.Group+i, 1/sizes[row].fineScale
-		errorNorm := quantizeRow(s.fine[place*kernel.FineLen(s.dim):], s.row(row), inverse)
-		s.bounds[place] = fineBounds{inverse, fineMargin(s.dim, errorNorm)}
+// quantizeGroup stores both kinds of codes for group g, and their bounds.
+func (q *quantizer) quantizeGroup(g int) {
+	group, order, layout := &q.groups[g], q.groupOrder(g)[:q.groupRows(g)], q.layout
+	var scale float64
+	for _, row := range order {
+		scale, group.length = max(scale, q.sizes[row].scale), max(group.length, q.sizes[row].length)
 	}
+	group.inverse = 1 / scale
 	group.codedLength = group.length * group.inverse
+	for i, row := range order {
+		q.widen(row)
+		place, inverse := g*kernel.Group+i, 1/q.sizes[row].fineScale
+		errorNorm := quantizeRow(q.fine[place*kernel.FineLen(q.dim):], q.wide[:q.dim], inverse)
+		q.bounds[place] = fineBounds{inverse, fineMargin(q.dim, errorNorm)}
+		if layout.Chunks > 0 {
+			mix(q.wide)
+			group.codedError = max(group.codedError, quantizeRow(q.codes, q.wide, group.inverse))
+			layout.Pack(q.left[g*layout.LeftBytes():], q.right[g*layout.RightBytes():], i, q.codes)
+		}
+	}
 }
 
 // quantizeRow rounds factor·x to integers and returns the norm of the error.
-func quantizeRow[Code int8 | int16](codes []Code, x []float32, factor float64) float64 {
+func quantizeRow[Code int8 | int16](codes []Code, x []float64, factor float64) float64 {
 	const rounder = 0x1.8p52 // adding it leaves the nearest integer in the low bits
 	var squares float64
 	codes = codes[:len(x)]
 	for k, v := range x {
-		exact := float64(float64(v) * factor)
+		exact := float64(v * factor)
 		shifted := exact + rounder
 		codes[k] = Code(math.Float64bits(shifted))
 		e := exact - (shifted - rounder)

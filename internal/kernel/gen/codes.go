@@ -9,6 +9,7 @@ import (
 const (
 	group    = 32 // rows in a group
 	tileRows = 4  // left rows that meet the right group at once
+	hitBytes = 16
 )
 
 // filterCodes emits the 8-bit filter, for rows of one chunk or of several. Sum
@@ -18,98 +19,145 @@ func filterCodes(chunked bool) {
 	if chunked {
 		name = "filterChunkedCodes"
 	}
-	begin(name, "(masks *uint64, left, right *byte, cuts *int16, groups, steps, chunks, shift int)")
-	masks, left, right, cuts := arg("masks"), arg("left"), arg("right"), arg("cuts")
-	span := arg("steps")
-	build.SHLQ(operand.U8(4), span)
+	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks, shift int) int")
+	left, cuts, span := arg("left"), arg("cuts"), arg("steps")
+	list := hitList{hits: arg("hits"), used: zero(), first: arg("first")}
+	build.SHLQ(operand.U8(5), span)
 	back := clone(span)
 	build.NEGQ(back)
 
 	repeat("group", arg("groups"), func() {
-		cut := build.YMM()
-		build.VPBROADCASTW(at(cuts, 0), cut)
-		tiles := build.GP64()
-		build.MOVQ(operand.U32(group/tileRows), tiles)
-		repeat("tile", tiles, func() {
-			chunk := clone(right)
-			sum := func() []reg.VecVirtual { return chunkSums(left, chunk, span, back, chunked) }
-			if chunked {
-				storeMasks(masks, addChunks(sum), cut)
-			} else {
-				storeMasks(masks, sum(), cut)
+		right, after := arg("right"), build.GP64()
+		findEnd := func() { build.LEAQ(indexed(right, span, 4, line), after) }
+		sums := func() []reg.VecVirtual { return chunkSums(left, right, after, span, back) }
+		if chunked {
+			totals := addChunks(func(each func(sums func() []reg.VecVirtual)) {
+				findEnd()
+				each(sums)
+				build.MOVQ(after, right)
+			})
+			sums = func() []reg.VecVirtual {
+				defer advance(totals, 2*tileRows*vector)
+				return load(at(totals, 0), 2*tileRows)
 			}
-			advance(masks, 4*tileRows)
-		})
+		} else {
+			findEnd()
+		}
+		eachTile("tile", func() { list.add(sums(), at(cuts, 0)) })
 		advance(cuts, 2)
 	})
+	build.SHRQ(operand.U8(1), list.used)
+	build.Store(list.used, build.ReturnIndex(0))
 	end()
 }
 
-// chunkSums multiplies one chunk and moves left and right past it. span is the
-// chunk's size on the left, and back its negative. Prefetching pays for long rows,
-// whose strips outgrow the second-level cache.
-func chunkSums(left, right, span, back reg.Register, prefetch bool) []reg.VecVirtual {
-	sums := load(at(right, 0), 2)
-	for i := 2; i < 2*tileRows; i++ {
-		sums = append(sums, build.YMM())
-		build.VMOVDQA(sums[i%2], sums[i])
-	}
-	build.ADDQ(span, left)
-	build.LEAQ(indexed(right, span, 4, line), right)
-	offset := clone(back)
-	build.Label("step")
-	if prefetch {
-		build.PREFETCHT0(indexed(left, offset, 1, 16*line))
-	}
-	for step := range 2 {
-		columns := load(indexed(right, offset, 4, step*line), 2)
-		for i := range tileRows {
-			row := build.YMM()
-			build.VPBROADCASTD(indexed(left, offset, 1, 4*(step*tileRows+i)), row)
-			for h, column := range columns {
-				p := build.YMM()
-				build.VPMADDUBSW(column, row, p)
-				build.VPADDW(p, sums[2*i+h], sums[2*i+h])
-			}
+func eachTile(label string, body func()) {
+	tiles := build.GP64()
+	build.MOVQ(operand.U32(group/tileRows), tiles)
+	repeat(label, tiles, body)
+}
+
+// chunkSums multiplies one chunk of a tile and moves left past it. The right chunk
+// lies from right to end. span is the size of the tile's steps, and back its
+// negative.
+func chunkSums(left, right, end, span, back reg.Register) []reg.VecVirtual {
+	var sums []reg.VecVirtual
+	starts := load(at(right, 0), 2)
+	for i := range tileRows {
+		row := broadcastWords(at(left, 4*i))
+		for _, start := range starts {
+			sum := build.YMM()
+			build.VPADDW(start, row, sum)
+			sums = append(sums, sum)
 		}
 	}
-	advance(offset, 2*4*tileRows)
+	build.LEAQ(indexed(left, span, 1, 4*tileRows), left)
+	offset := clone(back)
+	build.Label("step")
+	columns := load(indexed(end, offset, 4, 0), 4)
+	for i := range tileRows {
+		u, s := broadcastWords(indexed(left, offset, 1, 8*i)), broadcastWords(indexed(left, offset, 1, 8*i+4))
+		u0, s0 := build.YMM(), build.YMM()
+		build.VPADDB(columns[0], u, u0)
+		build.VPADDB(columns[2], s, s0)
+		build.VPADDB(columns[1], u, u)
+		build.VPADDB(columns[3], s, s)
+		build.VPMADDUBSW(s0, u0, u0)
+		build.VPMADDUBSW(s, u, u)
+		build.VPADDW(u0, sums[2*i], sums[2*i])
+		build.VPADDW(u, sums[2*i+1], sums[2*i+1])
+	}
+	advance(offset, 8*tileRows)
 	build.JNZ(operand.LabelRef("step"))
 	return sums
 }
 
-// addChunks totals the shifted sums of every chunk. The totals stay on the
-// stack, for lack of registers.
-func addChunks(chunkSums func() []reg.VecVirtual) []reg.VecVirtual {
-	totals := build.GP64()
-	build.LEAQ(build.AllocLocal((2*tileRows+1)*vector).Offset(vector), totals)
-	build.ANDQ(operand.I8(-vector), totals)
-	blank := zeros(1)
-	for i := range 2 * tileRows {
-		store(blank, at(totals, i*vector))
-	}
-	shift := build.XMM()
-	build.VMOVQ(address("shift"), shift)
-	var sums []reg.VecVirtual
-	repeat("chunk", arg("chunks"), func() {
-		sums = chunkSums()
-		for i, sum := range sums {
-			build.VPSRAW(shift, sum, sum)
-			build.VPADDW(at(totals, i*vector), sum, sum)
-		}
-		store(sums, at(totals, 0))
-	})
-	return sums
+// broadcastWords reads 32 bits into every lane.
+func broadcastWords(from operand.Mem) reg.VecVirtual {
+	r := build.YMM()
+	build.VPBROADCASTD(from, r)
+	return r
 }
 
-func storeMasks(masks reg.Register, sums []reg.VecVirtual, cut reg.VecVirtual) {
-	for i := range tileRows {
-		low, high, bits := sums[2*i], sums[2*i+1], build.GP32()
+// addChunks totals the shifted sums of every chunk for a whole left group, and returns
+// their address. All tiles meet a right chunk while it is in the first-level cache.
+func addChunks(chunk func(each func(sums func() []reg.VecVirtual))) reg.Register {
+	const tileBytes = 2 * tileRows * vector
+	totals := build.GP64()
+	build.LEAQ(build.AllocLocal(group/tileRows*tileBytes+vector).Offset(vector), totals)
+	build.ANDQ(operand.I8(-vector), totals)
+	eachTotal := func(label string, body func()) {
+		eachTile(label, func() {
+			body()
+			advance(totals, tileBytes)
+		})
+		advance(totals, -group/tileRows*tileBytes)
+	}
+	eachTotal("clear", func() { store(zeros(2*tileRows), at(totals, 0)) })
+	repeat("chunk", arg("chunks"), func() {
+		chunk(func(chunkSums func() []reg.VecVirtual) {
+			eachTotal("part", func() {
+				sums, shift := chunkSums(), build.XMM()
+				build.VMOVQ(address("shift"), shift)
+				for i, sum := range sums {
+					build.VPSRAW(shift, sum, sum)
+					build.VPADDW(at(totals, i*vector), sum, sum)
+				}
+				store(sums, at(totals, 0))
+			})
+		})
+	})
+	return totals
+}
+
+// hitList is the filter's output. used counts its 64-bit words, and first is the
+// next word's first pair, whose low half is the left row.
+type hitList struct {
+	hits, first reg.Register
+	used        reg.GPVirtual
+}
+
+// add lists a tile's two words. Each is written, and kept if it is not zero.
+func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem) {
+	cut := build.YMM()
+	build.VPBROADCASTW(cutWord, cut)
+	below := func(i int) reg.GPVirtual {
+		low, high, bits := sums[2*i], sums[2*i+1], build.GP64()
 		build.VPCMPGTW(low, cut, low)
 		build.VPCMPGTW(high, cut, high)
 		build.VPACKSSWB(high, low, low)
-		build.VPMOVMSKB(low, bits)
-		build.NOTL(bits)
-		build.MOVL(bits, at(masks, 4*i))
+		build.VPMOVMSKB(low, bits.As32())
+		return bits
+	}
+	for i := 0; i < tileRows; i += 2 {
+		word, upper, next := below(i), below(i+1), build.GP64()
+		build.SHLQ(operand.U8(group), upper)
+		build.ORQ(upper, word)
+		build.XORQ(operand.I8(-1), word)
+		build.MOVQ(word, indexed(l.hits, l.used, 8, 0))
+		build.MOVQ(l.first, indexed(l.hits, l.used, 8, 8))
+		build.LEAQ(at(l.used, hitBytes/8), next)
+		build.CMOVQNE(next, l.used)
+		advance(l.first, 2)
 	}
 }

@@ -6,14 +6,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// fineDots takes a cache line of each row at a time. Left rows are scattered over
-// a whole strip, so it prefetches that of a later pair, or of the last.
+// fineDots takes a cache line of each row at a time, and prefetches the rows of the pair
+// that comes ahead pairs later, which must exist.
 func fineDots() {
-	const pairsAhead = 3
-	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, count, rowBytes int)")
-	dots, pairs, count, rowBytes := arg("dots"), arg("pairs"), arg("count"), arg("rowBytes")
-	left, right, last := arg("left"), arg("right"), build.GP64()
-	build.LEAQ(indexed(pairs, count, 4, -4), last)
+	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, count, rowBytes, ahead int)")
+	dots, pairs, rowBytes, ahead := arg("dots"), arg("pairs"), arg("rowBytes"), arg("ahead")
+	left, right := arg("left"), arg("right")
 	row := func(number operand.Mem, base reg.Register) reg.Register {
 		r := build.GP64()
 		build.MOVWQZX(number, r)
@@ -22,16 +20,14 @@ func fineDots() {
 		return r
 	}
 
-	repeat("pair", count, func() {
-		later := build.GP64()
-		build.LEAQ(at(pairs, 4*pairsAhead), later)
-		build.CMPQ(later, last)
-		build.CMOVQHI(last, later)
-		x, y, next := row(at(pairs, 0), left), row(at(pairs, 2), right), row(at(later, 0), left)
+	repeat("pair", arg("count"), func() {
+		x, y := row(at(pairs, 0), left), row(at(pairs, 2), right)
+		nextX, nextY := row(indexed(pairs, ahead, 4, 0), left), row(indexed(pairs, ahead, 4, 2), right)
 
 		sums, offset := zeros(2), zero()
 		build.Label("line")
-		build.PREFETCHT0(indexed(next, offset, 1, 0))
+		build.PREFETCHT0(indexed(nextX, offset, 1, 0))
+		build.PREFETCHT0(indexed(nextY, offset, 1, 0))
 		for h, v := range load(indexed(x, offset, 1, 0), 2) {
 			build.VPMADDWD(indexed(y, offset, 1, h*vector), v, v)
 			build.VPADDD(v, sums[h], sums[h])

@@ -6,6 +6,8 @@
 package main
 
 import (
+	"flag"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -18,6 +20,17 @@ const (
 
 func main() {
 	build.ConstraintExpr("!noasm")
+	if flag.Parse(); flag.Arg(0) == "join" { // which has a file of its own
+		filterCodes(false)
+		filterCodes(true)
+		filterFloats()
+		fineDots()
+		nearBoxes()
+		reachingRows()
+		countBelow()
+		build.Generate()
+		return
+	}
 	for _, width := range []int{8, 1} {
 		product(width, false)
 		product(width, true)
@@ -36,10 +49,6 @@ func main() {
 	inverseRoots()
 	arrive()
 	secant()
-	filterCodes(false)
-	filterCodes(true)
-	filterFloats()
-	fineDots()
 	build.Generate()
 }
 

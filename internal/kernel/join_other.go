@@ -1,0 +1,19 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+func (Layout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int16) (int, bool) { return 0, false }
+
+func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
+
+func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }
+
+func nearBoxesVector(_ []uint32, _ []float32, _ []uint32, _ []float32, _, _ float32) (int, bool) {
+	return 0, false
+}
+
+func reachingRowsVector(_ []uint32, _ []float32, _, _ []uint32, _ []float64, _ float64) (int, bool) {
+	return 0, false
+}
+
+func sortDistinctVector(_, _ []uint32) bool { return false }

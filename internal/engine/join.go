@@ -62,10 +62,26 @@ type joiner struct {
 // any time.
 func (e *Engine) PairsTested() int64 { return e.pairsTested.Load() }
 
-// Join builds the missing rows of a threshold graph. Between them the engines test
+// Join builds the missing rows of a threshold graph, by spatial search where that is
+// faster and otherwise by tiles. The graph is the same.
+func (e *Engine) Join(ctx context.Context, spec JoinSpec) (Loaded, error) {
+	var loaded Loaded
+	err := e.together(func() error { // so that a failure does not leave peers waiting
+		pays, err := e.indexPays(ctx, spec)
+		if pays {
+			loaded, err = e.search(ctx, spec, SlabRows(e.Rows(), e.rows))
+		} else if err == nil {
+			loaded, err = e.joinTiles(ctx, spec)
+		}
+		return err
+	})
+	return loaded, err
+}
+
+// joinTiles builds the missing rows from all pairs. Between them the engines test
 // each pair of vertices at most once, and none whose outcome they can find in a
 // holding or in the archive. Each edge goes to the owners of both ends.
-func (e *Engine) Join(ctx context.Context, spec JoinSpec) (Loaded, error) {
+func (e *Engine) joinTiles(ctx context.Context, spec JoinSpec) (Loaded, error) {
 	if spec.Strip == 0 {
 		spec.Strip = StripRows(e.Rows(), spec.Vectors.Dim(), e.Layout.Engines)
 	}

@@ -103,9 +103,13 @@ func (r *router) keep(piece graph.Piece) error {
 			r.entries += int64(len(piece.Pairs))
 		}
 	}
-	if r.MaxEntries > 0 && r.entries > r.MaxEntries {
+	return r.checkEntries(r.entries)
+}
+
+func (s JoinSpec) checkEntries(entries int64) error {
+	if s.MaxEntries > 0 && entries > s.MaxEntries {
 		return fault.Inputf("the graph has more edges than fit in memory (over %d on one worker): raise the threshold",
-			r.MaxEntries/2)
+			s.MaxEntries/2)
 	}
 	return nil
 }

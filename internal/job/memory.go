@@ -25,6 +25,7 @@ const (
 	columnBytes = 2  // of a stored entry
 	runBytes    = 4  // for each row and panel that has entries
 	pairBytes   = 4  // of an edge that waits to be sorted into rows
+	searchBytes = 12 // of an entry that a spatial search has just found: in scratch space, and sorted
 	stagedBytes = 7  // of an unweighted entry that waits to be merged
 	leastBytes  = 16 // for each vertex: offsets while building, and the components
 )
@@ -62,12 +63,18 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	n, entries := float64(p.Rows), p.entries()
 	engines = min(engines, graph.ShardCount(p.Rows))
 	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
-	building, fixed := stagedBytes*entries, 4*n
+	building, searching, fixed := stagedBytes*entries, 0.0, 4*n
 	if dim := p.dim(); dim > 0 {
 		strip := min(p.Rows, engine.StripRows(p.Rows, dim, engines))
 		stripBytes := float64(graph.StripBytes(strip, dim))
 		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
 		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)
+		if engine.MayIndex(p.Rows, dim) { // the rows themselves choose the strategy, so either must fit
+			owned := p.Rows/engines + 1
+			slab, searched := engine.SlabRows(p.Rows, owned), float64(threads*engine.SearchRows(p.Rows, owned, threads))
+			searching = float64(graph.IndexBytes(slab, dim)) + min(n, searched)*(searchBytes*entries/n+float64(4*dim+24))
+			searching += max(stored, 4*entries*(1-float64(slab)/n)) / float64(engines)
+		}
 	} else if p.Model != nil { // drawn a strip at a time, straight into its rows
 		building, fixed = 0, fixed+float64(threads)*4*entries*min(1, float64(max(p.Model.TileSize(), graph.ShardSize(p.Rows)))/n)
 	} else if p.Dataset.Rules().Weighted {
@@ -88,7 +95,7 @@ func (p *Plan) Memory(engines, threads int) float64 {
 	} else {
 		fixed += p.smallBytes()
 	}
-	peak := 0.0
+	peak := searching
 	for _, share := range p.shares(engines) {
 		peak = max(peak, share.entries*(building+stored/2), share.entries*stored+share.rows*blocks)
 	}

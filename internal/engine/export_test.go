@@ -1,0 +1,7 @@
+package engine
+
+// Each strategy of a join by itself.
+var (
+	JoinTiles = (*Engine).joinTiles
+	Search    = (*Engine).search
+)

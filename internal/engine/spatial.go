@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/geospec/geospec/pkg/graph"
+)
+
+// MayIndex reports whether a join of this size may search a spatial index instead of
+// testing all pairs. Its rows and its threshold decide whether it does.
+func MayIndex(rows, dim int) bool {
+	const leastRows, mostDim = 1 << 14, 16
+	return rows >= leastRows && dim <= mostDim
+}
+
+// SlabRows returns the rows that an engine which owns so many indexes at a time.
+func SlabRows(rows, owned int) int {
+	const least, timesOwned = 1 << 21, 3
+	slabs := (rows-1)/max(least, timesOwned*owned) + 1
+	return (rows-1)/slabs + 1
+}
+
+// SearchRows returns the rows that a thread looks up as a unit, in an engine that owns so
+// many. More rows share more of the index in the cache.
+func SearchRows(rows, owned, threads int) int {
+	const leastTasks, tasksEach = 32, 8
+	size := graph.ShardSize(rows)
+	for size*max(leastTasks, tasksEach*threads) < owned {
+		size *= 2
+	}
+	return size
+}
+
+// indexPays chooses the strategy of a join from a sample of its rows. The layout has no
+// part in it, so all engines of all attempts choose alike.
+//
+// A threshold that is not positive joins a fixed share of all pairs, since among any
+// d+2 rows some two have a dot product of at least 0.
+func (e *Engine) indexPays(ctx context.Context, spec JoinSpec) (bool, error) {
+	const runs, leastRun, mostRun, share = 64, 128, 2048, 16
+	n, dim := e.Rows(), spec.Vectors.Dim()
+	if !MayIndex(n, dim) || !(spec.Threshold > 0) {
+		return false, nil
+	}
+	run := min(max(n/share/runs, leastRun), mostRun)
+	sample := make([]float32, runs*run*dim)
+	err := e.parallel(ctx, runs, func(_, i int) error {
+		return spec.Vectors.Fill(ctx, sample[i*run*dim:][:run*dim], i*(n/runs))
+	})
+	if err != nil {
+		return false, err
+	}
+	index, err := graph.NewIndex(ctx, sample, dim, 0, e.Threads)
+	return err == nil && graph.IndexPays(index, sample, n, spec.Threshold), err
+}
+
+// searcher is the state of a join by spatial search.
+type searcher struct {
+	*Engine
+	JoinSpec
+	spans []Span
+	found []graph.CSR // by span: its entries in the slabs so far
+
+	scratch           sync.Pool
+	entries, searched atomic.Int64
+	searches          int64 // in all
+}
+
+// search builds the missing rows of a threshold graph without any exchange. It indexes
+// the vertices a slab at a time, and looks up its own rows in each slab.
+func (e *Engine) search(ctx context.Context, spec JoinSpec, slab int) (Loaded, error) {
+	s := &searcher{Engine: e, JoinSpec: spec, spans: e.missingSpans(SearchRows(e.Rows(), e.rows, e.Threads))}
+	s.found = make([]graph.CSR, len(s.spans))
+	s.scratch.New = func() any {
+		return &graph.Search{Threshold: spec.Threshold, Found: func(entries int) error {
+			return cmp.Or(context.Cause(ctx), spec.checkEntries(s.entries.Add(int64(entries))))
+		}}
+	}
+	for _, span := range s.spans {
+		s.searches += int64(span.Len()) * int64((e.Rows()-1)/slab+1)
+	}
+	if len(s.spans) == 0 && spec.Progress != nil {
+		spec.Progress(1)
+	}
+
+	// The last slab completes each span, which then goes straight into its shards.
+	var last *graph.Index
+	for first := 0; first < e.Rows() && len(s.spans) > 0; first += slab {
+		index, err := s.index(ctx, first, min(slab, e.Rows()-first))
+		if first+slab >= e.Rows() {
+			last = index
+		} else if err == nil {
+			err = e.parallel(ctx, len(s.spans), func(_, i int) (err error) {
+				s.found[i], err = s.extend(ctx, i, index)
+				return err
+			})
+		}
+		if err != nil {
+			return Loaded{}, err
+		}
+	}
+	e.vectors = spec.Vectors
+	return e.build(ctx, len(s.spans), func(i int) (graph.CSR, error) { return s.extend(ctx, i, last) })
+}
+
+func (s *searcher) index(ctx context.Context, first, count int) (*graph.Index, error) {
+	const partRows = 1 << 15
+	dim := s.Vectors.Dim()
+	rows := make([]float32, count*dim)
+	parts := slices.Collect(slices.Chunk(rows, partRows*dim))
+	err := s.parallel(ctx, len(parts), func(_, i int) error { return s.Vectors.Fill(ctx, parts[i], first+i*partRows) })
+	if err != nil {
+		return nil, err
+	}
+	return graph.NewIndex(ctx, rows, dim, first, s.Threads)
+}
+
+// extend takes a span's entries so far, and returns them with those in one more slab.
+func (s *searcher) extend(ctx context.Context, number int, index *graph.Index) (graph.CSR, error) {
+	span, earlier := s.spans[number], s.found[number]
+	s.found[number] = graph.CSR{}
+	rows := make([]float32, span.Len()*s.Vectors.Dim())
+	if err := s.Vectors.Fill(ctx, rows, span.First); err != nil {
+		return graph.CSR{}, err
+	}
+	search := s.scratch.Get().(*graph.Search)
+	defer s.scratch.Put(search)
+	search.Pairs = 0
+	found, err := search.Extend(earlier, index, rows, span.First)
+	s.pairsTested.Add(search.Pairs)
+	if err == nil && s.Progress != nil {
+		s.Progress(float64(s.searched.Add(int64(span.Len()))) / float64(s.searches))
+	}
+	return found, err
+}

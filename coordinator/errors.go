@@ -59,6 +59,8 @@ func apiStatus(err error) error {
 		return status.Error(codes.NotFound, err.Error())
 	case errors.Is(err, store.ErrFull):
 		return status.Error(codes.ResourceExhausted, err.Error())
+	case errors.Is(err, store.ErrUnavailable):
+		return status.Error(codes.Unavailable, err.Error())
 	case errors.Is(err, store.ErrMissing):
 		return status.Error(codes.DataLoss, err.Error())
 	case errors.Is(err, records.ErrNotLeader):

@@ -62,7 +62,7 @@ func TestAStandbyForwardsEveryCall(t *testing.T) {
 	_, err = standby.jobs.GetJob(ctx, &geospecv1.GetJobRequest{Id: j.GetId()})
 	wantField(t, err, codes.NotFound, "id")
 
-	health, err := grpc_health_v1.NewHealthClient(standby.conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	health, err := grpc_health_v1.NewHealthClient(standby.conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: "geospec.v1.JobService"})
 	if r.check(err); health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING || standby.leads() || !leader.leads() {
 		t.Errorf("the standby is %s, and leads: %t", health.GetStatus(), standby.leads())
 	}

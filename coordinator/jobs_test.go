@@ -184,7 +184,7 @@ func TestMetricsFollowTheJobs(t *testing.T) {
 		want        float64
 	}{
 		{"geospec_jobs", "queued", 1}, {"geospec_jobs", "running", 0}, {"geospec_workers", "ready", 1},
-		{"geospec_jobs_finished_total", "succeeded", 1}, {"geospec_jobs_finished_total", "failed", 0},
+		{"geospec_workers_wanted", "", 3}, {"geospec_jobs_finished_total", "succeeded", 1}, {"geospec_jobs_finished_total", "failed", 0},
 		{"geospec_job_queue_seconds", "", 1}, {"grpc_server_handled_total", "NotFound", 1},
 	} {
 		etcdtest.Eventually(t, fmt.Sprint(c), func() bool { return leader.gauge(c.name, c.label) == c.want })

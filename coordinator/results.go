@@ -37,17 +37,9 @@ func resultPart(record *storev1.JobRecord) store.Part {
 func (q *queue) lighten(record *storev1.JobRecord) *storev1.JobRecord {
 	j, light := record.GetJob(), record
 	if proto.Size(j.GetResult()) > maxRecordedResult {
-		encoded, err := proto.Marshal(j.GetResult())
-		if err == nil {
-			err = q.store.WritePart(q.ctx, resultPart(record), func(w io.Writer) error {
-				_, err := w.Write(encoded)
-				return err
-			})
-		}
-		if err == nil {
-			sum := sha256.Sum256(encoded)
+		if sum, err := q.storeResult(record); err == nil {
 			light = proto.CloneOf(record)
-			light.Job.Result, light.ResultSha256 = nil, sum[:]
+			light.Job.Result, light.ResultSha256 = nil, sum
 		} else {
 			j.State, j.Reason = geospecv1.JobState_JOB_STATE_FAILED, dataset.Printable("storing the result: "+err.Error())
 			j.Result, j.Arrays, record.Parts = nil, nil, nil
@@ -58,6 +50,24 @@ func (q *queue) lighten(record *storev1.JobRecord) *storev1.JobRecord {
 		light.Job.Reason = j.GetReason()
 	}
 	return light
+}
+
+// storeResult waits out a store that is unavailable, and returns the hash of what it wrote.
+func (q *queue) storeResult(record *storev1.JobRecord) ([]byte, error) {
+	encoded, err := proto.Marshal(record.GetJob().GetResult())
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := q.store.WritePart(q.ctx, resultPart(record), func(w io.Writer) error {
+			_, err := w.Write(encoded)
+			return err
+		})
+		if !errors.Is(err, store.ErrUnavailable) || q.ctx.Err() != nil {
+			sum := sha256.Sum256(encoded)
+			return sum[:], err
+		}
+	}
 }
 
 // restoreResult undoes lighten.

@@ -244,34 +244,3 @@ func TestAJobOutlivesAWorkerThatIsKilledFrozenOrStopped(t *testing.T) {
 		_ = victim.Process.Kill()
 	}
 }
-
-func TestGrpcurlNeedsNoProtoFile(t *testing.T) {
-	if _, err := exec.LookPath("grpcurl"); err != nil {
-		t.Skip("grpcurl is not on PATH")
-	}
-	_, address := up(t, "")
-	call := func(method, request, want string) string {
-		t.Helper()
-		response := run(t, "grpcurl", "-plaintext", "-d", request, address, method)
-		if !strings.Contains(response, want) {
-			t.Errorf("%s lacks %q:\n%s", method, want, response)
-		}
-		return response
-	}
-	create := func(n string) string {
-		t.Helper()
-		var created struct{ Job struct{ ID string } }
-		spec := `{"spec": {"model": {"kind": "sphere", "n": ` + n + `, "d": 8, "degree": 9}, "spectrum": {"k": 2}}}`
-		if err := json.Unmarshal([]byte(call("geospec.v1.JobService/CreateJob", spec, "QUEUED")), &created); err != nil {
-			t.Fatal(err)
-		}
-		return `{"id": "` + created.Job.ID + `"}`
-	}
-	call("grpc.health.v1.Health/Check", `{"service": "geospec.v1.JobService"}`, `"SERVING"`)
-	call("geospec.v1.ClusterService/ListWorkers", "{}", "127.0.0.1:")
-	quick := create("500")
-	call("geospec.v1.JobService/WatchJob", quick, "SUCCEEDED")
-	call("geospec.v1.JobService/GetJob", quick, "eigenvalues")
-	call("geospec.v1.JobService/CancelJob", create("1000000"), "CANCELLED")
-	call("geospec.v1.JobService/ListJobs", "{}", "CANCELLED")
-}

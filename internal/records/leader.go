@@ -66,7 +66,7 @@ func (t *Table) write(ctx context.Context, ops ...clientv3.Op) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	count := t.writes
-	if count < 0 {
+	if count < 0 || ctx.Err() != nil {
 		return ErrNotLeader
 	}
 	t.writes = -1

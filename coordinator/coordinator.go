@@ -27,6 +27,15 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
+const (
+	// claimTimeout is how long a new leader waits for the store before it lets another
+	// coordinator try.
+	claimTimeout = 15 * time.Second
+
+	// trimAfter is how long after its last call a coordinator gives freed memory back.
+	trimAfter = time.Second
+)
+
 // Config describes a coordinator.
 type Config struct {
 	Etcd  []string // endpoints
@@ -175,7 +184,9 @@ func (c *coordinator) takeOver(q *queue) (err error) {
 	if q.cluster, err = q.table.ClusterID(q.ctx); err != nil {
 		return err
 	}
-	if err := c.store.Claim(q.ctx, q.cluster); err != nil {
+	claim, done := context.WithTimeoutCause(q.ctx, claimTimeout, store.ErrUnavailable)
+	defer done()
+	if err := c.store.Claim(claim, q.cluster); err != nil {
 		return err
 	}
 	if q.workers, _, err = membership.List(q.ctx, c.etcd); err != nil {

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"log/slog"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +20,7 @@ import (
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/store"
+	"github.com/geospec/geospec/internal/store/storetest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -256,24 +255,12 @@ func TestAWrongAddressIsNotRetried(t *testing.T) {
 	}
 }
 
-// writerFunc is an io.Writer.
-type writerFunc func([]byte)
-
-func (f writerFunc) Write(p []byte) (int, error) {
-	f(p)
-	return len(p), nil
-}
-
 // The call is made without retries, before there is a leader.
 func TestAStoreErrorAtTakeoverOnlyDelaysCalls(t *testing.T) {
 	r := newRig(t)
-	owner := filepath.Join(r.folder, "geospec-cluster")
-	r.check(os.Symlink(owner, owner)) // which cannot be read
-	n := r.launch(Config{Log: slog.New(slog.NewTextHandler(writerFunc(func(line []byte) {
-		if bytes.Contains(line, []byte("standing for election again")) {
-			_ = os.Remove(owner)
-		}
-	}), nil))})
-	_, err := n.jobs.ListJobs(t.Context(), &geospecv1.ListJobsRequest{})
+	failing := storetest.New(t)
+	failing.Fail(storetest.Fault{Ops: storetest.Writes, Err: syscall.ENOSPC}) // which the store does not try again
+	r.folder = failing.Location
+	_, err := r.launch(Config{}).jobs.ListJobs(t.Context(), &geospecv1.ListJobsRequest{})
 	r.check(err)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/store/storetest"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -144,6 +146,8 @@ func TestAResultTooLargeForEtcdIsKeptWhole(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	result := &geospecv1.Result{Spectrum: &geospecv1.Spectrum{Eigenvalues: slices.Repeat([]float64{0.1, 2}, 200_000)}}
 	var kept, unstorable string
+	blobs := storetest.New(t)
+	r.folder = blobs.Location
 	r.asLeader(func(q *queue) {
 		finish := func(e *entry) string {
 			_, err := q.update(e, func(record *storev1.JobRecord) {
@@ -153,10 +157,8 @@ func TestAResultTooLargeForEtcdIsKeptWhole(t *testing.T) {
 			return e.id
 		}
 		kept = finish(r.enqueue(q))
-		e := r.enqueue(q)
-		r.check(os.WriteFile(filepath.Join(r.folder, "jobs", e.id), nil, 0o600)) // in the way of its folder
-		unstorable = finish(e)
-		r.check(os.Remove(filepath.Join(r.folder, "jobs", e.id)))
+		blobs.Fail(storetest.Fault{Ops: storetest.Writes, Err: syscall.ENOSPC})
+		unstorable = finish(r.enqueue(q))
 	})
 	api := r.client(r.coordinator(Config{}).address)
 	if j, err := api.Get(ctx, kept); err != nil || !proto.Equal(j.GetResult(), result) || !strings.HasSuffix(j.GetReason(), "€...") {

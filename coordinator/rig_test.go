@@ -83,7 +83,7 @@ func (r rig) launch(config Config) *node {
 	if config.Etcd == nil {
 		config.Etcd = []string{r.etcd.Endpoint}
 	}
-	config.Store, config.Log, config.Lease = r.folder, cmp.Or(config.Log, quiet), cmp.Or(config.Lease, time.Hour)
+	config.Store, config.Log, config.Lease = r.folder, quiet, cmp.Or(config.Lease, time.Hour)
 	config.Ready, config.Metrics = n.ready.Store, n.metrics
 	n.address, n.stop = r.serve(func(ctx context.Context, listener net.Listener) error { return Run(ctx, listener, config) })
 	var err error

@@ -1,0 +1,120 @@
+package admission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/geospec/geospec/internal/engine"
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+// workers returns some named a, b, c and so on, with so many MB each for jobs.
+func workers(megabytes ...uint64) (live []*geospecv1.Worker) {
+	for i, size := range megabytes {
+		live = append(live, &geospecv1.Worker{
+			Id: string(rune('a' + i)), Threads: 1, MemoryBytes: size*1e6 + job.ProcessBytes, Numerics: engine.Numerics,
+		})
+	}
+	return live
+}
+
+// claim returns a job whose memory divides evenly among its workers.
+func claim(megabytes float64, least, most uint32) *Claim {
+	return &Claim{Needs: &Needs{
+		Rows: 1 << 20, Placement: &geospecv1.Placement{MinWorkers: least, MaxWorkers: most},
+		Memory: func(workers, _ int) float64 { return job.ProcessBytes + megabytes*1e6/float64(workers) },
+	}}
+}
+
+func tiny() *Claim {
+	c := claim(1, 0, 0)
+	c.Needs.Rows = 1000
+	return c
+}
+
+// expect deals, and compares each job's workers, or a word from its reason to wait.
+func expect(t *testing.T, claims []*Claim, live []*geospecv1.Worker, want ...string) {
+	t.Helper()
+	Deal(claims, live)
+	for i, c := range claims {
+		var ids []string
+		for _, w := range c.Workers {
+			ids = append(ids, w.GetId())
+		}
+		slices.Sort(ids)
+		if got := strings.Join(ids, ""); got != want[i] && (got != "" || len(want[i]) < 5 || !strings.Contains(c.Waiting, want[i])) {
+			t.Errorf("job %d has workers %q and waits for %q, want %q", i, got, c.Waiting, want[i])
+		}
+	}
+}
+
+func TestLargeJobsTakeTurnsAndSmallOnesPass(t *testing.T) {
+	live := workers(1000, 1000)
+	claims := []*Claim{claim(1000, 0, 0), claim(500, 0, 1), claim(100, 0, 0), tiny(), tiny()}
+	expect(t, claims, live, "ab", "earlier", "ab", "a", "b")
+	expect(t, append(claims[1:], claim(300, 0, 0)), live, "a", "ab", "a", "b", "b")
+}
+
+func TestAWorkerHasSoManySlots(t *testing.T) {
+	claims := []*Claim{tiny(), tiny(), tiny(), tiny(), tiny(), tiny()}
+	expect(t, claims, workers(1000), "a", "a", "a", "a", "earlier", "earlier")
+	wanted := 0
+	for _, c := range claims {
+		wanted += c.Wanted
+	}
+	if wanted != 2 {
+		t.Errorf("six small jobs want %d workers", wanted)
+	}
+}
+
+func TestSmallJobsCannotStarveALargeOne(t *testing.T) {
+	live, first := workers(1000), claim(100, 0, 0)
+	expect(t, []*Claim{first}, live, "a")
+	claims := []*Claim{first, claim(950, 0, 0), tiny()}
+	expect(t, claims, live, "a", "earlier", "earlier")
+	expect(t, claims[1:], live, "a", "a")
+}
+
+func TestAJobTheClusterCannotRunWaitsAndHoldsNoneBack(t *testing.T) {
+	claims := []*Claim{claim(4500, 0, 0), claim(300, 3, 0), claim(300, 0, 0)}
+	expect(t, claims, workers(1000, 1000), "5 workers of that size", "needs 3 and the cluster has 2", "ab")
+	if got := fmt.Sprint(claims[0].Wanted, claims[1].Wanted, claims[2].Wanted); got != "5 3 1" {
+		t.Errorf("the jobs want %s workers", got)
+	}
+	expect(t, claims[:2], workers(1000, 1000, 1000, 1000, 1000, 10), "abcde", "earlier")
+}
+
+func TestARunningJobFollowsTheWorkers(t *testing.T) {
+	live, c := workers(1000, 1000, 1000, 1000), claim(1500, 3, 0)
+	claims := []*Claim{c}
+	expect(t, claims, live[:3], "abc")
+	c.Begun = true
+	expect(t, claims, live, "abcd")
+	live[0].Leaving, c.Avoided = true, map[string]string{"b": "worker b: it is silent"}
+	expect(t, claims, live, "cd")
+	expect(t, claims, live[:3], "cannot use worker b")
+	live[1].Numerics++
+	expect(t, claims, live[:2], "1 of another numerics")
+}
+
+func TestTheCeiling(t *testing.T) {
+	live := workers(1000, 1000)
+	all := 2 * live[0].GetMemoryBytes()
+	for _, c := range []struct {
+		claim   *Claim
+		ceiling uint64
+		refused bool
+	}{
+		{claim(2000, 0, 0), all, false}, {claim(2001, 0, 0), all, true}, {claim(1500, 0, 1), all, true},
+		{claim(5000, 0, 0), 10 * all, false}, {claim(1500, 0, 1), 10 * all, false}, {claim(1e9, 0, 0), 0, false},
+		{claim(1e9, 0, 0), 10 * all, true},
+	} {
+		if err := c.claim.Needs.Check(c.ceiling, live); fault.IsInput(err) != c.refused {
+			t.Errorf("%.0f bytes under a ceiling of %d gave %v", c.claim.Needs.Memory(1, 1), c.ceiling, err)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package gang
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
+)
+
+func TestCheckpointsStayWithinTheirShareOnAnyStore(t *testing.T) {
+	const hours, bytes = 4, 20e9
+	for _, rate := range []float64{50e6, 500e6, 50e9} {
+		start := time.Unix(0, 0)
+		p, now, spent, count := pace{last: start}, start, time.Duration(0), 0
+		for ; now.Sub(start) < hours*time.Hour; now = now.Add(time.Second) {
+			if size := bytes * min(1, now.Sub(start).Minutes()); p.due(now, size, 16) {
+				end := now.Add(time.Duration(size / rate * float64(time.Second)))
+				p.took(now, end, size)
+				now, spent, count = end, spent+p.cost, count+1
+			}
+		}
+		if share := spent.Seconds() / now.Sub(start).Seconds(); share > 0.05 || count == 0 {
+			t.Errorf("at %g bytes a second, %d checkpoints took %.3f of the time", rate, count, share)
+		}
+	}
+}
+
+func TestAClockRepeatsItsAnswers(t *testing.T) {
+	first := clock{since: time.Now()}
+	answers := []bool{first.expired(1e6), first.expired(1e6), first.expired(0), first.expired(1e6)}
+	replayed := clock{base: first.save(0), since: time.Now()}
+	for i, want := range append(answers, true) {
+		if got := replayed.expired(0); got != want || want != (i >= 2) {
+			t.Errorf("answer %d is %t, and was %t", i, got, want)
+		}
+	}
+}
+
+func TestNewcomersFillTheGaps(t *testing.T) {
+	owning := func(first, end uint32) *workerv1.Held {
+		return &workerv1.Held{Owned: []*geospecv1.ShardRange{{First: first, End: end}}}
+	}
+	if got := positions([]*workerv1.Held{owning(20, 30), nil, owning(0, 10), nil}, 30); !slices.Equal(got, []int{20, 10, 0, 30}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestTimeLeftFollowsThePace(t *testing.T) {
+	var r reporter
+	at := func(seconds int64, phase string, fraction float64) *float64 {
+		return r.secondsLeft(time.Unix(seconds, 0), &geospecv1.Progress{Phase: phase, Fraction: fraction})
+	}
+	at(0, "graph", 0)
+	at(1, "graph", 0.5) // a join that goes on from saved pieces
+	if left := at(11, "graph", 0.6); left == nil || math.Abs(*left-40) > 1e-9 {
+		t.Errorf("got %v", left)
+	}
+	if left := at(12, "solve", 0.7); left != nil {
+		t.Errorf("a new phase has %g s left", *left)
+	}
+}

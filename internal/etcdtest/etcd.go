@@ -12,6 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"github.com/geospec/geospec/internal/membership"
 )
@@ -21,19 +22,20 @@ type Etcd struct {
 	Endpoint string
 	Client   *clientv3.Client
 
-	t      testing.TB
-	socket url.URL
-	server *embed.Etcd
+	t       testing.TB
+	socket  url.URL
+	server  *embed.Etcd
+	options []grpc.ServerOption
 }
 
 // Start returns a running member.
-func Start(t testing.TB) *Etcd {
+func Start(t testing.TB, options ...grpc.ServerOption) *Etcd {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "etcd") //nolint:usetesting // a test's own folder can be too long for a socket's path
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &Etcd{t: t, socket: url.URL{Scheme: "unix", Path: filepath.Join(dir, "socket")}}
+	e := &Etcd{t: t, options: options, socket: url.URL{Scheme: "unix", Path: filepath.Join(dir, "socket")}}
 	e.Endpoint = e.socket.String()
 	t.Cleanup(func() {
 		e.Stop()
@@ -71,6 +73,7 @@ func (e *Etcd) Resume() {
 	config.Dir, config.UnsafeNoFsync = filepath.Join(filepath.Dir(e.socket.Path), "data"), true
 	config.ListenClientUrls, config.AdvertiseClientUrls = []url.URL{e.socket}, []url.URL{e.socket}
 	config.ListenPeerUrls, config.EnableGRPCGateway = nil, false
+	config.GRPCAdditionalServerOptions = e.options
 	config.TickMs, config.ElectionMs = 10, 50
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
 	var err error

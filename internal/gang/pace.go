@@ -27,6 +27,7 @@ type pace struct {
 	last  time.Time // the end of the last checkpoint, or the start of the job
 	bytes float64   // of the last
 	cost  time.Duration
+	debt  float64 // the seconds by which those so far have exceeded their share
 }
 
 func (p *pace) joinInterval() time.Duration { return cmp.Or(p.every, joinInterval) }
@@ -42,9 +43,10 @@ func (p *pace) due(now time.Time, bytes float64, workers int) bool {
 		rate = p.bytes / p.cost.Seconds()
 	}
 	estimate := p.cost.Seconds() + max(0, bytes-p.bytes)/rate
-	return since >= leastInterval && since.Seconds()*checkpointShare >= estimate
+	return since >= leastInterval && since.Seconds()*checkpointShare >= estimate+p.debt
 }
 
 func (p *pace) took(start, end time.Time, bytes float64) {
+	p.debt = max(0, p.debt+end.Sub(start).Seconds()-start.Sub(p.last).Seconds()*checkpointShare)
 	p.last, p.bytes, p.cost = end, bytes, end.Sub(start)
 }

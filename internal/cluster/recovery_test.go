@@ -12,9 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/gang"
 	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/wire"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
@@ -64,7 +68,7 @@ func (r *rig) firstBatch() func() uint64 {
 
 // checkpoints returns a job's folders of them, oldest first.
 func (r *rig) checkpoints(id string) []string {
-	folders := ok(filepath.Glob(filepath.Join(r.store.Dir, "jobs", id, "saved", "checkpoint-*")))(r.t)
+	folders := wire.Map(ok(filepath.Glob(filepath.Join(r.store.Dir, "jobs", id, "saved", "checkpoint-*", "manifest")))(r.t), filepath.Dir)
 	slices.SortStableFunc(folders, func(a, b string) int { return len(a) - len(b) })
 	return folders
 }
@@ -266,19 +270,26 @@ func TestAWorkerThatNoPeerCanReachSitsOut(t *testing.T) {
 }
 
 func TestAJobThatNeverMakesHeadwayFails(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits between its attempts")
+	r, _, id, release := begin(t, never)
+	r.leader.cancel()
+	release()
+	r.leader.kill()
+
+	// It has one recovery left, and the new coordinator's is that one.
+	key, record := "/geospec/jobs/"+id, &storev1.JobRecord{}
+	if err := proto.Unmarshal(ok(r.etcd.Client.Get(t.Context(), key))(t).Kvs[0].Value, record); err != nil {
+		t.Fatal(err)
 	}
-	t.Parallel()
-	r := newRig(t, never)
-	r.hire(1, 0)
+	record.Setbacks = gang.MaxSetbacks - 1
+	ok(r.etcd.Client.Put(t.Context(), key, string(ok(proto.Marshal(record))(t))))(t)
 	r.intercept.Store(new(func(_ string, message any) error {
-		if request, _ := message.(*workerv1.SessionRequest); request.GetBatch() != nil {
+		if request, _ := message.(*workerv1.SessionRequest); request.GetLoad() != nil {
 			return errInjected
 		}
 		return nil
 	}))
-	_, err := r.api.Wait(t.Context(), r.submit(small(), nil), nil)
+	r.elect()
+	_, err := r.api.Wait(t.Context(), id, nil)
 	if err == nil || !strings.Contains(err.Error(), fmt.Sprint(gang.MaxSetbacks, " recoveries")) || !strings.Contains(err.Error(), "was lost") {
 		t.Errorf("got %v", err)
 	}
@@ -317,8 +328,7 @@ func TestAFullStoreFailsTheJobAndHarmsNoResult(t *testing.T) {
 			t.Errorf("%s: got %v", key, err)
 		}
 		etcdtest.Eventually(t, "the job's space is freed", func() bool {
-			_, err := os.Stat(filepath.Join(r.store.Dir, "jobs", id))
-			return err != nil
+			return !slices.ContainsFunc(r.storedFiles(t), func(path string) bool { return strings.Contains(path, id) })
 		})
 	}
 	r.finish(earlier, want, "after")

@@ -23,6 +23,9 @@ import (
 // headway: a checkpoint, or another hundredth of its graph.
 const MaxSetbacks = 25
 
+// With these pauses between attempts, a job fails for four minutes before it gives up.
+const firstPause, lastPause = 10 * time.Millisecond, 15 * time.Second
+
 // errMove ends an attempt that has saved its work, so that the job can change workers.
 var errMove = errors.New("the job is moving to other workers")
 
@@ -112,7 +115,9 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 
 	var setback error
 	if j.Host.Record().GetAttempting() {
-		setback = errors.New("its coordinator was lost")
+		if setback = errors.New("its coordinator was lost"); j.Host.Record().GetSetbacks() >= MaxSetbacks {
+			return Outcome{}, r.backOff(ctx, setback)
+		}
 	}
 	for {
 		outcome, err := r.attempt(ctx, setback)
@@ -134,13 +139,26 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 				r.roster.strike(link)
 			}
 			setback = err
-			if failures := j.Host.Record().GetSetbacks(); failures > 0 && !r.headway {
-				sleep(ctx, min(firstRetry<<failures/2, lastRetry))
+			if err := r.backOff(ctx, setback); err != nil {
+				return Outcome{}, err
 			}
 		default:
 			return outcome, err
 		}
 	}
+}
+
+// backOff pauses the longer the more often the job has failed without headway, and in
+// the end gives up.
+func (r *run) backOff(ctx context.Context, setback error) error {
+	switch failures := r.Host.Record().GetSetbacks(); {
+	case r.headway || failures == 0:
+	case failures >= MaxSetbacks:
+		return fmt.Errorf("giving up after %d recoveries without headway, the last because %s", MaxSetbacks, setback.Error())
+	default:
+		sleep(ctx, min(firstPause<<failures, lastPause))
+	}
+	return context.Cause(ctx)
 }
 
 // Release frees what the workers hold of a job that has ended.
@@ -158,9 +176,6 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	if setback != nil && !r.headway && r.Host.Record().GetSetbacks() >= MaxSetbacks {
-		return Outcome{}, fmt.Errorf("giving up after %d recoveries without headway, the last because %s", MaxSetbacks, setback.Error())
-	}
 	offer, contacts, err := r.roster.assemble()
 	if err != nil {
 		return Outcome{}, err

@@ -16,36 +16,39 @@ import (
 
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 type sample struct {
 	spec   *geospecv1.JobSpec
 	staged *dataset.Staged
+	faults int // of each sort; fewer where a run takes more round trips
 }
 
-// eachKind returns a job of each task and source, on three shards.
+// eachKind returns a job of each task and source, on a few shards.
 func eachKind(t *testing.T) map[string]sample {
-	file, vectors := stageGraph(t, weightedEdges(560, 3000)), stageVectors(t, 530, 24)
+	file, vectors := stageGraph(t, weightedEdges(300, 1500)), stageVectors(t, 530, 24)
 	vectorSpec := &geospecv1.JobSpec{Source: &geospecv1.JobSpec_Vectors{
-		Vectors: &geospecv1.VectorSource{Dataset: vectors.ID, Threshold: new(0.3)},
+		Vectors: &geospecv1.VectorSource{Dataset: vectors.ID, Threshold: new(0.2)},
 	}}
-	quickSync := synchronize(modelSpec("erdos-renyi", 520, 0, 200))
-	quickSync.GetSync().Trials = new(uint32(1))
+	quickSync, mixture := synchronize(modelSpec("erdos-renyi", 300, 0, 100)), communities(modelSpec("mixture", 300, 16, 60))
+	quickSync.GetSync().Trials, mixture.GetModel().Mu = new(uint32(1)), 2
 	return map[string]sample{
-		"generate":    {spec: generate(modelSpec("mixture", 1500, 24, 9))},
-		"spectrum":    {spectrum(vectorSpec, "", "", 1), vectors},
-		"embed":       {spec: embed(modelSpec("sphere", 520, 3, 100))},
-		"communities": {spec: communities(modelSpec("mixture", 520, 16, 100))},
-		"maxcut":      {maxcut(graphSpec(file)), file},
-		"sync":        {spec: quickSync},
+		"generate":        {generate(modelSpec("mixture", 900, 24, 9)), nil, 80},
+		"generate a file": {generate(graphSpec(file)), file, 50},
+		"spectrum":        {spectrum(vectorSpec, "", "", 1), vectors, 50},
+		"embed":           {embed(modelSpec("sphere", 520, 3, 100)), nil, 50},
+		"communities":     {mixture, nil, 40},
+		"maxcut":          {maxcut(graphSpec(file)), file, 20},
+		"sync":            {quickSync, nil, 10},
 	}
 }
 
 // someOf returns so many of the numbers from 1 to n, or all. It favours both ends,
 // where no two calls are alike.
 func someOf(n, count int) []int {
-	r, chosen := rand.New(rand.NewPCG(uint64(count), 0)), make(map[int]bool)
+	r, chosen := rand.New(rand.NewPCG(uint64(count), uint64(n))), make(map[int]bool)
 	if testing.Short() {
 		count /= 8
 	}
@@ -53,7 +56,9 @@ func someOf(n, count int) []int {
 		near := int(math.Pow(float64(n)+1, math.Sqrt(r.Float64())))
 		chosen[[]int{near, n + 1 - near}[r.IntN(2)]] = true
 	}
-	return slices.Sorted(maps.Keys(chosen))
+	some := slices.Sorted(maps.Keys(chosen))
+	r.Shuffle(len(some), func(i, j int) { some[i], some[j] = some[j], some[i] })
+	return some
 }
 
 // trap fails the Nth call that it is shown.
@@ -86,46 +91,37 @@ func (t *trap) etcdOption() grpc.ServerOption {
 }
 
 func TestAnyOneCallMayFail(t *testing.T) {
-	const workerFaults, etcdFaults, storeFaults = 50, 8, 50 // for each job
 	for name, c := range eachKind(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var workers, etcd trap
-			r := newRig(t, 10*time.Millisecond, etcd.etcdOption())
+			r := newRig(t, 25*time.Millisecond, etcd.etcdOption())
 			r.hire(3, 0)
 			r.intercept.Store(new(func(string, any) error { return workers.check() }))
 			if c.staged != nil {
 				r.upload(t, c.staged)
 			}
-			want := runLocally(t, c.spec, c.staged, 1)
-			run := func(where string) *geospecv1.Run { return r.finish(r.submit(c.spec, on(3)), want, where) }
+			want, before := runLocally(t, c.spec, c.staged, 1), r.store.Calls()
 			etcd.set(0)
-			before := r.store.Calls()
-			run("undisturbed")
-			workerCalls, etcdCalls, storeCalls := int(workers.calls.Load()), int(etcd.calls.Load()), r.store.Calls()-before
+			r.finish(r.submit(c.spec, on(3)), want, "undisturbed")
+			faults := [][]int{
+				someOf(int(workers.calls.Load()), c.faults), someOf(r.store.Calls()-before, c.faults), someOf(int(etcd.calls.Load()), c.faults/10),
+			}
 
+			// A run has one fault of each sort, so the store's may fall in a recovery.
 			recoveries := uint32(0)
-			for _, nth := range someOf(workerCalls, workerFaults) {
-				workers.set(nth)
-				recoveries += run(fmt.Sprintf("call %d of %d to a worker", nth, workerCalls)).GetRecoveries()
+			for i := range len(slices.MaxFunc(faults, func(a, b []int) int { return len(a) - len(b) })) {
+				nth := wire.Map(faults, func(calls []int) int { return append(calls[min(i, len(calls)):], math.MaxInt)[0] })
+				workers.set(nth[0])
+				r.store.Fail(storetest.Fault{Nth: nth[1], Err: []error{nil, storetest.ErrLostReply}[i%2]})
+				etcd.set(nth[2])
+				where := fmt.Sprintf("failing call %d to a worker, %d to the store and %d to etcd", nth[0], nth[1], nth[2])
+				recoveries += r.finish(r.submit(c.spec, on(3)), want, where).GetRecoveries()
 			}
-			workers.set(0)
-			for _, nth := range someOf(etcdCalls, etcdFaults) {
-				etcd.set(nth)
-				run(fmt.Sprintf("call %d of %d to etcd", nth, etcdCalls))
-			}
-			etcd.set(0)
-			for i, nth := range someOf(storeCalls, storeFaults) {
-				r.store.Fail(storetest.Fault{Nth: nth, Err: []error{nil, storetest.ErrLostReply}[i%2]})
-				if i%3 == 0 { // so that the fault may fall in a recovery
-					workers.set(workerCalls / 2)
-				}
-				run(fmt.Sprintf("call %d of %d to the store", nth, storeCalls))
-			}
-			if recoveries == 0 || r.store.Failed() == 0 {
+			if !testing.Short() && (recoveries == 0 || r.store.Failed() == 0) {
 				t.Errorf("the faults led to %d recoveries and %d failed store calls", recoveries, r.store.Failed())
 			}
-			t.Log(workerCalls, etcdCalls, storeCalls, recoveries, r.store.Failed())
+			t.Log(len(faults[0]), len(faults[1]), recoveries, r.store.Failed())
 		})
 	}
 }

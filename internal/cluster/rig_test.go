@@ -146,7 +146,7 @@ func (r *rig) transport() rpc.Transport {
 		}
 		ctx, cut := context.WithCancel(ctx)
 		opened, err := open(ctx, desc, conn, method, opts...)
-		return faultyStream{opened, r, conn.Target(), cut}, err
+		return faultyStream{opened, r, conn.Target(), ctx, cut}, err
 	}
 	return rpc.Transport{ToWorker: []grpc.DialOption{grpc.WithChainUnaryInterceptor(unary), grpc.WithChainStreamInterceptor(stream)}}
 }
@@ -155,12 +155,13 @@ type faultyStream struct {
 	grpc.ClientStream
 	rig    *rig
 	target string
+	ctx    context.Context
 	cut    context.CancelFunc
 }
 
-// SendMsg loses a message without a word, as a link that breaks does.
+// SendMsg loses a message and all after it without a word, as a link that breaks does.
 func (s faultyStream) SendMsg(message any) error {
-	if s.rig.check(s.target, message) != nil {
+	if s.ctx.Err() != nil || s.rig.check(s.target, message) != nil {
 		s.cut()
 		return nil
 	}

@@ -1,0 +1,135 @@
+//go:build chaos
+
+// Package chaos runs jobs on real processes while seeded schedules kill, freeze and cut
+// off workers, coordinators and members of etcd.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+	"github.com/geospec/geospec/test/rig"
+)
+
+var (
+	schedules = flag.Int("schedules", 200, "how many schedules to run")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the others count up")
+	atOnce    = flag.Int("at-once", 5, "how many clusters run side by side")
+)
+
+// hangLimit is when a schedule counts as hung. Most take a tenth of it.
+const hangLimit = 4 * time.Minute
+
+type programs struct{ geospec, etcd string }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSchedules(t *testing.T) {
+	programs, jobs, all := programs{rig.Build(t), rig.Program(t, "etcd", "chaos")}, rig.Jobs(t), newSummary()
+	var group errgroup.Group
+	group.SetLimit(*atOnce)
+	for i := range uint64(*schedules) {
+		seed := *firstSeed + i
+		group.Go(func() error {
+			start := time.Now()
+			passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+				t.Cleanup(func() {
+					if t.Failed() {
+						t.Logf("replay with: make chaos SEED=%d SCHEDULES=1", seed)
+					}
+				})
+				play(t, programs, newSchedule(seed, jobs), all)
+			})
+			all.ended(seed, passed, time.Since(start))
+			return nil
+		})
+	}
+	must(t, group.Wait())
+	all.report(t)
+}
+
+// run is one schedule under way.
+type run struct {
+	*cluster
+	t       *testing.T
+	ctx     context.Context
+	summary *summary
+	events  *log.Logger
+	ongoing sync.WaitGroup // faults
+}
+
+func (r *run) note(format string, args ...any) { r.events.Printf(format, args...) }
+
+func play(t *testing.T, programs programs, s schedule, all *summary) {
+	for _, round := range s.rounds {
+		must(t, round.job.Prepare())
+	}
+	ctx, stop := context.WithTimeoutCause(t.Context(), hangLimit, fmt.Errorf("the schedule hangs: it has taken %v", hangLimit))
+	defer stop()
+	r := &run{cluster: startCluster(ctx, t, programs, s), t: t, ctx: ctx, summary: all}
+	events, err := os.Create(filepath.Join(r.dir, "schedule.log"))
+	must(t, err)
+	defer events.Close()
+	r.events = log.New(events, "", log.Ltime|log.Lmicroseconds)
+	defer r.examine()
+	defer r.ongoing.Wait()
+
+	first, last := &player{run: r, round: s.rounds[0]}, &player{run: r, round: s.rounds[1]}
+	last.submit(&geospecv1.Placement{MinWorkers: uint32(s.workers + 1)})
+	first.submit(nil)
+	first.finish()
+	r.ongoing.Wait()
+	if waiting, err := r.api.Get(ctx, last.id); err != nil || waiting.GetState() != geospecv1.JobState_JOB_STATE_QUEUED {
+		t.Errorf("the job that lacks a worker is %v: %v", waiting, err)
+	}
+	r.note("starting %s", r.spare.Name)
+	r.spare.Start()
+	r.workers = append(r.workers, r.spare)
+	last.finish()
+	r.ongoing.Wait()
+
+	// The cluster must mend, and hold each acknowledged job once, with its result intact.
+	must(t, r.awaitWhole(ctx))
+	listed, err := r.api.List(ctx)
+	must(t, err)
+	if !slices.EqualFunc(listed, []*player{last, first}, func(j *geospecv1.Job, p *player) bool { return j.GetId() == p.id }) {
+		t.Errorf("jobs %s and %s were acknowledged, and the cluster lists %v", last.id, first.id, listed)
+	}
+	for _, p := range []*player{first, last} {
+		ended, err := r.api.Get(ctx, p.id)
+		must(t, err)
+		must(t, p.job.Check(ctx, r.api, ended))
+	}
+}
+
+// examine looks for panics, and after a hang has each process log its goroutines.
+func (r *run) examine() {
+	for _, n := range slices.Concat(r.coordinators, r.workers) {
+		if r.ctx.Err() != nil {
+			n.End(syscall.SIGQUIT, leaveLimit)
+		}
+		for line := range strings.Lines(n.Log()) {
+			if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") || strings.Contains(line, "internal error") {
+				r.t.Errorf("%s logged: %s", n.Name, line)
+			}
+		}
+	}
+}

@@ -1,0 +1,151 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/test/rig"
+)
+
+// node is a process of the cluster or, without one, the test itself as the client.
+type node struct {
+	*rig.Process
+	address string      // that others are given
+	harmed  atomic.Bool // a fault has stopped or frozen it
+}
+
+func (n *node) pid() int {
+	if n.Process == nil {
+		return os.Getpid()
+	}
+	return n.PID()
+}
+
+// cluster is three members of etcd, two coordinators and some workers.
+type cluster struct {
+	dir     string
+	network *network
+	api     *client.Client
+
+	etcd, coordinators, workers []*node
+	spare                       *node // a worker that is started late
+	user                        *node
+
+	leader, etcdLeader atomic.Pointer[node] // as last seen
+}
+
+func startCluster(ctx context.Context, t *testing.T, programs programs, s schedule) *cluster {
+	dir, address := rig.Folder(t), rig.Addresses(t)
+	c := &cluster{dir: dir, network: newNetwork(t), user: &node{}}
+	// behind gives a node an address of its own, behind the one that others use.
+	behind := func(front string, n *node) string {
+		own := address()
+		c.network.relay(front, own, n)
+		return own
+	}
+
+	var peers, members, endpoints, direct []string
+	for i := range 3 {
+		peers = append(peers, address())
+		members = append(members, fmt.Sprintf("etcd%d=http://%s", i, peers[i]))
+	}
+	for i, peer := range peers {
+		n, name := &node{address: address()}, fmt.Sprint("etcd", i)
+		endpoints, direct = append(endpoints, n.address), append(direct, behind(n.address, n))
+		n.Process = rig.NewProcess(t, dir, name, programs.etcd, "--name", name, "--data-dir", name, "--logger", "zap",
+			"--listen-client-urls", "http://"+direct[i], "--advertise-client-urls", "http://"+n.address,
+			"--listen-peer-urls", "http://"+behind(peer, n), "--initial-advertise-peer-urls", "http://"+peer,
+			"--initial-cluster", strings.Join(members, ","), "--initial-cluster-token", filepath.Base(dir), "--pre-vote")
+		c.etcd = append(c.etcd, n)
+	}
+
+	role := func(role string, i int, flags ...string) *node {
+		n := &node{address: address()}
+		n.Process = rig.NewProcess(t, dir, fmt.Sprint(role, i), append([]string{
+			programs.geospec, role, "--etcd", strings.Join(endpoints, ","), "--store", "store", "--lease", lease.String(),
+			"--listen", behind(n.address, n), "--advertise", n.address, "--log-format", "text",
+		}, flags...)...)
+		return n
+	}
+	for i := range 2 {
+		c.coordinators = append(c.coordinators, role("coordinator", i, "--checkpoint-every", s.checkpointEvery.String()))
+	}
+	for i := range s.workers + 1 {
+		c.workers = append(c.workers, role("worker", i, "--threads", "1", "--memory", "1GB"))
+	}
+	c.workers, c.spare = c.workers[:s.workers], c.workers[s.workers]
+	for _, n := range c.nodes() {
+		n.Start()
+	}
+
+	var err error
+	c.api, err = client.New(c.coordinators[0].address + "," + c.coordinators[1].address)
+	must(t, err)
+	t.Cleanup(func() { must(t, c.api.Close()) })
+	c.followLeaders(t, direct)
+	must(t, c.awaitWhole(ctx))
+	return c
+}
+
+func (c *cluster) nodes() []*node { return slices.Concat(c.etcd, c.coordinators, c.workers) }
+
+// followLeaders keeps asking etcd who leads, past the relays, so that a fault need not.
+func (c *cluster) followLeaders(t *testing.T, endpoints []string) {
+	etcd, err := membership.Connect(endpoints, nil)
+	must(t, err)
+	var pollers sync.WaitGroup
+	t.Cleanup(func() {
+		pollers.Wait()
+		_ = etcd.Close()
+	})
+	poll := func(ask func(context.Context)) {
+		pollers.Go(func() {
+			for membership.Pause(t.Context()) {
+				ctx, done := context.WithTimeout(t.Context(), time.Second)
+				ask(ctx)
+				done()
+			}
+		})
+	}
+	poll(func(ctx context.Context) {
+		if oldest, err := membership.Get(ctx, etcd, "/geospec/leader/", clientv3.WithFirstCreate()...); err == nil && len(oldest.Kvs) > 0 {
+			for _, n := range c.coordinators {
+				if n.address == string(oldest.Kvs[0].Value) {
+					c.leader.Store(n)
+				}
+			}
+		}
+	})
+	for i, endpoint := range endpoints {
+		poll(func(ctx context.Context) {
+			if status, err := etcd.Status(ctx, endpoint); err == nil && status.Leader == status.Header.GetMemberId() {
+				c.etcdLeader.Store(c.etcd[i])
+			}
+		})
+	}
+}
+
+// awaitWhole waits until there are leaders, and each worker is listed once.
+func (c *cluster) awaitWhole(ctx context.Context) error {
+	return rig.Await(ctx, func() error {
+		listed, err := c.api.Workers(ctx)
+		if err == nil && (len(listed) != len(c.workers) || c.leader.Load() == nil || c.etcdLeader.Load() == nil) {
+			err = fmt.Errorf("%d of %d workers are listed, or a leader is unknown", len(listed), len(c.workers))
+		}
+		return err
+	})
+}

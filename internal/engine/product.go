@@ -31,6 +31,8 @@ type panelPlan struct {
 	points panelBuffers[float32] // for pulls
 	waited time.Duration
 	packed []float32 // a pull's copy of the owned points
+
+	arranged bool
 }
 
 // Waited returns how long neighbour passes have stood still for peers' rows. It may
@@ -66,16 +68,39 @@ type panelProduct func(r *graph.Rows, y []float64, panel int, x []float64, width
 
 // product sets y = A·x, for the entries of A that add takes.
 func (e *Engine) product(ctx context.Context, y, x matrix, add panelProduct) error {
+	if err := e.arrange(ctx); err != nil {
+		return err
+	}
 	return lap(e, x.data, x.width, &e.panels.blocks, func(panel int, rows []float64, shards []shard, fresh int) error {
-		return e.parallel(ctx, len(shards), func(_, i int) error {
-			s := &shards[i]
-			dst := y.rows(s.local, s.count).data
-			if i >= fresh {
-				clear(dst)
+		// A task has neighbouring shards, so that each can prefetch for the next.
+		group := 1 + len(shards)/(e.Threads*tasksPerThread)
+		return e.parallel(ctx, (len(shards)+group-1)/group, func(_, task int) error {
+			for i, end := task*group, min((task+1)*group, len(shards)); i < end; i++ {
+				if i+1 < end {
+					shards[i+1].rows.Prefetch(panel)
+				}
+				s := &shards[i]
+				dst := y.rows(s.local, s.count).data
+				if i >= fresh {
+					clear(dst)
+				}
+				add(s.rows, dst, panel, rows, x.width)
 			}
-			add(s.rows, dst, panel, rows, x.width)
 			return nil
 		})
+	})
+}
+
+// arrange orders the rows for products before the first, which some jobs never reach.
+func (e *Engine) arrange(ctx context.Context) error {
+	if e.panels.arranged {
+		return nil
+	}
+	e.panels.arranged = true
+	arrangers := make([]graph.Arranger, e.Threads)
+	return e.parallel(ctx, len(e.shards), func(thread, i int) error {
+		arrangers[thread].Arrange(e.shards[i].rows)
+		return nil
 	})
 }
 

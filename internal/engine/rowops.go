@@ -118,8 +118,24 @@ func fillMagnitudes(r *rowSlice) {
 	r.shard.rows.Magnitudes(r.left[0].data, r.first)
 }
 
+// lines splits a block's values into whole cache lines and the rest. There are no
+// lines unless each holds whole rows.
+func lines(m matrix) (whole, rest []float64) {
+	if kernel.Width%m.width != 0 {
+		return nil, m.data
+	}
+	end := len(m.data) / kernel.Width * kernel.Width
+	return m.data[:end], m.data[end:]
+}
+
 func addToRows(r *rowSlice) {
-	for data := r.left[0].data; len(data) > 0; data = data[len(r.floats):] {
+	var line [kernel.Width]float64
+	for j := range line {
+		line[j] = r.floats[j%len(r.floats)]
+	}
+	whole, data := lines(r.left[0])
+	kernel.Update(whole, kernel.Width, ones[:len(whole)/kernel.Width], 1, line[:])
+	for ; len(data) > 0; data = data[len(r.floats):] {
 		for j, v := range r.floats {
 			data[j] += v
 		}
@@ -204,7 +220,14 @@ var ones = func() (column [sliceRows]float64) {
 }()
 
 func columnSums(r *rowSlice) {
-	kernel.Gram(r.sums, ones[:r.count], 1, r.left[0].data, r.left[0].width)
+	var line [kernel.Width]float64
+	width := r.left[0].width
+	whole, rest := lines(r.left[0])
+	kernel.Gram(line[:], ones[:len(whole)/kernel.Width], 1, whole, kernel.Width)
+	for j, sum := range line {
+		r.sums[j%width] += sum
+	}
+	kernel.Gram(r.sums, ones[:len(rest)/width], 1, rest, width)
 }
 
 func columnPeak(r *rowSlice) {

@@ -5,16 +5,28 @@
 package kernel
 
 //go:noescape
-func product8(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+func product8(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func product8Weighted(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+func product8Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func product1(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func product1Weighted(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func product2(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func product2Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func product1Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
 func gram8x8(c *float64, x *float64, y *float64, rows int)
@@ -26,7 +38,28 @@ func gram8x1(sums *float64, x *float64, y *float64, rounds int)
 func gram1x1(sums *float64, x *float64, y *float64, rounds int)
 
 //go:noescape
+func gram4x4(sums *float64, x *float64, y *float64, rounds int)
+
+//go:noescape
+func gram2x2(sums *float64, x *float64, y *float64, rounds int)
+
+//go:noescape
 func update8x8(y *float64, x *float64, m *float64, rounds int)
+
+//go:noescape
+func update4x8(y *float64, x *float64, m *float64, rounds int)
+
+//go:noescape
+func update2x8(y *float64, x *float64, m *float64, rounds int)
+
+//go:noescape
+func update4x4(y *float64, x *float64, m *float64, rounds int)
+
+//go:noescape
+func update2x2(y *float64, x *float64, m *float64, rounds int)
+
+//go:noescape
+func prefetchLines(first *uint16, count int)
 
 //go:noescape
 func update8x1(y *float64, x *float64, m *float64, rounds int)

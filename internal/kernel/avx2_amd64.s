@@ -2,64 +2,15 @@
 
 //go:build !noasm
 
-// func product8(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// func product8(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, CMOV, MMX+
-TEXT ·product8(SB), $128-80
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	XORQ SI, SI
-	XORQ DI, DI
-
-run:
-	MOVWQZX (DX)(SI*4), R8
-	MOVWQZX 2(DX)(SI*4), R9
-	LEAQ    1(DI)(R9*1), R9
-	SHLQ    $0x06, R8
-
-	// Look ahead only while that stays inside cols.
-	LEAQ    64(BX), R10
-	LEAQ    32(R9), R11
-	MOVQ    cols_len+40(FP), R12
-	CMPQ    R11, R12
-	CMOVQHI BX, R10
-	VMOVUPS (AX)(R8*1), Y0
-	VMOVUPS 32(AX)(R8*1), Y1
-
-entry:
-	MOVWQZX    (BX)(DI*2), R11
-	MOVWQZX    (R10)(DI*2), R12
-	SHLQ       $0x06, R12
-	PREFETCHT0 (CX)(R12*1)
-	SHLQ       $0x06, R11
-	VADDPD     (CX)(R11*1), Y0, Y0
-	VADDPD     32(CX)(R11*1), Y1, Y1
-	INCQ       DI
-	CMPQ       DI, R9
-	JB         entry
-	VMOVUPS    Y0, (AX)(R8*1)
-	VMOVUPS    Y1, 32(AX)(R8*1)
-	INCQ       SI
-	CMPQ       DI, $0x00004000
-	JAE        done
-	CMPQ       SI, runCount+24(FP)
-	JB         run
-
-done:
-	MOVQ SI, runsDone+64(FP)
-	MOVQ DI, entriesDone+72(FP)
-	VZEROUPPER
-	RET
-
-// func product8Weighted(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·product8Weighted(SB), $128-80
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ weights+56(FP), SI
+TEXT ·product8(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
 	XORQ DI, DI
 	XORQ R8, R8
 
@@ -67,86 +18,115 @@ run:
 	MOVWQZX (DX)(DI*4), R9
 	MOVWQZX 2(DX)(DI*4), R10
 	LEAQ    1(R8)(R10*1), R10
-	SHLQ    $0x06, R9
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x06, R9
 
 	// Look ahead only while that stays inside cols.
-	LEAQ    64(BX), R11
+	LEAQ    64(SI), R11
 	LEAQ    32(R10), R12
-	MOVQ    cols_len+40(FP), R13
+	MOVQ    cols_len+56(FP), R13
 	CMPQ    R12, R13
-	CMOVQHI BX, R11
+	CMOVQHI SI, R11
 	VMOVUPS (AX)(R9*1), Y0
 	VMOVUPS 32(AX)(R9*1), Y1
 
 entry:
-	MOVWQZX      (BX)(R8*2), R12
-	MOVWQZX      (R11)(R8*2), R13
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x06, R13
+	PREFETCHT0 (CX)(R13*1)
+	SHLQ       $0x06, R12
+	VADDPD     (CX)(R12*1), Y0, Y0
+	VADDPD     32(CX)(R12*1), Y1, Y1
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPS    Y0, (AX)(R9*1)
+	VMOVUPS    Y1, 32(AX)(R9*1)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product8Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·product8Weighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x06, R10
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	VMOVUPS (AX)(R10*1), Y0
+	VMOVUPS 32(AX)(R10*1), Y1
+
+entry:
+	MOVWQZX      (SI)(R9*2), R13
+	MOVWQZX      (R12)(R9*2), R14
+	SHLQ         $0x06, R14
+	PREFETCHT0   (CX)(R14*1)
 	SHLQ         $0x06, R13
-	PREFETCHT0   (CX)(R13*1)
-	SHLQ         $0x06, R12
-	VBROADCASTSD (SI)(R8*8), Y2
-	VFMADD231PD  (CX)(R12*1), Y2, Y0
-	VFMADD231PD  32(CX)(R12*1), Y2, Y1
-	INCQ         R8
-	CMPQ         R8, R10
+	VBROADCASTSD (DI)(R9*8), Y2
+	VFMADD231PD  (CX)(R13*1), Y2, Y0
+	VFMADD231PD  32(CX)(R13*1), Y2, Y1
+	INCQ         R9
+	CMPQ         R9, R11
 	JB           entry
-	VMOVUPS      Y0, (AX)(R9*1)
-	VMOVUPS      Y1, 32(AX)(R9*1)
-	INCQ         DI
-	CMPQ         R8, $0x00004000
+	VMOVUPS      Y0, (AX)(R10*1)
+	VMOVUPS      Y1, 32(AX)(R10*1)
+	INCQ         R8
+	CMPQ         R9, $0x00004000
 	JAE          done
-	CMPQ         DI, runCount+24(FP)
+	CMPQ         R8, runCount+40(FP)
 	JB           run
 
 done:
-	MOVQ DI, runsDone+64(FP)
-	MOVQ R8, entriesDone+72(FP)
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
 	VZEROUPPER
 	RET
 
-// func product1(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX
-TEXT ·product1(SB), $128-80
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	XORQ SI, SI
-	XORQ DI, DI
-
-run:
-	MOVWQZX (DX)(SI*4), R8
-	MOVWQZX 2(DX)(SI*4), R9
-	LEAQ    1(DI)(R9*1), R9
-	VMOVSD  (AX)(R8*8), X0
-
-entry:
-	MOVWQZX (BX)(DI*2), R10
-	VADDSD  (CX)(R10*8), X0, X0
-	INCQ    DI
-	CMPQ    DI, R9
-	JB      entry
-	VMOVSD  X0, (AX)(R8*8)
-	INCQ    SI
-	CMPQ    DI, $0x00004000
-	JAE     done
-	CMPQ    SI, runCount+24(FP)
-	JB      run
-
-done:
-	MOVQ SI, runsDone+64(FP)
-	MOVQ DI, entriesDone+72(FP)
-	VZEROUPPER
-	RET
-
-// func product1Weighted(y *float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, FMA3
-TEXT ·product1Weighted(SB), $128-80
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ weights+56(FP), SI
+// func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, MMX+
+TEXT ·product4(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
 	XORQ DI, DI
 	XORQ R8, R8
 
@@ -154,25 +134,253 @@ run:
 	MOVWQZX (DX)(DI*4), R9
 	MOVWQZX 2(DX)(DI*4), R10
 	LEAQ    1(R8)(R10*1), R10
-	VMOVSD  (AX)(R9*8), X0
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x02, R9
+	VMOVUPS    (AX)(R9*8), Y0
 
 entry:
-	MOVWQZX     (BX)(R8*2), R11
-	VMOVSD      (SI)(R8*8), X1
-	VFMADD231SD (CX)(R11*8), X1, X0
-	INCQ        R8
-	CMPQ        R8, R10
+	MOVWQZX (SI)(R8*2), R11
+	SHLQ    $0x02, R11
+	VADDPD  (CX)(R11*8), Y0, Y0
+	INCQ    R8
+	CMPQ    R8, R10
+	JB      entry
+	VMOVUPS Y0, (AX)(R9*8)
+	INCQ    DI
+	CMPQ    R8, $0x00004000
+	JAE     done
+	CMPQ    DI, runCount+40(FP)
+	JB      run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·product4Weighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x02, R10
+	VMOVUPS    (AX)(R10*8), Y0
+
+entry:
+	MOVWQZX      (SI)(R9*2), R12
+	SHLQ         $0x02, R12
+	VBROADCASTSD (DI)(R9*8), Y1
+	VFMADD231PD  (CX)(R12*8), Y1, Y0
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+	VMOVUPS      Y0, (AX)(R10*8)
+	INCQ         R8
+	CMPQ         R9, $0x00004000
+	JAE          done
+	CMPQ         R8, runCount+40(FP)
+	JB           run
+
+done:
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product2(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, MMX+
+TEXT ·product2(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+
+run:
+	MOVWQZX (DX)(DI*4), R9
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    1(R8)(R10*1), R10
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+32, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x01, R9
+	VMOVUPS    (AX)(R9*8), X0
+
+entry:
+	MOVWQZX (SI)(R8*2), R11
+	SHLQ    $0x01, R11
+	VADDPD  (CX)(R11*8), X0, X0
+	INCQ    R8
+	CMPQ    R8, R10
+	JB      entry
+	VMOVUPS X0, (AX)(R9*8)
+	INCQ    DI
+	CMPQ    R8, $0x00004000
+	JAE     done
+	CMPQ    DI, runCount+40(FP)
+	JB      run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product2Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·product2Weighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+32, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x01, R10
+	VMOVUPS    (AX)(R10*8), X0
+
+entry:
+	MOVWQZX     (SI)(R9*2), R12
+	SHLQ        $0x01, R12
+	VMOVDDUP    (DI)(R9*8), X1
+	VFMADD231PD (CX)(R12*8), X1, X0
+	INCQ        R9
+	CMPQ        R9, R11
 	JB          entry
-	VMOVSD      X0, (AX)(R9*8)
-	INCQ        DI
-	CMPQ        R8, $0x00004000
+	VMOVUPS     X0, (AX)(R10*8)
+	INCQ        R8
+	CMPQ        R9, $0x00004000
 	JAE         done
-	CMPQ        DI, runCount+24(FP)
+	CMPQ        R8, runCount+40(FP)
 	JB          run
 
 done:
-	MOVQ DI, runsDone+64(FP)
-	MOVQ R8, entriesDone+72(FP)
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, MMX+
+TEXT ·product1(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+
+run:
+	MOVWQZX (DX)(DI*4), R9
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    1(R8)(R10*1), R10
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+16, BX
+	PREFETCHT0 512(SI)(R8*2)
+	VMOVSD     (AX)(R9*8), X0
+
+entry:
+	MOVWQZX (SI)(R8*2), R11
+	VADDSD  (CX)(R11*8), X0, X0
+	INCQ    R8
+	CMPQ    R8, R10
+	JB      entry
+	VMOVSD  X0, (AX)(R9*8)
+	INCQ    DI
+	CMPQ    R8, $0x00004000
+	JAE     done
+	CMPQ    DI, runCount+40(FP)
+	JB      run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product1Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·product1Weighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+16, BX
+	PREFETCHT0 512(SI)(R9*2)
+	VMOVSD     (AX)(R10*8), X0
+
+entry:
+	MOVWQZX     (SI)(R9*2), R12
+	VMOVSD      (DI)(R9*8), X1
+	VFMADD231SD (CX)(R12*8), X1, X0
+	INCQ        R9
+	CMPQ        R9, R11
+	JB          entry
+	VMOVSD      X0, (AX)(R10*8)
+	INCQ        R8
+	CMPQ        R9, $0x00004000
+	JAE         done
+	CMPQ        R8, runCount+40(FP)
+	JB          run
+
+done:
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
 	VZEROUPPER
 	RET
 
@@ -338,6 +546,123 @@ round:
 	VZEROUPPER
 	RET
 
+// func gram4x4(sums *float64, x *float64, y *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gram4x4(SB), $128-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    y+16(FP), DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	MOVQ    rounds+24(FP), BX
+
+round:
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y1
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y3
+	VBROADCASTSD 32(CX), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 40(CX), Y8
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD 48(CX), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 56(CX), Y8
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	DECQ         BX
+	JNZ          round
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func gram2x2(sums *float64, x *float64, y *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gram2x2(SB), $128-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    y+16(FP), DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	MOVQ    rounds+24(FP), BX
+
+round:
+	PREFETCHT0     2048(CX)
+	VBROADCASTF128 (CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 (DX), Y9
+	VFMADD231PD    Y9, Y8, Y0
+	VBROADCASTF128 16(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 16(DX), Y9
+	VFMADD231PD    Y9, Y8, Y1
+	VBROADCASTF128 32(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 32(DX), Y9
+	VFMADD231PD    Y9, Y8, Y2
+	VBROADCASTF128 48(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 48(DX), Y9
+	VFMADD231PD    Y9, Y8, Y3
+	PREFETCHT0     2112(CX)
+	VBROADCASTF128 64(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 64(DX), Y9
+	VFMADD231PD    Y9, Y8, Y4
+	VBROADCASTF128 80(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 80(DX), Y9
+	VFMADD231PD    Y9, Y8, Y5
+	VBROADCASTF128 96(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 96(DX), Y9
+	VFMADD231PD    Y9, Y8, Y6
+	VBROADCASTF128 112(CX), Y8
+	VPERMILPD      $0x0c, Y8, Y8
+	VBROADCASTF128 112(DX), Y9
+	VFMADD231PD    Y9, Y8, Y7
+	ADDQ           $+128, CX
+	ADDQ           $+128, DX
+	DECQ           BX
+	JNZ            round
+	VMOVUPS        Y0, (AX)
+	VMOVUPS        Y1, 32(AX)
+	VMOVUPS        Y2, 64(AX)
+	VMOVUPS        Y3, 96(AX)
+	VMOVUPS        Y4, 128(AX)
+	VMOVUPS        Y5, 160(AX)
+	VMOVUPS        Y6, 192(AX)
+	VMOVUPS        Y7, 224(AX)
+	VZEROUPPER
+	RET
+
 // func update8x8(y *float64, x *float64, m *float64, rounds int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·update8x8(SB), $128-32
@@ -483,6 +808,323 @@ round:
 	ADDQ         $+256, AX
 	DECQ         BX
 	JNZ          round
+	VZEROUPPER
+	RET
+
+// func update4x8(y *float64, x *float64, m *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·update4x8(SB), $128-32
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ m+16(FP), DX
+	MOVQ rounds+24(FP), BX
+
+round:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 64(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 96(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 72(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 104(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   2112(CX)
+	VMOVUPS      128(DX), Y8
+	VMOVUPS      160(DX), Y9
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 80(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 112(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      192(DX), Y8
+	VMOVUPS      224(DX), Y9
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 88(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 120(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	ADDQ         $+128, CX
+	ADDQ         $+256, AX
+	DECQ         BX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func update2x8(y *float64, x *float64, m *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·update2x8(SB), $128-32
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ m+16(FP), DX
+	MOVQ rounds+24(FP), BX
+
+round:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	ADDQ         $+64, CX
+	ADDQ         $+256, AX
+	DECQ         BX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func update4x4(y *float64, x *float64, m *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·update4x4(SB), $128-32
+	MOVQ    y+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    m+16(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	MOVQ    rounds+24(FP), DX
+
+round:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      96(AX), Y7
+	VMOVUPS      128(AX), Y8
+	VMOVUPS      160(AX), Y9
+	VMOVUPS      192(AX), Y10
+	VMOVUPS      224(AX), Y11
+	PREFETCHT0   2048(CX)
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y0, Y12, Y4
+	VBROADCASTSD 32(CX), Y12
+	VFMADD231PD  Y0, Y12, Y5
+	VBROADCASTSD 64(CX), Y12
+	VFMADD231PD  Y0, Y12, Y6
+	VBROADCASTSD 96(CX), Y12
+	VFMADD231PD  Y0, Y12, Y7
+	VBROADCASTSD 128(CX), Y12
+	VFMADD231PD  Y0, Y12, Y8
+	VBROADCASTSD 160(CX), Y12
+	VFMADD231PD  Y0, Y12, Y9
+	VBROADCASTSD 192(CX), Y12
+	VFMADD231PD  Y0, Y12, Y10
+	VBROADCASTSD 224(CX), Y12
+	VFMADD231PD  Y0, Y12, Y11
+	PREFETCHT0   2112(CX)
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y1, Y12, Y4
+	VBROADCASTSD 40(CX), Y12
+	VFMADD231PD  Y1, Y12, Y5
+	VBROADCASTSD 72(CX), Y12
+	VFMADD231PD  Y1, Y12, Y6
+	VBROADCASTSD 104(CX), Y12
+	VFMADD231PD  Y1, Y12, Y7
+	VBROADCASTSD 136(CX), Y12
+	VFMADD231PD  Y1, Y12, Y8
+	VBROADCASTSD 168(CX), Y12
+	VFMADD231PD  Y1, Y12, Y9
+	VBROADCASTSD 200(CX), Y12
+	VFMADD231PD  Y1, Y12, Y10
+	VBROADCASTSD 232(CX), Y12
+	VFMADD231PD  Y1, Y12, Y11
+	PREFETCHT0   2176(CX)
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y2, Y12, Y4
+	VBROADCASTSD 48(CX), Y12
+	VFMADD231PD  Y2, Y12, Y5
+	VBROADCASTSD 80(CX), Y12
+	VFMADD231PD  Y2, Y12, Y6
+	VBROADCASTSD 112(CX), Y12
+	VFMADD231PD  Y2, Y12, Y7
+	VBROADCASTSD 144(CX), Y12
+	VFMADD231PD  Y2, Y12, Y8
+	VBROADCASTSD 176(CX), Y12
+	VFMADD231PD  Y2, Y12, Y9
+	VBROADCASTSD 208(CX), Y12
+	VFMADD231PD  Y2, Y12, Y10
+	VBROADCASTSD 240(CX), Y12
+	VFMADD231PD  Y2, Y12, Y11
+	PREFETCHT0   2240(CX)
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y3, Y12, Y4
+	VBROADCASTSD 56(CX), Y12
+	VFMADD231PD  Y3, Y12, Y5
+	VBROADCASTSD 88(CX), Y12
+	VFMADD231PD  Y3, Y12, Y6
+	VBROADCASTSD 120(CX), Y12
+	VFMADD231PD  Y3, Y12, Y7
+	VBROADCASTSD 152(CX), Y12
+	VFMADD231PD  Y3, Y12, Y8
+	VBROADCASTSD 184(CX), Y12
+	VFMADD231PD  Y3, Y12, Y9
+	VBROADCASTSD 216(CX), Y12
+	VFMADD231PD  Y3, Y12, Y10
+	VBROADCASTSD 248(CX), Y12
+	VFMADD231PD  Y3, Y12, Y11
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y7, 96(AX)
+	VMOVUPS      Y8, 128(AX)
+	VMOVUPS      Y9, 160(AX)
+	VMOVUPS      Y10, 192(AX)
+	VMOVUPS      Y11, 224(AX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, AX
+	DECQ         DX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func update2x2(y *float64, x *float64, m *float64, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·update2x2(SB), $128-32
+	MOVQ           y+0(FP), AX
+	MOVQ           x+8(FP), CX
+	MOVQ           m+16(FP), DX
+	VBROADCASTF128 (DX), Y0
+	VBROADCASTF128 16(DX), Y1
+	MOVQ           rounds+24(FP), DX
+
+round:
+	VMOVUPS     (AX), Y2
+	VMOVUPS     32(AX), Y3
+	VMOVUPS     64(AX), Y4
+	VMOVUPS     96(AX), Y5
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     64(CX), Y8
+	VMOVUPS     96(CX), Y9
+	PREFETCHT0  2048(CX)
+	VPERMILPD   $0x00, Y6, Y10
+	VFMADD231PD Y0, Y10, Y2
+	VPERMILPD   $0x00, Y7, Y10
+	VFMADD231PD Y0, Y10, Y3
+	VPERMILPD   $0x00, Y8, Y10
+	VFMADD231PD Y0, Y10, Y4
+	VPERMILPD   $0x00, Y9, Y10
+	VFMADD231PD Y0, Y10, Y5
+	PREFETCHT0  2112(CX)
+	VPERMILPD   $0x0f, Y6, Y6
+	VFMADD231PD Y1, Y6, Y2
+	VPERMILPD   $0x0f, Y7, Y6
+	VFMADD231PD Y1, Y6, Y3
+	VPERMILPD   $0x0f, Y8, Y6
+	VFMADD231PD Y1, Y6, Y4
+	VPERMILPD   $0x0f, Y9, Y6
+	VFMADD231PD Y1, Y6, Y5
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     Y3, 32(AX)
+	VMOVUPS     Y4, 64(AX)
+	VMOVUPS     Y5, 96(AX)
+	ADDQ        $+128, CX
+	ADDQ        $+128, AX
+	DECQ        DX
+	JNZ         round
+	VZEROUPPER
+	RET
+
+// func prefetchLines(first *uint16, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchLines(SB), $128-16
+	MOVQ first+0(FP), AX
+	MOVQ count+8(FP), CX
+
+line:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JNZ        line
 	VZEROUPPER
 	RET
 

@@ -8,11 +8,11 @@ const gramBatch = 64
 
 // Gram adds xᵀy to the xw×yw matrix c, over the len(x)/xw rows of x.
 //
-// When both widths exceed 1, each entry is one FMA chain in row order, starting
-// from c. A one-column operand would leave too few chains to keep a core busy,
-// so then rows are dealt in turn to chains that start from zero: 16 of them when
-// both widths are 1, otherwise 2 an entry. The upper half of the chains is added
-// to the lower until one is left, and that is added to c.
+// Each entry is one FMA chain in row order, starting from c, unless that would
+// leave too few chains to keep a core busy. Then rows are dealt in turn to chains
+// that start from zero: 16 an entry when both widths are 1, 8 when both are 2, and
+// 2 when both are 4 or only one is 1. The upper half of the chains is added to the
+// lower until one is left, and that is added to c.
 func Gram(c, x []float64, xw int, y []float64, yw int) {
 	rows := len(x) / xw
 	c, x, y = c[:xw*yw], x[:rows*xw], y[:rows*yw]
@@ -21,6 +21,8 @@ func Gram(c, x []float64, xw int, y []float64, yw int) {
 		gramColumn(c, x, y)
 	case xw == 1:
 		gramColumn(c, y, x)
+	case xw == yw && (xw == 2 || xw == 4):
+		gramNarrow(c, x, y, xw)
 	default:
 		done := gramVector(c, x, xw, y, yw)
 		for from := done; from < rows; from += gramBatch {
@@ -42,7 +44,26 @@ func gramColumn(c, x, y []float64) {
 	for i := gramColumnVector(&sums, x, width, y); i < len(y); i++ {
 		axpy(sums[i&(chains-1)*width:], y[i], x[i*width:][:width])
 	}
-	for half := chains / 2 * width; half >= width; half /= 2 {
+	addChains(c, sums[:chains*width])
+}
+
+// narrowSums is the number of chains of a Gram matrix of width 2 or 4.
+const narrowSums = 32
+
+func gramNarrow(c, x, y []float64, width int) {
+	var sums [narrowSums]float64
+	for i := gramNarrowVector(&sums, x, y, width); i < len(x)/width; i++ {
+		chain := sums[i*len(c)%narrowSums:]
+		for k, v := range x[i*width:][:width] {
+			axpy(chain[k*width:], v, y[i*width:][:width])
+		}
+	}
+	addChains(c, sums[:])
+}
+
+// addChains folds sums in halves to the size of c, and adds it to c.
+func addChains(c, sums []float64) {
+	for half := len(sums) / 2; half >= len(c); half /= 2 {
 		for k := range half {
 			sums[k] += sums[k+half]
 		}

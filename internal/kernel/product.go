@@ -28,6 +28,14 @@ func Product(y, x []float64, width int, runs []Run, cols []uint16, weights []flo
 	}
 }
 
+// Prefetch starts to fetch the beginning of a coming [Product]'s matrix, which must
+// not be empty. The processor takes up the rest by itself.
+func Prefetch(runs []Run, cols []uint16) {
+	const mostLines = 12
+	prefetchVector(&runs[0].Row, min(mostLines, 1+len(runs)/16))
+	prefetchVector(&cols[0], min(mostLines, 1+len(cols)/32))
+}
+
 // addRows takes four columns at a time, then one, to keep the sums in registers.
 func addRows(sums, x []float64, cols []uint16) {
 	width, k := len(sums), 0

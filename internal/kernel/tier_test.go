@@ -88,7 +88,7 @@ func eachSize(long bool, f func(f *fence, rows int)) {
 	}
 }
 
-func hasAssembly(width int) bool { return width == 1 || width == Width }
+func hasAssembly(width int) bool { return Width%width == 0 }
 
 func TestUse(t *testing.T) {
 	tiers := Available()

@@ -30,24 +30,59 @@ func inRounds(rows, size int, piece func(row, rounds int)) int {
 }
 
 func productVector(y, x []float64, width int, runs []Run, cols []uint16, weights []float64) bool {
-	if !useAVX2() || (width != 1 && width != Width) {
+	if !useAVX2() || Width%width != 0 {
 		return false
 	}
 	for entry := 0; len(runs) > 0; {
 		var r, e int
-		switch {
-		case weights == nil && width == 1:
-			r, e = product1(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], nil)
-		case weights == nil:
-			r, e = product8(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], nil)
-		case width == 1:
-			r, e = product1Weighted(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], &weights[entry])
-		default:
-			r, e = product8Weighted(&y[0], &x[0], &runs[0].Row, len(runs), cols[entry:], &weights[entry])
+		if weights == nil {
+			r, e = unweightedPiece(y, &x[0], width, runs, cols[entry:])
+		} else {
+			r, e = weightedPiece(y, &x[0], width, runs, cols[entry:], &weights[entry])
 		}
 		runs, entry = runs[r:], entry+e
 	}
 	return true
+}
+
+// The routines are called by name, since a table of them would send their
+// arguments to the heap.
+
+func unweightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint16) (runsDone, entriesDone int) {
+	switch width {
+	case 1:
+		return product1(y, x, &runs[0].Row, len(runs), cols, nil)
+	case 2:
+		return product2(y, x, &runs[0].Row, len(runs), cols, nil)
+	case 4:
+		return product4(y, x, &runs[0].Row, len(runs), cols, nil)
+	}
+	return product8(y, x, &runs[0].Row, len(runs), cols, nil)
+}
+
+func weightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint16, weights *float64) (runsDone, entriesDone int) {
+	switch width {
+	case 1:
+		return product1Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
+	case 2:
+		return product2Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
+	case 4:
+		return product4Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
+	}
+	return product8Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
+}
+
+func prefetchVector(first *uint16, lines int) {
+	if useAVX2() {
+		prefetchLines(first, lines)
+	}
+}
+
+func gramNarrowVector(sums *[narrowSums]float64, x, y []float64, width int) int {
+	if width == 2 {
+		return inRounds(len(x)/2, 8, func(i, n int) { gram2x2(&sums[0], &x[2*i], &y[2*i], n) })
+	}
+	return inRounds(len(x)/4, 2, func(i, n int) { gram4x4(&sums[0], &x[4*i], &y[4*i], n) })
 }
 
 func gramVector(c, x []float64, xw int, y []float64, yw int) int {
@@ -71,6 +106,14 @@ func updateVector(y []float64, yw int, x []float64, xw int, m []float64) int {
 	switch {
 	case xw == Width && yw == Width:
 		return inRounds(len(x)/Width, 4, func(i, n int) { update8x8(&y[i*Width], &x[i*Width], &m[0], n) })
+	case xw == 4 && yw == Width:
+		return inRounds(len(x)/4, 4, func(i, n int) { update4x8(&y[i*Width], &x[4*i], &m[0], n) })
+	case xw == 2 && yw == Width:
+		return inRounds(len(x)/2, 4, func(i, n int) { update2x8(&y[i*Width], &x[2*i], &m[0], n) })
+	case xw == 4 && yw == 4:
+		return inRounds(len(x)/4, 8, func(i, n int) { update4x4(&y[4*i], &x[4*i], &m[0], n) })
+	case xw == 2 && yw == 2:
+		return inRounds(len(x)/2, 8, func(i, n int) { update2x2(&y[2*i], &x[2*i], &m[0], n) })
 	case xw == Width && yw == 1:
 		return inRounds(len(y), 4, func(i, n int) { update8x1(&y[i], &x[i*Width], &m[0], n) })
 	case xw == 1 && yw == Width:

@@ -8,6 +8,10 @@ const hasAVX2 = false
 
 func productVector(_, _ []float64, _ int, _ []Run, _ []uint16, _ []float64) bool { return false }
 
+func prefetchVector(*uint16, int) {}
+
+func gramNarrowVector(*[narrowSums]float64, []float64, []float64, int) int { return 0 }
+
 func gramVector(_, _ []float64, _ int, _ []float64, _ int) int { return 0 }
 
 func gramColumnVector(*[2 * Width]float64, []float64, int, []float64) int { return 0 }

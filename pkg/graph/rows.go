@@ -2,7 +2,7 @@ package graph
 
 import (
 	"slices"
-	"sort"
+	"unsafe"
 
 	"github.com/geospec/geospec/internal/kernel"
 )
@@ -18,6 +18,8 @@ type Rows struct {
 	runs    []kernel.Run
 	cols    []uint16
 	weights []float64
+
+	arranged bool
 }
 
 // tile marks where a panel's runs and entries begin.
@@ -100,8 +102,20 @@ func (r *Rows) AddProduct(y []float64, panel int, x []float64, width int) {
 	kernel.Product(y, x, width, r.runs[from.run:to.run], r.cols[from.entry:to.entry], weights)
 }
 
-// EachRun visits the rows that have entries in one panel, counted from r.First,
-// with their columns counted from the panel's first.
+// Prefetch prepares the caches for a product with one panel.
+func (r *Rows) Prefetch(panel int) {
+	if from, to := r.bounds(panel); from.run < to.run {
+		kernel.Prefetch(r.runs[from.run:to.run], r.cols[from.entry:to.entry])
+	}
+}
+
+// Bytes returns the size of the stored rows.
+func (r *Rows) Bytes() int {
+	return int(unsafe.Sizeof(*r)) + cap(r.tiles)*int(unsafe.Sizeof(tile{})) + 4*cap(r.runs) + 2*cap(r.cols) + 8*cap(r.weights)
+}
+
+// EachRun visits, in any order, the rows that have entries in one panel, counted
+// from r.First, with their columns counted from the panel's first.
 func (r *Rows) EachRun(panel int, visit func(row int, cols []uint16)) {
 	from, to := r.bounds(panel)
 	cols := r.cols[from.entry:to.entry]
@@ -114,7 +128,10 @@ func (r *Rows) EachRun(panel int, visit func(row int, cols []uint16)) {
 
 // bounds returns where a panel's runs and entries begin and end.
 func (r *Rows) bounds(panel int) (from, to tile) {
-	i := sort.Search(len(r.tiles), func(i int) bool { return r.tiles[i].panel >= panel })
+	i := min(panel, len(r.tiles)-1) // right if no earlier panel is empty
+	if r.tiles[i].panel != panel {
+		i, _ = slices.BinarySearchFunc(r.tiles[:i], panel, func(t tile, panel int) int { return t.panel - panel })
+	}
 	if r.tiles[i].panel != panel {
 		return tile{}, tile{}
 	}

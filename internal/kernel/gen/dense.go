@@ -89,26 +89,114 @@ func gram1x1() {
 	end()
 }
 
-// update8x8 takes four rows a round: eight chains, enough to fill two FMA units.
-func update8x8() {
-	begin("update8x8", "(y, x, m *float64, rounds int)")
+// gram4x4 takes two rows a round.
+func gram4x4() {
+	begin("gram4x4", "(sums, x, y *float64, rounds int)")
+	out, x, y := arg("sums"), arg("x"), arg("y")
+	sums := load(at(out, 0), 8)
+	repeat("round", arg("rounds"), func() {
+		build.PREFETCHT0(at(x, streamAhead))
+		for i, right := range load(at(y, 0), 2) {
+			for k := range 4 {
+				build.VFMADD231PD(right, broadcast(at(x, i*vector+8*k)), sums[4*i+k])
+			}
+		}
+		advance(x, line)
+		advance(y, line)
+	})
+	store(sums, at(out, 0))
+	end()
+}
+
+// gram2x2 takes eight rows a round, with a row's four products in one register.
+func gram2x2() {
+	begin("gram2x2", "(sums, x, y *float64, rounds int)")
+	out, x, y := arg("sums"), arg("x"), arg("y")
+	sums := load(at(out, 0), 8)
+	repeat("round", arg("rounds"), func() {
+		for i, sum := range sums {
+			if i%4 == 0 {
+				build.PREFETCHT0(at(x, streamAhead+16*i))
+			}
+			left, right := build.YMM(), build.YMM()
+			build.VBROADCASTF128(at(x, 16*i), left)
+			build.VPERMILPD(operand.U8(0b1100), left, left)
+			build.VBROADCASTF128(at(y, 16*i), right)
+			build.VFMADD231PD(right, left, sum)
+		}
+		advance(x, 2*line)
+		advance(y, 2*line)
+	})
+	store(sums, at(out, 0))
+	end()
+}
+
+// updateWide has a y of width 8. It takes four rows a round: eight chains, enough
+// to fill two FMA units.
+func updateWide(width int) {
+	begin(fmt.Sprintf("update%dx8", width), "(y, x, m *float64, rounds int)")
 	y, x, m := arg("y"), arg("x"), arg("m")
 	repeat("round", arg("rounds"), func() {
 		sums := load(at(y, 0), 8)
-		for k := range 8 {
+		for k := range width {
 			if k%2 == 0 {
 				build.PREFETCHT0(at(x, streamAhead+k/2*line))
 			}
 			right := load(at(m, k*line), 2)
 			for i := range 4 {
-				left := broadcast(at(x, i*line+8*k))
+				left := broadcast(at(x, 8*(i*width+k)))
 				build.VFMADD231PD(right[0], left, sums[2*i])
 				build.VFMADD231PD(right[1], left, sums[2*i+1])
 			}
 		}
 		store(sums, at(y, 0))
+		advance(x, 4*8*width)
+		advance(y, 4*line)
+	})
+	end()
+}
+
+// update4x4 takes eight rows a round.
+func update4x4() {
+	begin("update4x4", "(y, x, m *float64, rounds int)")
+	y, x := arg("y"), arg("x")
+	factors := load(at(arg("m"), 0), 4)
+	repeat("round", arg("rounds"), func() {
+		sums := load(at(y, 0), 8)
+		for k, right := range factors {
+			build.PREFETCHT0(at(x, streamAhead+k*line))
+			for i, sum := range sums {
+				build.VFMADD231PD(right, broadcast(at(x, i*vector+8*k)), sum)
+			}
+		}
+		store(sums, at(y, 0))
 		advance(x, 4*line)
 		advance(y, 4*line)
+	})
+	end()
+}
+
+// update2x2 takes eight rows a round, two to a register.
+func update2x2() {
+	begin("update2x2", "(y, x, m *float64, rounds int)")
+	y, x, m := arg("y"), arg("x"), arg("m")
+	factors := []reg.VecVirtual{build.YMM(), build.YMM()}
+	for k, right := range factors {
+		build.VBROADCASTF128(at(m, 16*k), right)
+	}
+	repeat("round", arg("rounds"), func() {
+		sums, rows := load(at(y, 0), 4), load(at(x, 0), 4)
+		for k, right := range factors {
+			build.PREFETCHT0(at(x, streamAhead+k*line))
+			for i, sum := range sums {
+				left := build.YMM()
+				build.VPERMILPD(operand.U8(0b1111*k), rows[i], left)
+				build.VFMADD231PD(right, left, sum)
+			}
+		}
+		store(sums, at(y, 0))
+		advance(x, 2*line)
+		advance(y, 2*line)
 	})
 	end()
 }

@@ -31,14 +31,21 @@ func main() {
 		build.Generate()
 		return
 	}
-	for _, width := range []int{8, 1} {
+	for _, width := range []int{8, 4, 2, 1} {
 		product(width, false)
 		product(width, true)
 	}
 	gram8x8()
 	gram8x1()
 	gram1x1()
-	update8x8()
+	gram4x4()
+	gram2x2()
+	for _, width := range []int{8, 4, 2} {
+		updateWide(width)
+	}
+	update4x4()
+	update2x2()
+	prefetchLines()
 	update8x1()
 	update1x8()
 	axpby()

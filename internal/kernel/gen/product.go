@@ -15,6 +15,9 @@ const (
 	// lookAhead is the distance in entries at which rows of x are prefetched. A
 	// panel of width 8 takes 4 MiB, so most of them come from the last-level cache.
 	lookAhead = 32
+
+	// indexAhead is the distance in bytes at which columns are prefetched.
+	indexAhead = 512
 )
 
 // product emits a routine that consumes runs until there are none or it has
@@ -24,8 +27,10 @@ func product(width int, weighted bool) {
 	if weighted {
 		name += "Weighted"
 	}
-	begin(name, "(y, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
-	y, x, runs := arg("y"), arg("x"), arg("runs")
+	begin(name, "(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
+	y, x, runs := build.Load(build.Param("y").Base(), build.GP64()), arg("x"), arg("runs")
+	beyond := build.Load(build.Param("y").Len(), build.GP64())
+	build.LEAQ(indexed(y, beyond, 8, 0), beyond)
 	cols := build.Load(build.Param("cols").Base(), build.GP64())
 	var weights reg.Register
 	if weighted {
@@ -38,11 +43,18 @@ func product(width int, weighted bool) {
 	build.MOVWQZX(indexed(runs, run, 4, 0), row)
 	build.MOVWQZX(indexed(runs, run, 4, 2), stop)
 	build.LEAQ(indexed(entry, stop, 1, 1), stop)
-	if width == 1 {
-		narrowRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
-	} else {
+	build.Comment("The rows that follow y are usually the next call's.")
+	build.PREFETCHT1(at(beyond, 0))
+	advance(beyond, min(line, 16*width))
+	build.PREFETCHT0(indexed(cols, entry, 2, indexAhead))
+	switch width {
+	case 1:
+		scalarRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
+	case 8:
 		build.SHLQ(operand.U8(6), row)
 		wideRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
+	default:
+		narrowRun(width, y, row, x, cols, weights, entry, stop)
 	}
 	build.INCQ(run)
 	build.CMPQ(entry, operand.U32(entriesPerCall))
@@ -67,7 +79,7 @@ func eachEntry(cols, entry, stop reg.Register, body func(col reg.Register)) {
 	build.JB(operand.LabelRef("entry"))
 }
 
-func narrowRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+func scalarRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
 	sum := build.XMM()
 	build.VMOVSD(row, sum)
 	eachEntry(cols, entry, stop, func(col reg.Register) {
@@ -80,6 +92,38 @@ func narrowRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
 		build.VFMADD231SD(indexed(x, col, 8, 0), w, sum)
 	})
 	build.VMOVSD(sum, row)
+}
+
+// narrowRun keeps a row of width 2 or 4 in one register.
+func narrowRun(width int, y, row, x, cols, weights, entry, stop reg.Register) {
+	register, spread, shift := build.XMM, build.VMOVDDUP, operand.U8(width/2)
+	if width == 4 {
+		register, spread = build.YMM, build.VBROADCASTSD
+	}
+	sum := register()
+	build.SHLQ(shift, row)
+	build.VMOVUPS(indexed(y, row, 8, 0), sum)
+	eachEntry(cols, entry, stop, func(col reg.Register) {
+		build.SHLQ(shift, col)
+		if weights == nil {
+			build.VADDPD(indexed(x, col, 8, 0), sum, sum)
+			return
+		}
+		w := register()
+		spread(indexed(weights, entry, 8, 0), w)
+		build.VFMADD231PD(indexed(x, col, 8, 0), w, sum)
+	})
+	build.VMOVUPS(sum, indexed(y, row, 8, 0))
+}
+
+func prefetchLines() {
+	begin("prefetchLines", "(first *uint16, count int)")
+	first := arg("first")
+	repeat("line", arg("count"), func() {
+		build.PREFETCHT1(at(first, 0))
+		advance(first, line)
+	})
+	end()
 }
 
 func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {

@@ -1,0 +1,58 @@
+package graph
+
+import "github.com/geospec/geospec/internal/kernel"
+
+// shortRun is the length up to which the end of a run, which a processor cannot
+// predict, costs much beside its entries.
+const shortRun = 32
+
+// Arranger orders the runs of each panel by length, so that products know where
+// runs end. A row still adds its entries in the same order. The zero value is
+// ready, and keeps its scratch space from call to call.
+type Arranger struct {
+	runs    []kernel.Run
+	cols    []uint16
+	weights []float64
+}
+
+// Arrange orders r, unless that has been done. Nothing else may use r meanwhile.
+func (a *Arranger) Arrange(r *Rows) {
+	if r.arranged {
+		return
+	}
+	r.arranged = true
+	for i, from := range r.tiles[:len(r.tiles)-1] {
+		if to := r.tiles[i+1]; to.entry-from.entry < shortRun*(to.run-from.run) {
+			a.arrangeTile(r, from, to)
+		}
+	}
+}
+
+// arrangeTile is a counting sort, in which all long runs are alike.
+func (a *Arranger) arrangeTile(r *Rows, from, to tile) {
+	a.runs = append(a.runs[:0], r.runs[from.run:to.run]...)
+	a.cols = append(a.cols[:0], r.cols[from.entry:to.entry]...)
+	if r.weights != nil {
+		a.weights = append(a.weights[:0], r.weights[from.entry:to.entry]...)
+	}
+	var cursors [shortRun + 1]struct{ run, entry int }
+	for _, run := range a.runs {
+		size := &cursors[min(run.Last, shortRun)]
+		size.run++
+		size.entry += int(run.Last) + 1
+	}
+	for i, size := range cursors {
+		cursors[i].run, cursors[i].entry = from.run, from.entry
+		from.run, from.entry = from.run+size.run, from.entry+size.entry
+	}
+	entry := 0
+	for _, run := range a.runs {
+		at, count := &cursors[min(run.Last, shortRun)], int(run.Last)+1
+		r.runs[at.run] = run
+		copy(r.cols[at.entry:], a.cols[entry:entry+count])
+		if r.weights != nil {
+			copy(r.weights[at.entry:], a.weights[entry:entry+count])
+		}
+		at.run, at.entry, entry = at.run+1, at.entry+count, entry+count
+	}
+}

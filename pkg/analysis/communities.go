@@ -191,7 +191,7 @@ func (p *Partition) spectral(s *linalg.Space, g Graph, joined linalg.Block, opts
 	defer s.Free(m.Z, scale)
 	s.InverseSqrt(scale, m.Z, 1)
 	problem := opts.eigenproblem()
-	problem.Terms = min(1, g.Stats.MaxRowSum)
+	problem.Terms, problem.Degree = min(1, g.Stats.MaxRowSum), g.degree()
 	op := linalg.Congruent{Inner: m, D: scale}
 	if p.Spectrum, err = linalg.Eigen(s, op, problem); err != nil {
 		return err

@@ -170,7 +170,9 @@ func (e *Embedding) normalized(s *linalg.Space, g Graph, opts EmbedOptions) erro
 	}
 	s.InverseSqrt(scale, scale, e.Regularize)
 	op := linalg.Congruent{Inner: linalg.Adjacency{}, D: scale}
-	if e.Spectrum, err = linalg.Eigen(s, op, opts.Eigenproblem(s.Rows())); err != nil {
+	problem := opts.Eigenproblem(s.Rows())
+	problem.Degree = g.degree()
+	if e.Spectrum, err = linalg.Eigen(s, op, problem); err != nil {
 		return err
 	}
 	e.choose(s, opts)

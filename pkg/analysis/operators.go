@@ -17,6 +17,9 @@ type Graph struct {
 	Model *models.Model // nil for a user's data
 }
 
+// degree returns the cost of a product, as [linalg.EigenOptions] takes it.
+func (g Graph) degree() float64 { return float64(g.Stats.Entries) / float64(max(g.Stats.Rows, 1)) }
+
 // checkTotal refuses weights whose sums could overflow, which would make a
 // normalized operator zero.
 func (g Graph) checkTotal() error {
@@ -80,7 +83,7 @@ func Spectrum(s *linalg.Space, g Graph, name Operator, opts linalg.EigenOptions)
 		return nil, err
 	}
 	defer s.Free(op.held...)
-	opts.Terms = op.terms
+	opts.Terms, opts.Degree = op.terms, g.degree()
 	return linalg.Eigen(s, op.Operator, opts)
 }
 

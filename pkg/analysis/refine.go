@@ -70,7 +70,7 @@ func (r *refinement) eigenvectors(degrees linalg.Block, g Graph, problem linalg.
 	defer s.Free(scale)
 	s.InverseSqrt(scale, degrees, float64(s.Rows())*max(0, r.model.P-r.thresholds.Signal)/2)
 	deflated := linalg.Lifted{Inner: linalg.Adjacency{}, Z: degrees, Height: -1 / float64(max(g.Stats.Entries, 1))}
-	problem.Terms = 1
+	problem.Terms, problem.Degree = 1, g.degree()
 	return linalg.Eigen(s, linalg.Congruent{Inner: deflated, D: scale}, problem)
 }
 

@@ -2,6 +2,8 @@ package linalg
 
 import (
 	"math"
+	"os"      //TMP
+	"strconv" //TMP
 
 	"github.com/geospec/geospec/internal/fault"
 )
@@ -84,6 +86,36 @@ type EigenOptions struct {
 	// they cancel to rounding error, as in the centred complete graph, the
 	// operator counts as zero instead of as noise that never converges.
 	Terms float64
+
+	// Degree is the cost of a product, as the mean number of entries in a row, or 0 if
+	// it is unknown. It and Width change the way to the answer.
+	Degree float64
+
+	// Width is the number of columns in a step: 1, 2, 4 or 8. With 0 the solver chooses.
+	Width int
+}
+
+// smallRows is the size below which a step's fixed costs, round trips above all,
+// outweigh those of its columns.
+const smallRows = 1 << 13
+
+// StepWidth returns the number of columns in a step on n rows. A narrow block needs more steps but
+// fewer columns in all. A wide one shares the reading of the matrix among more.
+func (o EigenOptions) StepWidth(n int) int {
+	if w, _ := strconv.Atoi(os.Getenv("W")); w > 0 { //TMP
+		return w //TMP
+	} //TMP
+	switch {
+	case o.Width > 0:
+		return o.Width
+	case n < smallRows:
+		return BlockWidth
+	case o.K == 1:
+		return 1
+	case o.K <= 16:
+		return 4
+	}
+	return BlockWidth
 }
 
 // Pairs returns the number of eigenpairs that the options give on n rows.
@@ -103,6 +135,9 @@ func (o EigenOptions) Validate(n int) error {
 	}
 	if o.K < 1 || o.K > n {
 		return fault.Fieldf("k", "k must be between 1 and the number of vertices, %d, not %d", n, o.K)
+	}
+	if o.Width < 0 || o.Width > 0 && BlockWidth%o.Width != 0 {
+		return fault.Fieldf("width", "the block width must divide %d, and %d does not", BlockWidth, o.Width)
 	}
 	if o.Pairs(n) > MaxPairs {
 		return fault.Fieldf("k", "%d eigenpairs are more than the limit of %d", o.Pairs(n), MaxPairs)
@@ -125,7 +160,7 @@ type Eigenpairs struct {
 // scratch included, to find so many pairs on n rows.
 func EigenColumns(n, pairs int) int {
 	_, size := basisSize(n, pairs)
-	return grownSize(n, size) + 3*BlockWidth
+	return grownSize(n, size) + 6*BlockWidth
 }
 
 // Eigen finds eigenpairs at the ends of op's spectrum by thick-restart block

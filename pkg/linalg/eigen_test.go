@@ -178,6 +178,14 @@ func checkEigen(t *testing.T, m matrix, all []float64, opts linalg.EigenOptions)
 	}
 }
 
+// narrowWidth returns a width that a large graph could get.
+func narrowWidth(k int) int {
+	if k <= 2 {
+		return k
+	}
+	return 4
+}
+
 // Each awkward spectrum comes twice: small enough to be solved whole, and large
 // enough for the Krylov iteration.
 func TestEigenvaluesMatchDenseSolveWithMultiplicity(t *testing.T) {
@@ -230,7 +238,12 @@ func TestEigenvaluesMatchDenseSolveWithMultiplicity(t *testing.T) {
 			all := enginetest.Eigenvalues(t, c.m.Dense())
 			for _, k := range c.ks {
 				for _, which := range everyWhich {
-					t.Run(fmt.Sprint(which, k), func(t *testing.T) { checkEigen(t, c.m, all, eigenOptions(k, which)) })
+					t.Run(fmt.Sprint(which, k), func(t *testing.T) {
+						opts := eigenOptions(k, which)
+						checkEigen(t, c.m, all, opts)
+						opts.Width, opts.Degree = narrowWidth(k), 1
+						checkEigen(t, c.m, all, opts)
+					})
 				}
 			}
 		})
@@ -248,6 +261,7 @@ func TestRandomUnionsOfRepeatedComponents(t *testing.T) {
 			}
 			opts := eigenOptions(1+r.IntN(24), everyWhich[seed%4])
 			opts.Tolerance = []float64{1e-5, 1e-8, 1e-12}[seed%3]
+			opts.Width, opts.Degree = 1<<r.IntN(4), float64(r.IntN(3))
 			checkEigen(t, m, enginetest.Eigenvalues(t, m.Dense()), opts)
 		})
 	}

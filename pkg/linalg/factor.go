@@ -97,7 +97,7 @@ func (p *sdp) adjustRank(test *prover, depth float64) (grown bool, err error) {
 	switch {
 	case dead > BlockWidth:
 		// One dead column stays: a local optimum that has one is the optimum.
-		p.point = s.replace(p.point, shape.leading(columns-(dead-1)/BlockWidth*BlockWidth))
+		p.point = s.replace(p.point, shape.leading(columns-(dead-1)/BlockWidth*BlockWidth), BlockWidth)
 		return false, p.restart()
 	case depth < 2*gradientFloor, ratio < growRatio, roomy && ratio < saddleRatio:
 		return false, nil

@@ -14,6 +14,14 @@ type history struct {
 // lookahead is the most steps that a trend is trusted for.
 const lookahead = 64
 
+// early schedules a check before the basis first fills, unless one is sooner. Narrow
+// blocks take many steps to fill it, and an outlier needs few.
+func (h *history) early(iteration int) {
+	if at := iteration + max(4, iteration/2); h.next == 0 || at < h.next {
+		h.next = at
+	}
+}
+
 func (h *history) due(iteration int) bool { return h.next != 0 && iteration >= h.next }
 
 func (h *history) record(iteration int, worst, target float64) {

@@ -14,8 +14,10 @@ import (
 // block of the basis. A restart leaves the last term undefined until the
 // following step.
 type krylov struct {
+	sketch
 	space *Space
 	op    Operator
+	width int // of a block
 
 	basis     Tall
 	next      Block
@@ -33,16 +35,16 @@ func (k *krylov) reseed() error {
 	return err
 }
 
-// step adds next to the basis.
-func (k *krylov) step() error {
-	s, w := k.space, k.space.New(BlockWidth)
+// step adds next to the basis. The new next is orthogonal to it to within drift.
+func (k *krylov) step(drift float64) error {
+	s, w := k.space, k.space.New(k.width)
 	if err := k.op.Apply(s, w, k.next); err != nil {
 		return err
 	}
 	k.basis = append(k.basis, k.next)
 	m := k.basis.Columns()
 
-	// The three-term recurrence goes first. What is left for the pass over the
+	// The three-term recurrence goes first. What is left for a pass over the
 	// whole basis is rounding error, so one such pass is enough.
 	near := k.basis[k.coupled:]
 	large, err := s.Gram(near, Tall{w})
@@ -50,27 +52,31 @@ func (k *krylov) step() error {
 		return err
 	}
 	s.MulAdd(Tall{w}, -1, near, large)
-	for j := range BlockWidth {
+	for j := range k.width {
 		k.norm = max(k.norm, mat.Norm(large.ColView(j), 2))
 	}
-	column, coupling, err := orthonormalize(s, w, k.basis, k.norm)
+	column, coupling, err := k.orthogonalize(w, drift)
 	if err != nil {
 		return err
 	}
-	tail := view(column, m-near.Columns(), m, 0, BlockWidth)
+	tail := view(column, m-near.Columns(), m, 0, k.width)
 	tail.Add(tail, large)
 
-	view(k.projected, 0, m, m-BlockWidth, m).Copy(column)
+	view(k.projected, 0, m, m-k.width, m).Copy(column)
 	k.next, k.coupling, k.coupled = w, coupling, len(k.basis)-1
 	return nil
 }
 
 // span makes the basis the whole space, so that its Ritz pairs are exact.
 func (k *krylov) span() error {
-	s := k.space
-	k.basis = s.NewTall(s.Rows())
-	s.Unit(k.basis)
-	left := 0
+	k.basis = k.space.NewTall(k.space.Rows())
+	k.space.Unit(k.basis)
+	return k.project()
+}
+
+// project computes T from real products.
+func (k *krylov) project() error {
+	s, left := k.space, 0
 	for _, b := range k.basis {
 		w := s.New(b.Width)
 		if err := k.op.Apply(s, w, b); err != nil {
@@ -80,7 +86,7 @@ func (k *krylov) span() error {
 		if err != nil {
 			return err
 		}
-		view(k.projected, 0, s.Rows(), left, left+b.Width).Copy(column)
+		view(k.projected, 0, k.basis.Columns(), left, left+b.Width).Copy(column)
 		left += b.Width
 		s.Free(w)
 	}
@@ -95,10 +101,10 @@ func (k *krylov) ritz() (*ritzPairs, error) {
 		return nil, err
 	}
 	k.norm = max(k.norm, -values[0], values[m-1])
-	pairs := &ritzPairs{values: values, vectors: vectors, estimates: make([]float64, m)}
+	pairs := &ritzPairs{values: values, vectors: vectors, estimates: make([]float64, m), width: k.width}
 	if k.coupling != nil {
 		// ‖Bv − θv‖ = ‖coupling·Eᵀs‖ for v = basis·s.
-		tails := times(k.coupling, view(vectors, m-BlockWidth, m, 0, m))
+		tails := times(k.coupling, view(vectors, m-k.width, m, 0, m))
 		for j := range m {
 			pairs.estimates[j] = mat.Norm(tails.ColView(j), 2)
 		}
@@ -108,12 +114,12 @@ func (k *krylov) ritz() (*ritzPairs, error) {
 
 // restart shrinks the basis to the listed Ritz vectors, in that order.
 func (k *krylov) restart(pairs *ritzPairs, keep []int) {
-	k.basis = k.space.replace(k.basis, pickColumns(pairs.vectors, keep))
+	k.basis = k.space.replace(k.basis, pickColumns(pairs.vectors, keep), k.width)
 	k.projected.Zero()
 	for j, i := range keep {
 		k.projected.Set(j, j, pairs.values[i])
 	}
-	k.coupled = 0
+	k.coupled, k.mixed = 0, 0
 }
 
 // residuals returns ‖Bv − θv‖, from real products, for the first count vectors

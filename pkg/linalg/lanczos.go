@@ -35,20 +35,27 @@ const (
 // lanczos decides when a Krylov decomposition grows, restarts and is done.
 type lanczos struct {
 	krylov
+	filtering
 	opts              EigenOptions
 	pairs, keep, size int
 
 	iteration int
 	margin    float64   // the share of the tolerance that estimates must reach
 	locked    []float64 // the wanted values when the current search for copies began
+	restarted float64   // the worst estimate at the last restart, or 0
 	history   history
 	stall     stall
+	careful   bool // whether to do without a filter and without drift
 }
 
 func newLanczos(s *Space, op Operator, opts EigenOptions) *lanczos {
 	l := &lanczos{opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1}
 	l.keep, l.size = basisSize(s.Rows(), l.pairs)
-	l.krylov = krylov{space: s, op: op, projected: mat.NewDense(l.size, l.size, nil)}
+	l.krylov = krylov{space: s, op: op, width: opts.StepWidth(s.Rows()), projected: mat.NewDense(l.size, l.size, nil)}
+	l.filtering = filtering{
+		filter: chebyshev{inner: op, degree: 1}, stretch: 1,
+		lowest: extreme{value: math.Inf(1)}, highest: extreme{value: math.Inf(-1)},
+	}
 	return l
 }
 
@@ -56,65 +63,117 @@ func (l *lanczos) solve() (*Eigenpairs, error) {
 	if l.size == l.space.Rows() {
 		return l.solveWhole()
 	}
-	l.next = l.space.New(BlockWidth)
-	defer func() { l.space.Free(l.next) }()
+	l.next, l.mixture = l.space.New(l.width), l.space.New(l.width)
+	defer func() { l.space.Free(l.next, l.mixture) }()
 	if err := l.reseed(); err != nil {
 		return nil, err
 	}
+	if l.width < BlockWidth {
+		l.history.early(l.pairs/l.width + 2)
+	}
 	for {
-		if err := l.step(); err != nil {
+		if err := l.step(l.drift()); err != nil {
 			return nil, err
 		}
 		l.iteration++
 		l.report()
-		full := l.basis.Columns()+BlockWidth > l.size
-		due := full || l.history.due(l.iteration)
-		limit := l.limit()
-		if !due && limit == "" {
-			continue
-		}
-
-		sel, err := l.selection()
+		result, err := l.check()
 		if err != nil {
 			return nil, err
-		}
-		l.history.record(l.iteration, sel.worst(), l.target(sel))
-		settled := due && l.settled(sel)
-		switch {
-		case settled && !l.mayHideCopies(sel):
-			result, err := l.verify(sel)
-			if err != nil {
-				return nil, err
-			}
-			// Estimates can flatter by a rounding error, so aim lower once.
-			if result.Stop == Converged || l.margin < 1 || limit != "" {
-				return l.finish(result), nil
-			}
-			l.margin, l.history = 0.1, history{}
-		case limit != "":
-			result, err := l.verify(sel)
-			if err != nil {
-				return nil, err
-			}
-			result.Stop = limit
+		} else if result != nil {
 			return l.finish(result), nil
-		case settled:
-			l.restart(sel.ritzPairs, sel.wanted())
-			l.locked, l.history = sel.wantedValues(), history{}
-			if err := l.reseed(); err != nil {
-				return nil, err
-			}
-		case full:
-			l.thickRestart(sel)
-			if l.stall.observe(sel.worst()) {
-				l.grow()
-			}
 		}
 	}
 }
 
+// check does what is due after a step. It returns a result if the solve is over.
+func (l *lanczos) check() (result *Eigenpairs, err error) {
+	full := l.basis.Columns()+l.width > l.size
+	due := full || l.history.due(l.iteration)
+	limit := l.limit()
+	if !due && limit == "" {
+		return result, nil
+	}
+	sel, err := l.selection()
+	if err != nil {
+		return nil, err
+	}
+	l.history.record(l.iteration, sel.worst(), l.target(sel))
+	if l.width < BlockWidth && l.iteration*l.width < l.size {
+		l.history.early(l.iteration)
+	}
+	settled := due && l.settled(sel)
+	switch {
+	case settled && !l.mayHideCopies(sel):
+		return l.conclude(sel, limit)
+	case limit != "":
+		if result, err = l.verify(sel); err == nil {
+			result.Stop = limit
+		}
+	case settled:
+		l.restart(sel.ritzPairs, sel.wanted())
+		l.locked, l.history = sel.wantedValues(), history{}
+		err = l.reseed()
+	case full:
+		err = l.makeRoom(sel)
+	}
+	return result, err
+}
+
+// conclude verifies a settled selection, and returns the result unless there is a way
+// to do better.
+func (l *lanczos) conclude(sel selection, limit Stop) (*Eigenpairs, error) {
+	filtered := l.filtered()
+	result, err := l.verify(sel)
+	switch {
+	case err != nil || result.Stop == Converged || limit != "":
+		return result, err
+	case !filtered && l.margin == 1:
+		// Estimates can flatter by a rounding error, so aim lower once.
+		l.margin, l.history = 0.1, history{}
+	case filtered || l.skipped:
+		// The short cuts may be to blame.
+		l.discard()
+		l.careful, l.skipped, l.margin = true, false, 1
+		err = l.reseed()
+	default:
+		return result, nil
+	}
+	return nil, err
+}
+
+// makeRoom restarts a full basis.
+func (l *lanczos) makeRoom(sel selection) error {
+	if filter, found := l.betterFilter(sel); found {
+		return l.useFilter(filter, sel)
+	}
+	l.restart(sel.ritzPairs, append(sel.wanted(), sel.spares(l.keep, l.size, l.target(sel))...))
+	if l.restarted = sel.worst(); l.stall.observe(sel.worst()) {
+		l.grow()
+	}
+	return nil
+}
+
+// discard forgets the basis.
+func (l *lanczos) discard() {
+	l.space.Free(l.basis...)
+	l.projected.Zero()
+	l.basis, l.coupled, l.mixed = nil, 0, 0
+	l.locked, l.restarted, l.history, l.stall = nil, 0, history{}, stall{}
+}
+
+// drift returns the loss of orthogonality that does no harm.
+func (l *lanczos) drift() float64 {
+	if l.careful || l.norm == 0 {
+		return 0
+	}
+	// A narrow sketch is more often too low.
+	return min(mostDrift, driftShare*l.tolerance()/l.norm) * float64(l.width) / BlockWidth
+}
+
 // solveWhole handles a space too small for a Krylov basis to save anything.
 func (l *lanczos) solveWhole() (*Eigenpairs, error) {
+	l.width = BlockWidth
 	if err := l.span(); err != nil {
 		return nil, err
 	}
@@ -135,11 +194,9 @@ func (l *lanczos) selection() (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
-	return pairs.choose(l.opts.Which, l.pairs, l.resolution()), nil
-}
-
-func (l *lanczos) thickRestart(sel selection) {
-	l.restart(sel.ritzPairs, append(sel.wanted(), sel.spares(l.keep, l.size, l.target(sel))...))
+	sel := pairs.choose(l.opts.Which, l.pairs, l.resolution())
+	l.observe(sel)
+	return sel, nil
 }
 
 // grow enlarges the basis, which may be too small to hold a cluster of values.
@@ -152,10 +209,10 @@ func (l *lanczos) grow() {
 
 // tolerance returns the largest residual that counts as converged.
 func (l *lanczos) tolerance() float64 {
-	if noise := cancellation * l.opts.Terms; l.norm <= noise {
+	if noise := cancellation * l.opts.Terms; l.operatorNorm() <= noise {
 		return noise
 	}
-	return l.opts.Tolerance * l.norm
+	return l.opts.Tolerance * l.operatorNorm() * l.stretch
 }
 
 // resolution returns the distance within which two Ritz values are the same.
@@ -175,8 +232,8 @@ func (l *lanczos) target(sel selection) float64 {
 	if l.mayHideCopies(sel) {
 		goal = lockShare * l.tolerance()
 	}
-	if l.norm > cancellation*l.opts.Terms {
-		largest := floats.Norm(sel.wantedValues(), math.Inf(1))
+	if l.operatorNorm() > cancellation*l.opts.Terms {
+		largest := l.stretch * floats.Norm(l.unfiltered(sel.wantedValues()), math.Inf(1))
 		goal = min(goal, max(valueShare*largest, deepestShare*l.tolerance()))
 	}
 	return max(goal, estimateFloor*l.norm)
@@ -213,8 +270,13 @@ func (l *lanczos) limit() Stop {
 }
 
 // verify restarts with the wanted vectors in front and measures their residuals.
-func (l *lanczos) verify(sel selection) (*Eigenpairs, error) {
-	l.thickRestart(sel)
+func (l *lanczos) verify(sel selection) (_ *Eigenpairs, err error) {
+	if l.filtered() {
+		if sel, err = l.dropFilter(sel); err != nil {
+			return nil, err
+		}
+	}
+	l.restart(sel.ritzPairs, append(sel.wanted(), sel.neighbours((l.width-l.pairs%l.width)%l.width)...))
 	residuals, err := l.residuals(l.pairs)
 	if err != nil {
 		return nil, err
@@ -229,19 +291,22 @@ func (l *lanczos) verify(sel selection) (*Eigenpairs, error) {
 	return result, nil
 }
 
-// finish hands the front of a verified basis to the result and frees the rest.
+// finish hands the front of a verified basis to the result, in blocks of the usual
+// width, and frees the rest.
 func (l *lanczos) finish(result *Eigenpairs) *Eigenpairs {
-	for _, b := range l.basis {
-		switch missing := l.pairs - result.Vectors.Columns(); {
-		case missing >= b.Width:
-			result.Vectors = append(result.Vectors, b)
-		case missing > 0:
-			front := view(identity(b.Width), 0, b.Width, 0, missing)
-			result.Vectors = append(result.Vectors, l.space.replace(Tall{b}, front)...)
-		default:
-			l.space.Free(b)
+	rest := l.basis
+	for missing := l.pairs; missing > 0; missing -= BlockWidth {
+		width, count := min(missing, BlockWidth), 1
+		for rest[:count].Columns() < width {
+			count++
 		}
+		part := rest[:count]
+		if rest = rest[count:]; count > 1 || part[0].Width > width {
+			part = l.space.replace(part, view(identity(part.Columns()), 0, part.Columns(), 0, width), BlockWidth)
+		}
+		result.Vectors = append(result.Vectors, part...)
 	}
+	l.space.Free(rest...)
 	return result
 }
 
@@ -250,8 +315,8 @@ func (l *lanczos) report() {
 		return
 	}
 	progress := Progress{Iteration: l.iteration, Fill: float64(l.basis.Columns()) / float64(l.size), Residual: 1}
-	if l.history.at > 0 && l.norm > 0 {
-		progress.Residual = l.history.worst / l.norm
+	if l.history.at > 0 {
+		progress.Residual = l.operatorResidual(l.history.worst)
 	}
 	l.opts.Progress(progress)
 }

@@ -26,8 +26,8 @@ const (
 func (sel selection) crowded(tolerance float64) []float64 {
 	values := sel.wantedValues()
 	var found []float64
-	for i := 0; i+BlockWidth <= len(values); i++ {
-		high, low := values[i], values[i+BlockWidth-1]
+	for i := 0; i+sel.width <= len(values); i++ {
+		high, low := values[i], values[i+sel.width-1]
 		if high-low > clusterWidth*tolerance {
 			continue
 		}
@@ -37,7 +37,7 @@ func (sel selection) crowded(tolerance float64) []float64 {
 			displaces = max(high, -low) > sel.cutoff()+tolerance || winsTie
 		} else {
 			displaces = i < sel.top && high > values[sel.top-1]+tolerance ||
-				i+BlockWidth > sel.top && low < values[sel.top]-tolerance
+				i+sel.width > sel.top && low < values[sel.top]-tolerance
 		}
 		if displaces {
 			found = append(found, high)

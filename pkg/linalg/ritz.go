@@ -11,6 +11,7 @@ type ritzPairs struct {
 	values    []float64
 	vectors   *mat.Dense
 	estimates []float64 // of the residual norms
+	width     int       // of the blocks that they came from
 }
 
 // selection is a set of Ritz pairs: so many from each end of the spectrum.

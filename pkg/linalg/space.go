@@ -91,10 +91,12 @@ func (s *Space) New(width int) Block {
 }
 
 // NewTall returns a matrix of zeros, in full blocks and at most one narrow one.
-func (s *Space) NewTall(columns int) Tall {
+func (s *Space) NewTall(columns int) Tall { return s.newBlocks(columns, BlockWidth) }
+
+func (s *Space) newBlocks(columns, width int) Tall {
 	var t Tall
-	for ; columns > 0; columns -= BlockWidth {
-		t = append(t, s.New(min(columns, BlockWidth)))
+	for ; columns > 0; columns -= width {
+		t = append(t, s.New(min(columns, width)))
 	}
 	return t
 }
@@ -242,22 +244,23 @@ func (s *Space) Select(x Tall, columns []int) Tall {
 	for j, column := range columns {
 		pick.Set(column, j, 1)
 	}
-	return s.replace(x, pick)
+	return s.replace(x, pick, BlockWidth)
 }
 
-// replace returns x·m in as many of x's own blocks as fit, and frees the rest.
-func (s *Space) replace(x Tall, m mat.Matrix) Tall {
+// replace returns x·m in blocks of a width. It reuses those of x that fit, and frees
+// the rest.
+func (s *Space) replace(x Tall, m mat.Matrix, width int) Tall {
 	_, columns := m.Dims()
 	var dst, unused Tall
 	for _, b := range x {
-		if b.Width == BlockWidth && columns >= BlockWidth {
+		if b.Width == width && columns >= width {
 			dst = append(dst, b)
-			columns -= BlockWidth
+			columns -= width
 		} else {
 			unused = append(unused, b)
 		}
 	}
-	dst = append(dst, s.NewTall(columns)...)
+	dst = append(dst, s.newBlocks(columns, width)...)
 	s.Mul(dst, x, m)
 	s.Free(unused...)
 	return dst

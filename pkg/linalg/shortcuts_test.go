@@ -1,0 +1,109 @@
+package linalg_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// tally counts a backend's work.
+type tally struct {
+	linalg.Backend
+	products, gramColumns int
+}
+
+func (c *tally) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
+	for _, op := range ops {
+		if op.Kind == linalg.OpProduct {
+			c.products++
+		}
+		if op.Kind == linalg.OpGram {
+			c.gramColumns += op.Left.Columns()
+		}
+	}
+	return c.Backend.Run(ctx, first, ops)
+}
+
+func solveCounted(t *testing.T, m matrix, opts linalg.EigenOptions) (*linalg.Eigenpairs, *tally) {
+	t.Helper()
+	counts := &tally{Backend: enginetest.Load(t, m).Engine}
+	got, err := linalg.Eigen(linalg.NewSpace(t.Context(), counts, 1), linalg.Adjacency{}, opts)
+	if err != nil || got.Stop != linalg.Converged {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	return got, counts
+}
+
+// ringValues returns the eigenvalues of so many copies of a ring, descending.
+func ringValues(n, count int) []float64 {
+	var values []float64
+	for i := range n * count {
+		values = append(values, 2*math.Cos(2*math.Pi*float64(i)/float64(n)))
+	}
+	slices.Sort(values)
+	slices.Reverse(values)
+	return values
+}
+
+func TestAFilterFindsTheSameValuesInFarFewerSteps(t *testing.T) {
+	for _, which := range everyWhich {
+		for _, count := range []int{1, 3} { // 3 rings have more copies than a block has columns
+			t.Run(fmt.Sprint(which, count), func(t *testing.T) {
+				t.Parallel()
+				const n = 1500
+				opts := eigenOptions(11, which)
+				opts.Width, opts.Degree = 4, 2
+				got, counts := solveCounted(t, copies(ring(n), count), opts)
+				for i, want := range expected(ringValues(n, count), opts.K, which) {
+					if math.Abs(got.Values[i]-want) > 2*opts.Tolerance {
+						t.Errorf("eigenvalue %d is %.12g, want %.12g", i, got.Values[i], want)
+					}
+				}
+				if counts.products < 5*got.Iterations {
+					t.Errorf("%d steps took only %d products", got.Iterations, counts.products)
+				}
+			})
+		}
+	}
+}
+
+func TestAFilteredSolveThatStopsShortReportsTheOperatorsOwnPairs(t *testing.T) {
+	m, opts := ring(1500), eigenOptions(5, linalg.Largest)
+	opts.Width, opts.Degree, opts.MaxIterations = 4, 2, 60
+	rig := enginetest.Load(t, m)
+	got, err := linalg.Eigen(rig.Space, linalg.Adjacency{}, opts)
+	if err != nil || got.Stop != linalg.IterationLimit || got.Norm > 2 {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	vectors, dense := rig.Read(t, got.Vectors), m.Dense()
+	for j, value := range got.Values {
+		var residual mat.VecDense
+		residual.MulVec(dense, vectors.ColView(j))
+		residual.AddScaledVec(&residual, -value, vectors.ColView(j))
+		if r := residual.Norm(2); math.Abs(r-got.Residuals[j]) > 1e-13 || value < 1.99 {
+			t.Errorf("value %g has residual %g, reported as %g", value, r, got.Residuals[j])
+		}
+	}
+}
+
+func TestMostStepsLeaveTheBasisUnread(t *testing.T) {
+	m, opts := scattered(3000, 10, 1, unweighted), eigenOptions(40, linalg.Smallest)
+	got, counts := solveCounted(t, m, opts)
+	opts.Tolerance = 1e-12 // which allows no drift
+	strict, strictCounts := solveCounted(t, m, opts)
+	if each, strictEach := counts.gramColumns/got.Iterations, strictCounts.gramColumns/strict.Iterations; 3*each > 2*strictEach {
+		t.Errorf("a step reads %d columns, and %d with full passes", each, strictEach)
+	}
+	for i, want := range strict.Values {
+		if math.Abs(got.Values[i]-want) > 1e-10 {
+			t.Errorf("eigenvalue %d is %.12g, and %.12g with full passes", i, got.Values[i], want)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package linalg
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// In exact arithmetic the three-term recurrence alone keeps a Lanczos basis
+// orthogonal. Rounding errors grow by a modest factor at each step, so a pass over the
+// whole basis is needed only now and then, in two steps running (partial
+// reorthogonalization, after Simon). Here the loss is measured instead of modelled:
+// one block, the sketch, is basis·G for a standard normal G, so that each row of
+// sketchᵀw is about as long as basisᵀw.
+
+const (
+	// The loss of orthogonality may reach mostDrift, and driftShare of the tolerance.
+	// Residuals are off by about as much.
+	mostDrift, driftShare = 1e-12, 1e-4
+
+	// A smaller allowance would call for a full pass at almost every step.
+	leastDrift = 64 * epsilon
+
+	// A full pass over so few blocks costs no more than the sketch.
+	fewBlocks = 2
+)
+
+// sketch is what a Krylov decomposition knows of its orthogonality.
+type sketch struct {
+	mixture Block
+	mixed   int  // how many blocks of the basis it holds
+	owed    bool // whether the last step found a loss, which the block before shares
+	skipped bool // whether any step went without a full pass
+}
+
+// orthogonalize is [orthonormalize] against the basis, for a w that the recurrence has
+// already made nearly orthogonal. It leaves a loss of up to drift.
+func (k *krylov) orthogonalize(w Block, drift float64) (c, r *mat.Dense, err error) {
+	s := k.space
+	if k.owed || drift < leastDrift || len(k.basis) <= fewBlocks {
+		k.owed = false
+		return orthonormalize(s, w, k.basis, k.norm)
+	}
+	fresh := k.basis[k.mixed:]
+	if k.mixed == 0 {
+		s.Scale(k.mixture, 0, k.next)
+	}
+	s.MulAdd(Tall{k.mixture}, 1, fresh, s.Normals(fresh.Columns(), k.width))
+	k.mixed = len(k.basis)
+
+	overlap := s.later(Op{Kind: OpGram, Left: Tall{k.mixture}, Right: Tall{w}})
+	if _, r, err = orthonormalize(s, w, nil, k.norm); err != nil {
+		return nil, nil, err
+	}
+	// The new w is the old one times r⁻¹. A w that broke down has a singular r.
+	var loss mat.Dense
+	err = loss.Solve(r.T(), mat.NewDense(k.width, k.width, overlap.Values).T())
+	if err == nil && mat.Norm(&loss, 2) <= drift*math.Sqrt(float64(k.width)) {
+		k.skipped = true
+		return mat.NewDense(k.basis.Columns(), k.width, nil), r, nil
+	}
+	k.owed = true
+	c, again, err := orthonormalize(s, w, k.basis, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	return times(c, r), times(again, r), nil
+}

@@ -15,10 +15,11 @@ FAISS_ENV := .cache/python-faiss
 CSDP := .cache/csdp
 
 # make bench SUITES="a b" runs bench/suites/a.py and b.py; the default is all.
+# SUITES=eigen:grid,ends runs some of a suite's cases.
 # BENCH_FLAGS=--help lists the flags, such as --scale, --repeats and --gset.
 SUITES ?=
 BENCH_FLAGS ?=
-selected = $(if $(SUITES),$(filter $(1),$(SUITES)),$(1))
+selected = $(if $(SUITES),$(filter $(1) $(1):%,$(SUITES)),$(1))
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -134,12 +135,16 @@ $(BENCH_ENV)/ready: tools/python/bench.txt
 $(TEST_ENV)/ready: python/packages.txt
 $(FAISS_ENV)/ready: bench/faiss-packages.txt
 
-$(LINT_ENV)/ready $(BENCH_ENV)/ready $(TEST_ENV)/ready $(FAISS_ENV)/ready:
+define conda-environment
 	@command -v micromamba >/dev/null || \
 		{ echo "This target needs Python packages from conda-forge: put micromamba on PATH." >&2; exit 1; }
 	rm -rf $(@D)
 	micromamba create --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge --file $<
 	touch $@
+endef
+
+$(LINT_ENV)/ready $(BENCH_ENV)/ready $(TEST_ENV)/ready $(FAISS_ENV)/ready:
+	$(conda-environment)
 
 # Unpacking the packages needs no root, and leaves the system's choice of BLAS alone.
 $(CSDP)/ready:

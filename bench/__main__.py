@@ -14,14 +14,17 @@ from bench.measure import BenchmarkError, Options, log
 def main() -> None:
     known = sorted(module.name for module in pkgutil.iter_modules(suites.__path__))
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(known)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", help=f"any of: {', '.join(known)} (default: all), or SUITE:CASE,CASE"
+    )
     parser.add_argument("--geospec", type=Path, default=Path("bin/geospec"), help="the binary")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
     parser.add_argument("--scale", type=float, default=1, help="factor on the number of vertices")
     parser.add_argument("--gset", type=Path, help="a folder with G1, G22, G32 and G81, for sdp")
     parser.add_argument("--time-limit", default="1h", help="for each of sdp's solves")
     args = parser.parse_args()
-    if unknown := [name for name in args.suites if name not in known]:
+    chosen = [word.partition(":") for word in args.suites or known]
+    if unknown := [name for name, _, _ in chosen if name not in known]:
         parser.error(f"no suite named {', '.join(unknown)}: choose from {', '.join(known)}")
     if args.repeats < 1 or not args.scale > 0:
         parser.error("--repeats and --scale must be positive")
@@ -32,12 +35,18 @@ def main() -> None:
 
     failed = []
     print(f"Hardware: {report.hardware()}.", flush=True)
-    for name in args.suites or known:
+    for name, _, cases in chosen:
         suite = importlib.import_module(f"{suites.__name__}.{name}")
         with tempfile.TemporaryDirectory(prefix="geospec-bench-") as scratch:
             geospec = args.geospec.resolve()
             options = Options(
-                geospec, args.repeats, args.scale, Path(scratch), args.gset, args.time_limit
+                geospec,
+                args.repeats,
+                args.scale,
+                Path(scratch),
+                args.gset,
+                args.time_limit,
+                cases.split(",") if cases else (),
             )
             try:
                 print(f"\n## {name}\n\n{suite.run(options)}", flush=True)

@@ -36,6 +36,13 @@ class Options:
     scratch: Path  # an empty folder, removed after the suite
     gset: Path | None  # a folder of Gset files
     time_limit: str  # as geospec's flag takes it
+    cases: Sequence[str] = ()  # of a suite that has several; none means all
+
+    def chosen[T](self, cases: Mapping[str, T]) -> dict[str, T]:
+        """Return those of a suite's cases that are to run."""
+        if unknown := [name for name in self.cases if name not in cases]:
+            raise BenchmarkError(f"no case named {unknown[0]}: choose from {', '.join(cases)}")
+        return {name: cases[name] for name in self.cases or cases}
 
 
 @dataclass(frozen=True)
@@ -119,7 +126,8 @@ def alternate(commands: Mapping[str, Command], repeats: int) -> dict[str, list[R
         for name, command in commands.items():
             run = run_json(command)
             runs[name].append(run)
-            log(f"run {repeat} of {repeats}, {name}: {run.wall_seconds:.2f} s")
+            count = f"run {repeat} of {repeats}, " if repeats > 1 else ""
+            log(f"{count}{name}: {run.wall_seconds:.2f} s")
     return runs
 
 

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,19 @@ type Vector = NDArray[np.float64]
 
 
 def top_eigenvalues(
-    a: csr_array, p: float, k: int, tol: float, ncv: int, product_threads: int, blas_threads: int
+    a: csr_array,
+    p: float,
+    k: int,
+    tol: float,
+    ncv: int,
+    product_threads: int,
+    blas_threads: int,
+    both: bool = False,
 ) -> list[float]:
-    """Return the k largest eigenvalues of A − p(J − I), descending. It computes the vectors too."""
+    """Return the k largest eigenvalues of A − p(J − I), descending, and the k smallest if both.
+
+    It computes the vectors too.
+    """
     n = a.shape[0]
     first, *rest = row_strips(a, product_threads)
 
@@ -24,12 +35,14 @@ def top_eigenvalues(
         def centered(v: Vector) -> Vector:
             others = [executor.submit(strip.dot, v) for strip in rest]
             product: Vector = np.concatenate([first @ v, *(other.result() for other in others)])
-            product += p * (v - v.sum())
+            if p:
+                product += p * (v - v.sum())
             return product
 
         operator = LinearOperator((n, n), matvec=centered, dtype=np.float64)
         start = np.random.default_rng(1).standard_normal(n)
-        values, _ = eigsh(operator, k=k, which="LA", tol=tol, ncv=min(ncv, n), v0=start)
+        which: Literal["BE", "LA"] = "BE" if both else "LA"
+        values, _ = eigsh(operator, k=k + k * both, which=which, tol=tol, ncv=min(ncv, n), v0=start)
     return sorted(map(float, values), reverse=True)
 
 

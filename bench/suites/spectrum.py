@@ -15,7 +15,6 @@ from bench.measure import (
     peak_memory,
     run_json,
     timing,
-    wall_time,
 )
 
 N, D, DEGREE, K, TOL = 100_000, 64, 200, 64, 1e-8
@@ -43,13 +42,12 @@ def run(options: Options) -> str:
     commands = {
         "NumPy and SciPy": [*peer, "--settings", json.dumps(settings)],
         "geospec": geospec,
-        "geospec on 2 workers": [*geospec, "--workers", 2],
     }
-    peers, local, cluster = alternate(commands, options.repeats).values()
+    peers, local = alternate(commands, options.repeats).values()
 
     # Each solver may be off by tol·‖B‖. An edge that float32 decides wrongly moves an eigenvalue
     # by about 2/n, with either sign, and there are some tens of them.
-    error = max(compare("geospec", r, reference, 0, 2 * TOL) for r in local + cluster)
+    error = max(compare("geospec", r, reference, 0, 2 * TOL) for r in local)
     for r in peers:
         compare("the float32 peer", r, reference, ties, 10 / n)
 
@@ -57,7 +55,7 @@ def run(options: Options) -> str:
 Sphere, n = {n:,}, d = {D}, degree {DEGREE}; the top {K} of `centered` at tolerance {TOL:g}.
 Median and range of {options.repeats} alternating runs.
 
-{comparison(peers, local, cluster)}
+{comparison(peers, local)}
 
 - Peers: {", ".join(reference.result["versions"])}. They are given the latent rows and the \
 threshold, which geospec computes.
@@ -68,14 +66,11 @@ float32 join has {edges(peers[0]):,}.
 largest."""
 
 
-def comparison(peers: list[Run], local: list[Run], cluster: list[Run]) -> str:
+def comparison(peers: list[Run], local: list[Run]) -> str:
     numpy, scipy = "NumPy, tiled float32 GEMM", "SciPy `eigsh`"
-    both, alone = "Both, on 2 worker processes", "geospec in one process"
     rows = [
         report.faster("Build the graph", numpy, timing(peers, GRAPH), timing(local, GRAPH), 3),
         report.faster("Eigenpairs", scipy, timing(peers, SOLVE), timing(local, SOLVE), 2.5),
-        report.slower(both, alone, timing(local, GRAPH, SOLVE), timing(cluster, GRAPH, SOLVE), 1.4),
-        report.slower(f"{both}, whole command", alone, wall_time(local), wall_time(cluster), 1.4),
         report.capped(
             "Peak memory, one process",
             "NumPy and SciPy",

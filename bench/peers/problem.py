@@ -1,0 +1,48 @@
+"""The command line that the eigensolver peers share. They print JSON shaped like geospec's."""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.peers.tuning import Json
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The top k eigenpairs of A − p(J − I), and the bottom k too if `both`."""
+
+    folder: Path
+    p: float
+    k: int
+    both: bool
+    residual: float  # the largest that geospec allows itself
+    least: float  # about the smallest magnitude of a wanted eigenvalue
+    settings: Json | None  # None asks for a search for the fastest
+
+    def basis_sizes(self) -> list[int]:
+        """Return the sizes that are worth a trial."""
+        k = self.k
+        return [3 * k // 2, 2 * k, 3 * k, 4 * k] if k > 16 else [k + 10, k + 20, k + 35, k + 60]
+
+
+def parse() -> Problem:
+    parser = argparse.ArgumentParser(description=Problem.__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--p", type=float, default=0)
+    parser.add_argument("--k", type=int, required=True)
+    parser.add_argument("--which", choices=["largest", "both"], required=True)
+    parser.add_argument("--residual", type=float, required=True)
+    parser.add_argument("--least", type=float, required=True)
+    parser.add_argument("--settings", type=json.loads)
+    a = parser.parse_args()
+    return Problem(a.folder, a.p, a.k, a.which == "both", a.residual, a.least, a.settings)
+
+
+def timed(solve: Callable[[], list[float]]) -> Json:
+    start = time.perf_counter()
+    eigenvalues = solve()
+    seconds = time.perf_counter() - start
+    return {"spectrum": {"eigenvalues": eigenvalues}, "timings": {"solve_seconds": seconds}}

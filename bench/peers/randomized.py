@@ -1,0 +1,48 @@
+"""Embed a graph by scikit-learn's randomized_svd, and measure the residual that it reaches."""
+
+import argparse
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import sklearn
+from sklearn.utils.extmath import randomized_svd
+
+from bench.measure import cores
+from bench.peers import graphs
+from bench.peers.eigenpairs import row_strips
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--dim", type=int, required=True)
+    args = parser.parse_args()
+
+    # float32 halves the traffic of its products, and is far finer than its residual.
+    a = graphs.load(args.folder).astype(np.float32)
+    start = time.perf_counter()
+    left, singular, right = randomized_svd(a, args.dim, random_state=1)
+    seconds = time.perf_counter() - start
+
+    # It applies A last to make the right vectors, which are thus the better ones.
+    vectors = np.ascontiguousarray(right.T, np.float64)
+    del left, right
+    with ThreadPoolExecutor(cores()) as executor:
+        strips = row_strips(graphs.load(args.folder), cores())
+        products = np.concatenate(list(executor.map(lambda strip: strip @ vectors, strips)))
+    quotients = np.einsum("ij,ij->j", vectors, products)
+    residuals = np.linalg.norm(products - vectors * quotients, axis=0)
+    result = {
+        "singular_values": singular.tolist(),
+        "residuals": residuals.tolist(),
+        "timings": {"solve_seconds": seconds},
+        "version": sklearn.__version__,
+    }
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

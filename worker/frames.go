@@ -4,19 +4,24 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
+	"sync"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/geospec/geospec/internal/rpc"
 )
 
 // dataField is the number of ExchangeRequest's data.
 const dataField = 1
 
-// frame is an ExchangeRequest that holds only data, in its wire form and in gRPC's
-// pooled buffers. As a generated message, each panel would be copied three more
-// times, twice into new memory.
+// frame is an ExchangeRequest that holds only data, in its wire form. As a generated
+// message, each panel would be copied four more times, twice into new memory.
 type frame struct{ wire mem.BufferSlice }
 
 func newFrame(data []byte) *frame {
@@ -24,6 +29,79 @@ func newFrame(data []byte) *frame {
 	buffer := pool.Get(protowire.SizeTag(dataField) + protowire.SizeBytes(len(data)))
 	*buffer = protowire.AppendBytes(protowire.AppendTag((*buffer)[:0], dataField, protowire.BytesType), data)
 	return &frame{mem.BufferSlice{mem.NewBuffer(buffer, pool)}}
+}
+
+// leastLent is the size from which it pays to wait for the transport instead of
+// giving it a copy.
+const leastLent = 64 << 10
+
+// sendFrames sends data, and has no more use for it when it returns.
+func sendFrames(stream grpc.ClientStream, data []byte) error {
+	// Asking for the context also stops gRPC from keeping messages for a retry.
+	ctx, lent := stream.Context(), 0
+	returned := make(loan, len(data)/leastLent)
+	for chunk := range slices.Chunk(data, rpc.ChunkBytes) {
+		var f *frame
+		if len(chunk) < leastLent {
+			f = newFrame(chunk)
+		} else {
+			f, lent = returned.frame(chunk), lent+1
+		}
+		if err := stream.SendMsg(f); err != nil {
+			return err
+		}
+	}
+	for range lent {
+		select {
+		case <-returned:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// loan is a [mem.BufferPool] that only learns when the transport is done with a buffer.
+type loan chan struct{}
+
+func (loan) Get(length int) *[]byte { return new(make([]byte, length)) }
+func (l loan) Put(*[]byte)          { l <- struct{}{} }
+
+// frame returns a frame that shares data.
+func (l loan) frame(data []byte) *frame {
+	header := protowire.AppendVarint(protowire.AppendTag(nil, dataField, protowire.BytesType), uint64(len(data)))
+	return &frame{mem.BufferSlice{mem.SliceBuffer(header), mem.NewBuffer(&data, l)}}
+}
+
+// http2FrameBytes is the most data in one of the transport's own frames.
+const http2FrameBytes = 16 << 10
+
+// receivePool is gRPC's pool, except that it does not zero the buffers for incoming
+// data, which the transport fills at once.
+type receivePool struct{ buffers sync.Pool }
+
+func (p *receivePool) Get(length int) *[]byte {
+	if length != http2FrameBytes {
+		return mem.DefaultBufferPool().Get(length)
+	}
+	if buffer, ok := p.buffers.Get().(*[]byte); ok {
+		*buffer = (*buffer)[:length]
+		return buffer
+	}
+	return new(make([]byte, length))
+}
+
+func (p *receivePool) Put(buffer *[]byte) {
+	if len(*buffer) == http2FrameBytes && cap(*buffer) == http2FrameBytes {
+		p.buffers.Put(buffer)
+	} else {
+		mem.DefaultBufferPool().Put(buffer)
+	}
+}
+
+// frameOptions are the settings of a server that receives frames.
+func frameOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{grpc.ForceServerCodecV2(newFrameCodec()), experimental.BufferPool(&receivePool{})}
 }
 
 // open returns a reader of the frame's data, which takes over its buffers.

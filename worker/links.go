@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -99,11 +98,9 @@ type outlet struct {
 
 func (o outlet) Write(p []byte) (int, error) {
 	start := time.Now()
-	for chunk := range slices.Chunk(p, rpc.ChunkBytes) {
-		o.sent.Add(uint64(len(chunk)))
-		if err := o.stream.SendMsg(newFrame(chunk)); err != nil {
-			return 0, o.broken(o.peer, err)
-		}
+	o.sent.Add(uint64(len(p)))
+	if err := sendFrames(o.stream, p); err != nil {
+		return 0, o.broken(o.peer, err)
 	}
 	o.sending.Add(int64(time.Since(start)) / int64(len(o.peers)-1))
 	return len(p), nil

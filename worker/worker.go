@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -99,9 +100,9 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	defer s.holdings.close()
 	s.metrics = newMetrics(config.Metrics, s.holdings)
 	lease := cmp.Or(config.Lease, membership.DefaultLease)
-	server := rpc.NewServer(lease, append([]grpc.ServerOption{
-		grpc.MaxRecvMsgSize(rpc.LargeMessage), grpc.ForceServerCodecV2(newFrameCodec()),
-	}, config.Transport.Server...)...)
+	server := rpc.NewServer(lease, slices.Concat(
+		[]grpc.ServerOption{grpc.MaxRecvMsgSize(rpc.LargeMessage)}, frameOptions(), config.Transport.Server,
+	)...)
 	workerv1.RegisterWorkerServiceServer(server, s)
 	healthy := rpc.Health(server, config.Ready)
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -40,7 +41,7 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 		switch op.Kind {
 		case linalg.OpFree:
 		case linalg.OpProduct, linalg.OpOffDiagonal, linalg.OpPull:
-			if err := e.sweep(ctx, sweep); err != nil {
+			if err := e.sweep(ctx, withoutZeroing(sweep, op.Left)); err != nil {
 				return nil, err
 			}
 			sweep = nil
@@ -52,6 +53,19 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 		}
 	}
 	return trees, e.sweep(ctx, sweep)
+}
+
+// withoutZeroing drops from a sweep the creation of blocks that are about to be
+// overwritten, if nothing else in it uses them.
+func withoutZeroing(sweep []boundOp, overwritten linalg.Tall) []boundOp {
+	for _, b := range overwritten {
+		uses := func(op boundOp) bool { return slices.Contains(op.Left, b) || slices.Contains(op.Right, b) }
+		if i := slices.IndexFunc(sweep, uses); i >= 0 && sweep[i].Kind == linalg.OpNew && len(sweep[i].Left) == 1 &&
+			!slices.ContainsFunc(sweep[i+1:], uses) {
+			sweep = slices.Delete(sweep, i, i+1)
+		}
+	}
+	return sweep
 }
 
 func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
@@ -119,7 +133,7 @@ func (e *Engine) sweep(ctx context.Context, ops []boundOp) error {
 	parts := make([][]Tree, (len(e.shards)+group-1)/group)
 	err := e.parallel(ctx, len(parts), func(thread, task int) error {
 		parts[task] = make([]Tree, len(ops))
-		rows := rowSlice{ctx: ctx, engine: e, thread: thread}
+		rows := rowSlice{ctx: ctx, engine: e, thread: thread, totals: make([][]float64, len(ops)), spare: make([][][]float64, len(ops))}
 		for i := task * group; i < min((task+1)*group, len(e.shards)); i++ {
 			if err := rows.sweepShard(&e.shards[i], ops, parts[task]); err != nil {
 				return err
@@ -152,12 +166,19 @@ type rowSlice struct {
 	floats       []float64
 	ints         []uint64
 	sums         []float64 // the shard's running result, for a reduction
+
+	// By operation: the shard's sums, and storage for more.
+	totals [][]float64
+	spare  [][][]float64
 }
 
 func (r *rowSlice) sweepShard(s *shard, ops []boundOp, trees []Tree) error {
-	sums := make([][]float64, len(ops))
+	sums := r.totals
 	for i := range ops {
-		if ops[i].Kind.Fold() != linalg.FoldNone {
+		if last := len(r.spare[i]) - 1; last >= 0 {
+			sums[i], r.spare[i] = r.spare[i][last], r.spare[i][:last]
+			clear(sums[i])
+		} else if ops[i].Kind.Fold() != linalg.FoldNone {
 			sums[i] = make([]float64, ops[i].ResultSize())
 		}
 	}
@@ -175,8 +196,16 @@ func (r *rowSlice) sweepShard(s *shard, ops []boundOp, trees []Tree) error {
 		}
 	}
 	for i, values := range sums {
-		if values != nil {
-			trees[i] = trees[i].push(ops[i].Kind.Fold(), Node{Shard: s.number, Values: values})
+		if values == nil {
+			continue
+		}
+		before := trees[i]
+		trees[i] = before.push(ops[i].Kind.Fold(), Node{Shard: s.number, Values: values})
+		if kept := len(trees[i]); kept <= len(before) { // the rest have been added to the last one kept
+			r.spare[i] = append(r.spare[i], values)
+			for _, node := range before[kept:] {
+				r.spare[i] = append(r.spare[i], node.Values)
+			}
 		}
 	}
 	return nil

@@ -37,6 +37,9 @@ func (t *blockTable) create(b linalg.Block) error {
 	if spare := t.spare[b.Width]; len(spare) > 0 {
 		m.data, t.spare[b.Width] = spare[len(spare)-1], spare[:len(spare)-1]
 	} else {
+		if b.Width == linalg.BlockWidth { // what follows a solve in narrow blocks has no use for them
+			t.spare[2], t.spare[4] = nil, nil
+		}
 		m.data = allocate(t.rows * b.Width)
 	}
 	t.live[b.ID] = m

@@ -64,7 +64,7 @@ func (t embedTask) options() analysis.EmbedOptions {
 func (t embedTask) pairs() int { return t.options().Eigenproblem(t.Rows).K }
 
 func (t embedTask) columns() int {
-	columns := linalg.EigenColumns(t.Rows, t.pairs())
+	columns := t.options().Eigenproblem(t.Rows).Columns(t.Rows)
 	if t.Model != nil {
 		columns = max(columns, 2*t.pairs()+t.Model.D) // the estimate, the truth and their difference
 	}

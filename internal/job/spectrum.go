@@ -37,7 +37,7 @@ func (t spectrumTask) options() linalg.EigenOptions {
 
 func (t spectrumTask) columns() int {
 	pairs := t.options().Pairs(t.Rows)
-	columns := linalg.EigenColumns(t.Rows, pairs) + linalg.BlockWidth
+	columns := t.options().Columns(t.Rows) + linalg.BlockWidth
 	if t.Spec.GetSpectrum().GetDensity() {
 		columns = max(columns, pairs+linalg.DensityColumns+linalg.BlockWidth)
 	}

@@ -74,7 +74,7 @@ func (o CommunityOptions) Validate(n int) error {
 func (o CommunityOptions) Columns(n int) int {
 	const singles = 6
 	if o.Estimator == SpectralCommunities {
-		return linalg.EigenColumns(n, 1) + linalg.BlockWidth + singles
+		return o.eigenproblem().Columns(n) + linalg.BlockWidth + singles
 	}
 	return o.SDPControl.Columns(n) + singles
 }

@@ -114,15 +114,25 @@ func (r *Rows) Bytes() int {
 	return int(unsafe.Sizeof(*r)) + cap(r.tiles)*int(unsafe.Sizeof(tile{})) + 4*cap(r.runs) + 2*cap(r.cols) + 8*cap(r.weights)
 }
 
-// EachRun visits, in any order, the rows that have entries in one panel, counted
-// from r.First, with their columns counted from the panel's first.
+// EachRun visits in order the rows that have entries in one panel, counted from
+// r.First, with their columns counted from the panel's first.
 func (r *Rows) EachRun(panel int, visit func(row int, cols []uint16)) {
+	type span struct{ first, end int }
 	from, to := r.bounds(panel)
-	cols := r.cols[from.entry:to.entry]
+	var usual [minShardSize]span
+	spans := usual[:]
+	if r.Count > len(spans) {
+		spans = make([]span, r.Count)
+	}
+	entry := from.entry
 	for _, run := range r.runs[from.run:to.run] {
-		count := int(run.Last) + 1
-		visit(int(run.Row), cols[:count])
-		cols = cols[count:]
+		spans[run.Row] = span{entry, entry + int(run.Last) + 1}
+		entry = spans[run.Row].end
+	}
+	for row, s := range spans {
+		if s.first < s.end {
+			visit(row, r.cols[s.first:s.end])
+		}
 	}
 }
 

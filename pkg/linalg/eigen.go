@@ -156,11 +156,19 @@ type Eigenpairs struct {
 	Stop       Stop
 }
 
-// EigenColumns returns the most columns that [Eigen] holds at once, operator
-// scratch included, to find so many pairs on n rows.
-func EigenColumns(n, pairs int) int {
-	_, size := basisSize(n, pairs)
-	return grownSize(n, size) + 6*BlockWidth
+// Columns returns the most columns that [Eigen] holds at once on n rows, operator
+// scratch included.
+func (o EigenOptions) Columns(n int) int {
+	_, size := basisSize(n, o.Pairs(n))
+	width := o.StepWidth(n)
+	if size == n {
+		width = BlockWidth
+	}
+	columns := grownSize(n, size) + 4*width // the next block, its product, the sketch and scratch
+	if width < BlockWidth {
+		columns += o.Pairs(n) // which move to wide blocks
+	}
+	return columns
 }
 
 // Eigen finds eigenpairs at the ends of op's spectrum by thick-restart block

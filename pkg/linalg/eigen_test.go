@@ -374,16 +374,18 @@ func (c *census) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]fl
 }
 
 func TestEigenKeepsToItsColumnsAndFreesThem(t *testing.T) {
-	for _, m := range []matrix{ring(50), copies(star(9), 60), scattered(900, 8, 1, unweighted)} {
+	for i, m := range []matrix{ring(50), copies(star(9), 60), scattered(900, 8, 1, unweighted), ring(1500), ring(1500)} {
+		opts := eigenOptions(21, linalg.Largest)
+		opts.Degree, opts.Width = 2, linalg.BlockWidth>>(i%2)
 		backend := &census{Backend: enginetest.Load(t, m).Engine}
 		s := linalg.NewSpace(t.Context(), backend, 1)
-		if _, err := linalg.Eigen(s, linalg.DoubleCentered{}, eigenOptions(21, linalg.Largest)); err != nil {
+		if _, err := linalg.Eigen(s, linalg.DoubleCentered{}, opts); err != nil {
 			t.Fatal(err)
 		}
 		if err := s.Flush(); err != nil {
 			t.Fatal(err)
 		}
-		if most := linalg.EigenColumns(len(m), 21); backend.live != 21 || backend.peak > most {
+		if most := opts.Columns(len(m)); backend.live != 21 || backend.peak > most {
 			t.Errorf("n=%d: %d columns remain, after a peak of %d where %d were promised", len(m), backend.live, backend.peak, most)
 		}
 	}

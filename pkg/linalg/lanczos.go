@@ -88,7 +88,7 @@ func (l *lanczos) solve() (*Eigenpairs, error) {
 
 // check does what is due after a step. It returns a result if the solve is over.
 func (l *lanczos) check() (result *Eigenpairs, err error) {
-	full := l.basis.Columns()+l.width > l.size
+	full := l.basis.Columns()+l.width > l.capacity()
 	due := full || l.history.due(l.iteration)
 	limit := l.limit()
 	if !due && limit == "" {
@@ -147,7 +147,7 @@ func (l *lanczos) makeRoom(sel selection) error {
 	if filter, found := l.betterFilter(sel); found {
 		return l.useFilter(filter, sel)
 	}
-	l.restart(sel.ritzPairs, append(sel.wanted(), sel.spares(l.keep, l.size, l.target(sel))...))
+	l.restart(sel.ritzPairs, append(sel.wanted(), sel.spares(l.keep, l.capacity(), l.target(sel))...))
 	if l.restarted = sel.worst(); l.stall.observe(sel.worst()) {
 		l.grow()
 	}
@@ -160,6 +160,15 @@ func (l *lanczos) discard() {
 	l.projected.Zero()
 	l.basis, l.coupled, l.mixed = nil, 0, 0
 	l.locked, l.restarted, l.history, l.stall = nil, 0, history{}, stall{}
+}
+
+// capacity returns the size at which the basis restarts. A filter's two blocks of
+// scratch come out of it.
+func (l *lanczos) capacity() int {
+	if l.filtered() {
+		return l.size - 2*l.width
+	}
+	return l.size
 }
 
 // drift returns the loss of orthogonality that does no harm.

@@ -23,14 +23,14 @@ type Centered struct{ P float64 }
 
 // Apply implements [Operator].
 func (c Centered) Apply(s *Space, dst, x Block) error {
-	sums, err := s.ColumnSums(x)
-	if err != nil {
+	sums := s.QueueColumnSums(x)
+	s.Product(dst, x)
+	if err := s.Flush(); err != nil {
 		return err
 	}
-	floats.Scale(-c.P, sums)
-	s.Product(dst, x)
+	floats.Scale(-c.P, sums.Values)
 	s.Axpby(dst, c.P, x, 1, dst)
-	s.AddToRows(dst, sums)
+	s.AddToRows(dst, sums.Values)
 	return nil
 }
 

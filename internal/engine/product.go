@@ -33,6 +33,7 @@ type panelPlan struct {
 	packed []float32 // a pull's copy of the owned points
 
 	arranged bool
+	sparse   bool // whether a row has few entries in a panel
 }
 
 // Waited returns how long neighbour passes have stood still for peers' rows. It may
@@ -71,24 +72,38 @@ func (e *Engine) product(ctx context.Context, y, x matrix, add panelProduct) err
 	if err := e.arrange(ctx); err != nil {
 		return err
 	}
-	return lap(e, x.data, x.width, &e.panels.blocks, func(panel int, rows []float64, shards []shard, fresh int) error {
+	return lap(e, x.data, x.width, e.panels.abreast(x.width), &e.panels.blocks, func(stops []stop[float64]) error {
 		// A task has neighbouring shards, so that each can prefetch for the next.
-		group := 1 + len(shards)/(e.Threads*tasksPerThread)
-		return e.parallel(ctx, (len(shards)+group-1)/group, func(_, task int) error {
-			for i, end := task*group, min((task+1)*group, len(shards)); i < end; i++ {
+		first, last := stops[0].first, stops[len(stops)-1].end
+		group := 1 + (last-first)/(e.Threads*tasksPerThread)
+		return e.parallel(ctx, (last-first+group-1)/group, func(_, task int) error {
+			for i, end := first+task*group, min(first+(task+1)*group, last); i < end; i++ {
 				if i+1 < end {
-					shards[i+1].rows.Prefetch(panel)
+					e.shards[i+1].rows.Prefetch(stops[0].panel)
 				}
-				s := &shards[i]
+				s := &e.shards[i]
 				dst := y.rows(s.local, s.count).data
-				if i >= fresh {
-					clear(dst)
+				for _, at := range stops {
+					if i >= at.fresh && i < at.end {
+						clear(dst)
+					}
+					if i >= at.first && i < at.end {
+						add(s.rows, dst, at.panel, at.rows, x.width)
+					}
 				}
-				add(s.rows, dst, panel, rows, x.width)
 			}
 			return nil
 		})
 	})
+}
+
+// abreast returns how many panels a product takes at a time. On sparse rows it mostly
+// reads and writes its result, so it takes as many as fill the cache of one wide panel.
+func (p *panelPlan) abreast(width int) int {
+	if !p.sparse {
+		return 1
+	}
+	return linalg.BlockWidth / width
 }
 
 // arrange orders the rows for products before the first, which some jobs never reach.
@@ -97,6 +112,12 @@ func (e *Engine) arrange(ctx context.Context) error {
 		return nil
 	}
 	e.panels.arranged = true
+	const fewEntries = 8
+	entries := 0
+	for _, s := range e.shards {
+		entries += s.rows.Entries()
+	}
+	e.panels.sparse = entries < fewEntries*e.rows*len(e.panels.spans)
 	arrangers := make([]graph.Arranger, e.Threads)
 	return e.parallel(ctx, len(e.shards), func(thread, i int) error {
 		arrangers[thread].Arrange(e.shards[i].rows)
@@ -104,16 +125,19 @@ func (e *Engine) arrange(ctx context.Context) error {
 	})
 }
 
-// panelVisit works on one panel of an operand, for some owned shards. Those from
-// fresh on have met no panel before.
-type panelVisit[T any] func(panel int, rows []T, shards []shard, fresh int) error
+// stop is one panel of an operand, and the owned shards from first to end that are to
+// meet it. Those from fresh on have met no panel before.
+type stop[T any] struct {
+	panel             int
+	rows              []T
+	first, fresh, end int
+}
 
 // lap shows each owned shard every panel of an operand, of which own has this
-// engine's rows.
-func lap[T float32 | float64](e *Engine, own []T, width int, buffers *panelBuffers[T], visit panelVisit[T]) error {
-	defer e.inPasses.add(time.Now())
+// engine's rows. A visit gets up to abreast stops, which each shard must take in order.
+func lap[T float32 | float64](e *Engine, own []T, width, abreast int, buffers *panelBuffers[T], visit func([]stop[T]) error) error {
 	x := operand[T]{e, own, width, buffers}
-	receive := func() error { return x.receive(visit) }
+	receive := func() error { return x.receive(abreast, visit) }
 	if e.Layout.Engines == 1 {
 		return guarded(receive)
 	}
@@ -147,22 +171,25 @@ func (x operand[T]) send(peer int) error {
 	return nil
 }
 
-func (x operand[T]) receive(visit panelVisit[T]) error {
+func (x operand[T]) receive(abreast int, visit func([]stop[T]) error) error {
 	plan := &x.panels
 	count, start := len(plan.spans), plan.start[x.Rank]
-	held := make([][]T, count)
-	for step := start; step < max(plan.last, start)+count; step++ {
+	held, stops := make([][]T, count), make([]stop[T], 0, abreast)
+	for step, end := start, max(plan.last, start)+count; step < end; step++ {
 		panel := step % count
 		if step < start+count {
 			var err error
-			if held[panel], err = x.gather(panel); err != nil {
+			if held[panel], err = x.gather(panel, len(stops)); err != nil {
 				return err
 			}
 		}
 		// Rows of panel p are at work from step p to step p+count−1.
-		first := x.shardsBefore(step - count + 1)
-		if err := visit(panel, held[panel], x.shards[first:x.shardsBefore(step+1)], x.shardsBefore(step)-first); err != nil {
-			return err
+		stops = append(stops, stop[T]{panel, held[panel], x.shardsBefore(step - count + 1), x.shardsBefore(step), x.shardsBefore(step + 1)})
+		if len(stops) == abreast || step == end-1 {
+			if err := visit(stops); err != nil {
+				return err
+			}
+			stops = stops[:0]
 		}
 	}
 	return nil
@@ -173,8 +200,9 @@ func (e *Engine) shardsBefore(panel int) int {
 	return sort.Search(len(e.shards), func(i int) bool { return e.shards[i].first >= panel*graph.PanelSize })
 }
 
-// gather returns one panel, from this engine and its peers.
-func (x operand[T]) gather(panel int) ([]T, error) {
+// gather returns one panel, from this engine and its peers. Narrow panels that pass at
+// the same time take different slots of the buffer.
+func (x operand[T]) gather(panel, slot int) ([]T, error) {
 	plan := &x.panels
 	spans := plan.spans[panel]
 	if own := spans[0]; len(spans) == 1 && own.Owner == x.Rank {
@@ -183,14 +211,14 @@ func (x operand[T]) gather(panel int) ([]T, error) {
 
 	buffer := &x.buffers.passing
 	if panel >= plan.start[x.Rank] && panel < plan.last {
-		buffer = &x.buffers.kept[panel]
+		buffer, slot = &x.buffers.kept[panel], 0
 	}
 	if size := min(graph.PanelSize, x.Rows()) * max(x.width, linalg.BlockWidth); len(*buffer) < size {
 		*buffer = allocateOf[T](size)
 	}
-	base := panel * graph.PanelSize
+	base, rows := panel*graph.PanelSize, (*buffer)[slot*graph.PanelSize*x.width:]
 	for _, span := range spans {
-		dst := (*buffer)[(span.First-base)*x.width:][:span.Len()*x.width]
+		dst := rows[(span.First-base)*x.width:][:span.Len()*x.width]
 		if span.Owner == x.Rank {
 			copy(dst, x.ownRows(span))
 			continue
@@ -201,7 +229,7 @@ func (x operand[T]) gather(panel int) ([]T, error) {
 		}
 		plan.waited += time.Since(start)
 	}
-	return (*buffer)[:(spans[len(spans)-1].End-base)*x.width], nil
+	return rows[:(spans[len(spans)-1].End-base)*x.width], nil
 }
 
 // allocateOf is [allocate] for either precision.

@@ -51,7 +51,7 @@ func TestProductsAndSumsHaveTheSameBitsOnAnyLayout(t *testing.T) {
 		})
 		s := linalg.NewSpace(t.Context(), engines, 7)
 		var products linalg.Tall
-		for _, width := range []int{8, 3, 1} {
+		for _, width := range []int{8, 4, 3, 2, 1} {
 			x, y := s.New(width), s.New(width)
 			s.Random(x)
 			s.Random(y)

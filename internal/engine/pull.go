@@ -77,7 +77,8 @@ func (e *Engine) pull(ctx context.Context, op boundOp) error {
 	// A row adds up each panel by itself and meets the panels in a fixed order, so
 	// its sums do not depend on the layout.
 	lengths := make([]float32, min(graph.PanelSize, e.Rows())) // squared
-	return lap(e, p.points, p.width, &e.panels.points, func(panel int, rows []float32, shards []shard, _ int) error {
+	return lap(e, p.points, p.width, 1, &e.panels.points, func(stops []stop[float32]) error {
+		panel, rows, shards := stops[0].panel, stops[0].rows, e.shards[stops[0].first:stops[0].end]
 		for j := range len(rows) / p.width {
 			row := rows[j*p.width:][:p.width]
 			lengths[j] = kernel.LaneDot(row, row)

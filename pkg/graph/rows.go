@@ -109,6 +109,9 @@ func (r *Rows) Prefetch(panel int) {
 	}
 }
 
+// Entries returns the number of stored entries.
+func (r *Rows) Entries() int { return len(r.cols) }
+
 // Bytes returns the size of the stored rows.
 func (r *Rows) Bytes() int {
 	return int(unsafe.Sizeof(*r)) + cap(r.tiles)*int(unsafe.Sizeof(tile{})) + 4*cap(r.runs) + 2*cap(r.cols) + 8*cap(r.weights)

@@ -2,8 +2,6 @@ package linalg
 
 import (
 	"math"
-	"os"      //TMP
-	"strconv" //TMP
 
 	"github.com/geospec/geospec/internal/fault"
 )
@@ -95,16 +93,18 @@ type EigenOptions struct {
 	Width int
 }
 
-// smallRows is the size below which a step's fixed costs, round trips above all,
-// outweigh those of its columns.
-const smallRows = 1 << 13
+const (
+	// Below this size a step's fixed costs, round trips above all, outweigh those of
+	// its columns.
+	smallRows = 1 << 13
+
+	fewPairs     = 16
+	sparseDegree = 50
+)
 
 // StepWidth returns the number of columns in a step on n rows. A narrow block needs more steps but
 // fewer columns in all. A wide one shares the reading of the matrix among more.
 func (o EigenOptions) StepWidth(n int) int {
-	if w, _ := strconv.Atoi(os.Getenv("W")); w > 0 { //TMP
-		return w //TMP
-	} //TMP
 	switch {
 	case o.Width > 0:
 		return o.Width
@@ -112,11 +112,14 @@ func (o EigenOptions) StepWidth(n int) int {
 		return BlockWidth
 	case o.K == 1:
 		return 1
-	case o.K <= 16:
+	case o.K <= fewPairs:
 		return 4
 	}
 	return BlockWidth
 }
+
+// sparse reports whether a product is known to cost less than a pass over the basis.
+func (o EigenOptions) sparse() bool { return o.Degree > 0 && o.Degree < sparseDegree }
 
 // Pairs returns the number of eigenpairs that the options give on n rows.
 func (o EigenOptions) Pairs(n int) int {

@@ -94,7 +94,6 @@ func (l *lanczos) useFilter(filter chebyshev, sel selection) error {
 	l.innerNorm = max(l.operatorNorm(), floats.Norm(l.unfiltered(sel.wantedValues()), math.Inf(1)))
 	l.filter, l.op, l.norm, l.stretch = filter, filter, 0, 0
 	l.discard()
-	println("filter", l.iteration, filter.degree, filter.centre+filter.radius) //TMP
 	_, _, err := orthonormalize(l.space, l.next, nil, 1)
 	return err
 }

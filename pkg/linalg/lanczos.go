@@ -38,6 +38,7 @@ type lanczos struct {
 	filtering
 	opts              EigenOptions
 	pairs, keep, size int
+	mostSize          int
 
 	iteration int
 	margin    float64   // the share of the tolerance that estimates must reach
@@ -51,7 +52,12 @@ type lanczos struct {
 func newLanczos(s *Space, op Operator, opts EigenOptions) *lanczos {
 	l := &lanczos{opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1}
 	l.keep, l.size = basisSize(s.Rows(), l.pairs)
-	l.krylov = krylov{space: s, op: op, width: opts.StepWidth(s.Rows()), projected: mat.NewDense(l.size, l.size, nil)}
+	l.mostSize = grownSize(s.Rows(), l.size)
+	width := opts.StepWidth(s.Rows())
+	if width < BlockWidth && opts.sparse() && l.size < s.Rows() {
+		l.keep, l.size = leanSize(l.pairs)
+	}
+	l.krylov = krylov{space: s, op: op, width: width, projected: mat.NewDense(l.size, l.size, nil)}
 	l.filtering = filtering{
 		filter: chebyshev{inner: op, degree: 1}, stretch: 1,
 		lowest: extreme{value: math.Inf(1)}, highest: extreme{value: math.Inf(-1)},
@@ -210,7 +216,7 @@ func (l *lanczos) selection() (selection, error) {
 
 // grow enlarges the basis, which may be too small to hold a cluster of values.
 func (l *lanczos) grow() {
-	l.size = min(2*l.size, grownSize(l.space.Rows(), l.size))
+	l.size = min(2*l.size, l.mostSize)
 	old := l.projected
 	l.projected = mat.NewDense(l.size, l.size, nil)
 	l.projected.Copy(old)

@@ -30,6 +30,13 @@ func basisSize(n, pairs int) (keep, size int) {
 	return keep, size
 }
 
+// leanSize is basisSize for narrow blocks on sparse rows, where a larger basis would
+// cost more than the products that it saves. It can grow as far as the usual one.
+func leanSize(pairs int) (keep, size int) {
+	keep = wholeBlocks(pairs + BlockWidth/2)
+	return keep, keep + wholeBlocks(max(4*BlockWidth, pairs+BlockWidth))
+}
+
 // grownSize returns the size to which a basis may grow if its solve stalls.
 func grownSize(n, size int) int {
 	return max(size, min(mostGrownColumns, mostGrownValues/n, n-2*BlockWidth)/BlockWidth*BlockWidth)

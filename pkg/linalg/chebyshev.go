@@ -10,7 +10,8 @@ import "math"
 // interval that leaves out the wanted Ritz values leaves out the wanted eigenvalues.
 
 const (
-	mostDegree = 127
+	// Values that allow only a low degree lie so far apart that Lanczos finds them soon.
+	leastDegree, mostDegree = 9, 127
 
 	// The polynomial must lift each wanted value to leastLift, and none above
 	// mostLift, which bounds the digits that it loses.
@@ -150,7 +151,7 @@ func (o outline) bestFilter(current chebyshev, entries float64) (best chebyshev,
 		if current.degree == 1 {
 			rival.centre, rival.radius = c.centre, c.radius
 		}
-		for c.degree = 3; c.degree <= mostDegree; c.degree += 2 {
+		for c.degree = leastDegree; c.degree <= mostDegree; c.degree += 2 {
 			if lift, _ := c.at(furthest); lift > mostLift {
 				break
 			}

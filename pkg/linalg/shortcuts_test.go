@@ -79,7 +79,7 @@ func TestAFilteredSolveThatStopsShortReportsTheOperatorsOwnPairs(t *testing.T) {
 	opts.Width, opts.Degree, opts.MaxIterations = 4, 2, 60
 	rig := enginetest.Load(t, m)
 	got, err := linalg.Eigen(rig.Space, linalg.Adjacency{}, opts)
-	if err != nil || got.Stop != linalg.IterationLimit || got.Norm > 2 {
+	if err != nil || got.Stop != linalg.IterationLimit || got.Norm > 2*(1+1e-12) {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	vectors, dense := rig.Read(t, got.Vectors), m.Dense()

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/geospec/geospec/internal/kernel"
 )
@@ -111,11 +110,6 @@ func (r *Rows) Prefetch(panel int) {
 
 // Entries returns the number of stored entries.
 func (r *Rows) Entries() int { return len(r.cols) }
-
-// Bytes returns the size of the stored rows.
-func (r *Rows) Bytes() int {
-	return int(unsafe.Sizeof(*r)) + cap(r.tiles)*int(unsafe.Sizeof(tile{})) + 4*cap(r.runs) + 2*cap(r.cols) + 8*cap(r.weights)
-}
 
 // EachRun visits in order the rows that have entries in one panel, counted from
 // r.First, with their columns counted from the panel's first.

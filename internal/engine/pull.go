@@ -77,15 +77,16 @@ func (e *Engine) pull(ctx context.Context, op boundOp) error {
 	// A row adds up each panel by itself and meets the panels in a fixed order, so
 	// its sums do not depend on the layout.
 	lengths := make([]float32, min(graph.PanelSize, e.Rows())) // squared
+	arrangers := make([]graph.Arranger, e.Threads)
 	return lap(e, p.points, p.width, 1, &e.panels.points, func(stops []stop[float32]) error {
 		panel, rows, shards := stops[0].panel, stops[0].rows, e.shards[stops[0].first:stops[0].end]
 		for j := range len(rows) / p.width {
 			row := rows[j*p.width:][:p.width]
 			lengths[j] = kernel.LaneDot(row, row)
 		}
-		return e.parallel(ctx, len(shards), func(_, i int) error {
+		return e.parallel(ctx, len(shards), func(thread, i int) error {
 			sum := make([]float32, p.width)
-			shards[i].rows.EachRun(panel, func(row int, cols []uint16) {
+			arrangers[thread].EachRun(shards[i].rows, panel, func(row int, cols []uint16) {
 				p.addRun(shards[i].local+row, cols, rows, lengths, sum)
 			})
 			return nil

@@ -111,28 +111,6 @@ func (r *Rows) Prefetch(panel int) {
 // Entries returns the number of stored entries.
 func (r *Rows) Entries() int { return len(r.cols) }
 
-// EachRun visits in order the rows that have entries in one panel, counted from
-// r.First, with their columns counted from the panel's first.
-func (r *Rows) EachRun(panel int, visit func(row int, cols []uint16)) {
-	type span struct{ first, end int }
-	from, to := r.bounds(panel)
-	var usual [minShardSize]span
-	spans := usual[:]
-	if r.Count > len(spans) {
-		spans = make([]span, r.Count)
-	}
-	entry := from.entry
-	for _, run := range r.runs[from.run:to.run] {
-		spans[run.Row] = span{entry, entry + int(run.Last) + 1}
-		entry = spans[run.Row].end
-	}
-	for row, s := range spans {
-		if s.first < s.end {
-			visit(row, r.cols[s.first:s.end])
-		}
-	}
-}
-
 // bounds returns where a panel's runs and entries begin and end.
 func (r *Rows) bounds(panel int) (from, to tile) {
 	i := min(panel, len(r.tiles)-1) // right if no earlier panel is empty

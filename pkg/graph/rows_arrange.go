@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/geospec/geospec/internal/kernel"
+import (
+	"slices"
+
+	"github.com/geospec/geospec/internal/kernel"
+)
 
 // shortRun is the length up to which the end of a run, which a processor cannot
 // predict, costs much beside its entries.
@@ -13,7 +17,11 @@ type Arranger struct {
 	runs    []kernel.Run
 	cols    []uint16
 	weights []float64
+	spans   []span // by row
 }
+
+// span is a range of entries.
+type span struct{ first, end int }
 
 // Arrange orders r, unless that has been done. Nothing else may use r meanwhile.
 func (a *Arranger) Arrange(r *Rows) {
@@ -24,6 +32,30 @@ func (a *Arranger) Arrange(r *Rows) {
 	for i, from := range r.tiles[:len(r.tiles)-1] {
 		if to := r.tiles[i+1]; to.entry-from.entry < shortRun*(to.run-from.run) {
 			a.arrangeTile(r, from, to)
+		}
+	}
+}
+
+// EachRun visits in order the rows of r that have entries in one panel, counted from
+// r.First, with their columns counted from the panel's first. Each visit's columns
+// are followed in memory by the next one's.
+func (a *Arranger) EachRun(r *Rows, panel int, visit func(row int, cols []uint16)) {
+	from, to := r.bounds(panel)
+	a.spans = append(a.spans[:0], make([]span, r.Count)...)
+	entry := from.entry
+	for _, run := range r.runs[from.run:to.run] {
+		a.spans[run.Row] = span{entry, entry + int(run.Last) + 1}
+		entry = a.spans[run.Row].end
+	}
+	a.cols = a.cols[:0]
+	for _, s := range a.spans {
+		a.cols = append(a.cols, r.cols[s.first:s.end]...)
+	}
+	cols := slices.Clip(a.cols)
+	for row, s := range a.spans {
+		if count := s.end - s.first; count > 0 {
+			visit(row, cols[:count])
+			cols = cols[count:]
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestArrangingChangesNoResult(t *testing.T) {
 		for panel := range panels {
 			rows.AddProduct(all, panel, x, width)
 			rows.AddOffDiagonalProduct(off, panel, x, width)
-			rows.EachRun(panel, func(row int, cols []uint16) {
+			new(Arranger).EachRun(rows, panel, func(row int, cols []uint16) {
 				visited = append(visited, float64(row), float64(cols[0]), float64(len(cols)))
 			})
 		}

@@ -125,9 +125,10 @@ func lane(i int) int { return i&7 | i&8<<1 | i&16>>1 }
 // rows make the pair first. It sets a pair's bit in the mask of left group g exactly
 // when Σ ⌊chunk's dot product / 2^Shift⌋ over the chunks is at least cuts[g], and
 // lists the masks as [Mask.Hits] does. Bits of rows never packed are arbitrary.
-func (l Layout) Filter(hits []Hit, first Pair, left, right []byte, cuts []int16) int {
+// rare says that less than about one hit is expected in a mask, and changes only the time.
+func (l Layout) Filter(hits []Hit, first Pair, left, right []byte, cuts []int16, rare bool) int {
 	hits, left, right = hits[:len(cuts)*len(Mask{})], left[:len(cuts)*l.LeftBytes()], right[:l.RightBytes()]
-	n, done := l.filterVector(hits, first, left, right, cuts)
+	n, done := l.filterVector(hits, first, left, right, cuts, rare)
 	if done {
 		return n
 	}

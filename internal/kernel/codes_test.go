@@ -83,7 +83,7 @@ func TestFilter(t *testing.T) {
 			for first := range len(cuts) - groups + 1 {
 				const words, top, column = groups * len(Mask{}), 1<<16 - groups*Group, 64
 				hits := slices.Repeat([]Hit{{Bits: 0xbad}}, words+2)
-				n := l.Filter(hits[1:], Pair{top, column}, left, right, cuts[first:][:groups])
+				n := l.Filter(hits[1:], Pair{top, column}, left, right, cuts[first:][:groups], first%2 == 1)
 				if hits[0].Bits != 0xbad || hits[words+1].Bits != 0xbad {
 					t.Fatalf("%+v: wrote outside the hits", l)
 				}
@@ -114,7 +114,7 @@ func BenchmarkFilter(b *testing.B) {
 		b.Run(fmt.Sprintf("d=%d", l.Len()), func(b *testing.B) {
 			eachTier(b, func(b *testing.B) {
 				for b.Loop() {
-					l.Filter(hits, Pair{}, left, right, cuts)
+					l.Filter(hits, Pair{}, left, right, cuts, false)
 				}
 				b.ReportMetric(2*groups*Group*Group*float64(l.Len())*float64(b.N)/b.Elapsed().Seconds()/1e9, "Gop/s")
 			})

@@ -6,18 +6,21 @@ package kernel
 // cannot be preempted.
 const termsPerCall = 1 << 22
 
-func (l Layout) filterVector(hits []Hit, first Pair, left, right []byte, cuts []int16) (n int, done bool) {
+func (l Layout) filterVector(hits []Hit, first Pair, left, right []byte, cuts []int16, rare bool) (n int, done bool) {
 	if !useAVX2() {
 		return 0, false
 	}
 	piece := max(1, termsPerCall/(Group*Group*l.Len()))
 	for g := 0; g < len(cuts); g += piece {
 		groups, pair := min(piece, len(cuts)-g), int(first.B)<<16+int(first.A)+g*Group
-		if l.Chunks == 1 {
-			n += filterCodes(&hits[n].Bits, pair, &left[g*l.LeftBytes()], &right[0], &cuts[g], groups, l.ChunkLen/Step, 1, 0)
-		} else {
-			n += filterChunkedCodes(&hits[n].Bits, pair, &left[g*l.LeftBytes()], &right[0], &cuts[g], groups,
-				l.ChunkLen/Step, l.Chunks, l.Shift())
+		to, from, steps := &hits[n].Bits, &left[g*l.LeftBytes()], l.ChunkLen/Step
+		switch {
+		case l.Chunks > 1:
+			n += filterChunkedCodes(to, pair, from, &right[0], &cuts[g], groups, steps, l.Chunks, l.Shift())
+		case rare:
+			n += filterRareCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1, 0)
+		default:
+			n += filterCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1, 0)
 		}
 	}
 	return n, true

@@ -8,6 +8,9 @@ package kernel
 func filterCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
 
 //go:noescape
+func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+
+//go:noescape
 func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
 
 //go:noescape

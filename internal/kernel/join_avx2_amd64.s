@@ -99,10 +99,10 @@ step:
 	ORQ          R14, R13
 	XORQ         $-1, R13
 	MOVQ         R13, (BX)(SI*8)
-	MOVQ         DI, 8(BX)(SI*8)
+	LEAQ         (DI), R13
+	MOVQ         R13, 8(BX)(SI*8)
 	LEAQ         2(SI), R13
 	CMOVQNE      R13, SI
-	ADDQ         $+2, DI
 	VPCMPGTW     Y7, Y8, Y7
 	VPCMPGTW     Y6, Y8, Y6
 	VPACKSSWB    Y6, Y7, Y7
@@ -115,10 +115,11 @@ step:
 	ORQ          R14, R13
 	XORQ         $-1, R13
 	MOVQ         R13, (BX)(SI*8)
-	MOVQ         DI, 8(BX)(SI*8)
+	LEAQ         2(DI), R13
+	MOVQ         R13, 8(BX)(SI*8)
 	LEAQ         2(SI), R13
 	CMOVQNE      R13, SI
-	ADDQ         $+2, DI
+	ADDQ         $+4, DI
 	DECQ         R12
 	JNZ          tile
 	ADDQ         $+2, CX
@@ -126,6 +127,147 @@ step:
 	JNZ          group
 	SHRQ         $0x01, SI
 	MOVQ         SI, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+// Requires: AVX, AVX2, CMOV
+TEXT ·filterRareCodes(SB), $128-80
+	MOVQ left+16(FP), AX
+	MOVQ cuts+32(FP), CX
+	MOVQ steps+48(FP), DX
+	MOVQ hits+0(FP), BX
+	XORQ SI, SI
+	MOVQ first+8(FP), DI
+	SHLQ $0x05, DX
+	MOVQ DX, R8
+	NEGQ R8
+	MOVQ groups+40(FP), R9
+
+group:
+	MOVQ right+24(FP), R10
+	LEAQ 64(R10)(DX*4), R11
+	MOVQ $0x00000008, R12
+
+tile:
+	VMOVUPS      (R10), Y0
+	VMOVUPS      32(R10), Y1
+	VPBROADCASTD (AX), Y2
+	VPADDW       Y0, Y2, Y3
+	VPADDW       Y1, Y2, Y2
+	VPBROADCASTD 4(AX), Y4
+	VPADDW       Y0, Y4, Y5
+	VPADDW       Y1, Y4, Y4
+	VPBROADCASTD 8(AX), Y6
+	VPADDW       Y0, Y6, Y7
+	VPADDW       Y1, Y6, Y6
+	VPBROADCASTD 12(AX), Y8
+	VPADDW       Y0, Y8, Y0
+	VPADDW       Y1, Y8, Y1
+	LEAQ         16(AX)(DX*1), AX
+	MOVQ         R8, R13
+
+step:
+	VMOVUPS      (R11)(R13*4), Y8
+	VMOVUPS      32(R11)(R13*4), Y9
+	VMOVUPS      64(R11)(R13*4), Y10
+	VMOVUPS      96(R11)(R13*4), Y11
+	VPBROADCASTD (AX)(R13*1), Y12
+	VPBROADCASTD 4(AX)(R13*1), Y13
+	VPADDB       Y8, Y12, Y14
+	VPADDB       Y10, Y13, Y15
+	VPADDB       Y9, Y12, Y12
+	VPADDB       Y11, Y13, Y13
+	VPMADDUBSW   Y15, Y14, Y14
+	VPMADDUBSW   Y13, Y12, Y12
+	VPADDW       Y14, Y3, Y3
+	VPADDW       Y12, Y2, Y2
+	VPBROADCASTD 8(AX)(R13*1), Y12
+	VPBROADCASTD 12(AX)(R13*1), Y13
+	VPADDB       Y8, Y12, Y14
+	VPADDB       Y10, Y13, Y15
+	VPADDB       Y9, Y12, Y12
+	VPADDB       Y11, Y13, Y13
+	VPMADDUBSW   Y15, Y14, Y14
+	VPMADDUBSW   Y13, Y12, Y12
+	VPADDW       Y14, Y5, Y5
+	VPADDW       Y12, Y4, Y4
+	VPBROADCASTD 16(AX)(R13*1), Y12
+	VPBROADCASTD 20(AX)(R13*1), Y13
+	VPADDB       Y8, Y12, Y14
+	VPADDB       Y10, Y13, Y15
+	VPADDB       Y9, Y12, Y12
+	VPADDB       Y11, Y13, Y13
+	VPMADDUBSW   Y15, Y14, Y14
+	VPMADDUBSW   Y13, Y12, Y12
+	VPADDW       Y14, Y7, Y7
+	VPADDW       Y12, Y6, Y6
+	VPBROADCASTD 24(AX)(R13*1), Y12
+	VPBROADCASTD 28(AX)(R13*1), Y13
+	VPADDB       Y8, Y12, Y8
+	VPADDB       Y10, Y13, Y10
+	VPADDB       Y9, Y12, Y12
+	VPADDB       Y11, Y13, Y13
+	VPMADDUBSW   Y10, Y8, Y8
+	VPMADDUBSW   Y13, Y12, Y12
+	VPADDW       Y8, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	ADDQ         $+32, R13
+	JNZ          step
+	VPBROADCASTW (CX), Y8
+	VPMAXSW      Y3, Y2, Y9
+	VPMAXSW      Y5, Y9, Y9
+	VPMAXSW      Y4, Y9, Y9
+	VPMAXSW      Y7, Y9, Y9
+	VPMAXSW      Y6, Y9, Y9
+	VPMAXSW      Y0, Y9, Y9
+	VPMAXSW      Y1, Y9, Y9
+	VPCMPGTW     Y9, Y8, Y9
+	VPMOVMSKB    Y9, R13
+	INCL         R13
+	JZ           listed
+	VPCMPGTW     Y3, Y8, Y3
+	VPCMPGTW     Y2, Y8, Y2
+	VPACKSSWB    Y2, Y3, Y3
+	VPMOVMSKB    Y3, R13
+	VPCMPGTW     Y5, Y8, Y5
+	VPCMPGTW     Y4, Y8, Y4
+	VPACKSSWB    Y4, Y5, Y5
+	VPMOVMSKB    Y5, R14
+	SHLQ         $0x20, R14
+	ORQ          R14, R13
+	XORQ         $-1, R13
+	MOVQ         R13, (BX)(SI*8)
+	LEAQ         (DI), R13
+	MOVQ         R13, 8(BX)(SI*8)
+	LEAQ         2(SI), R13
+	CMOVQNE      R13, SI
+	VPCMPGTW     Y7, Y8, Y7
+	VPCMPGTW     Y6, Y8, Y6
+	VPACKSSWB    Y6, Y7, Y7
+	VPMOVMSKB    Y7, R13
+	VPCMPGTW     Y0, Y8, Y0
+	VPCMPGTW     Y1, Y8, Y1
+	VPACKSSWB    Y1, Y0, Y0
+	VPMOVMSKB    Y0, R14
+	SHLQ         $0x20, R14
+	ORQ          R14, R13
+	XORQ         $-1, R13
+	MOVQ         R13, (BX)(SI*8)
+	LEAQ         2(DI), R13
+	MOVQ         R13, 8(BX)(SI*8)
+	LEAQ         2(SI), R13
+	CMOVQNE      R13, SI
+
+listed:
+	ADDQ $+4, DI
+	DECQ R12
+	JNZ  tile
+	ADDQ $+2, CX
+	DECQ R9
+	JNZ  group
+	SHRQ $0x01, SI
+	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -298,10 +440,10 @@ tile:
 	ORQ          R13, R11
 	XORQ         $-1, R11
 	MOVQ         R11, (BX)(SI*8)
-	MOVQ         DI, 8(BX)(SI*8)
+	LEAQ         (DI), R11
+	MOVQ         R11, 8(BX)(SI*8)
 	LEAQ         2(SI), R11
 	CMOVQNE      R11, SI
-	ADDQ         $+2, DI
 	VPCMPGTW     Y4, Y8, Y4
 	VPCMPGTW     Y5, Y8, Y5
 	VPACKSSWB    Y5, Y4, Y4
@@ -314,10 +456,11 @@ tile:
 	ORQ          R13, R11
 	XORQ         $-1, R11
 	MOVQ         R11, (BX)(SI*8)
-	MOVQ         DI, 8(BX)(SI*8)
+	LEAQ         2(DI), R11
+	MOVQ         R11, 8(BX)(SI*8)
 	LEAQ         2(SI), R11
 	CMOVQNE      R11, SI
-	ADDQ         $+2, DI
+	ADDQ         $+4, DI
 	DECQ         R10
 	JNZ          tile
 	ADDQ         $+2, CX

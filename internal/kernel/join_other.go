@@ -2,7 +2,9 @@
 
 package kernel
 
-func (Layout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int16) (int, bool) { return 0, false }
+func (Layout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int16, _ bool) (int, bool) {
+	return 0, false
+}
 
 func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
 

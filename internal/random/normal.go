@@ -39,11 +39,7 @@ func bell(x float64) float64 {
 // them can always be normalized.
 func (s *Stream) Normal() float64 {
 	for {
-		// The low 8 bits pick the layer. The high 53 pick an odd multiple of
-		// 2⁻⁵² in (−1, 1), which is symmetric about 0.
-		bits := s.Uint64()
-		i := bits % layers
-		x := float64(float64(int64(bits)>>11|1) * 0x1p-52 * width[i])
+		x, i := pointInLayer(s.Uint64())
 		if math.Abs(x) < width[i+1] {
 			return x
 		}
@@ -54,6 +50,38 @@ func (s *Stream) Normal() float64 {
 			return x
 		}
 	}
+}
+
+// Normals fills dst with what so many calls of [Stream.Normal] would return.
+func (s *Stream) Normals(dst []float64) {
+	for len(dst) > 0 {
+		if dst = dst[s.plainNormals(dst):]; len(dst) > 0 {
+			dst[0], dst = s.Normal(), dst[1:]
+		}
+	}
+}
+
+// plainNormals fills dst up to the first point that does not lie under the next layer, as
+// 99 in 100 do, and returns how far it came. It calls nothing, and so stays in registers.
+func (s *Stream) plainNormals(dst []float64) int {
+	counter, key := s.counter, s.key
+	for k := range dst {
+		x, i := pointInLayer(mix(mix(counter+golden) ^ key))
+		if math.Abs(x) >= width[i+1] {
+			s.counter = counter
+			return k
+		}
+		dst[k], counter = x, counter+golden
+	}
+	s.counter = counter
+	return len(dst)
+}
+
+// pointInLayer takes the layer from the low 8 bits. The high 53 pick an odd multiple of
+// 2⁻⁵² in (−1, 1), which is symmetric about 0, as a share of the layer's width.
+func pointInLayer(bits uint64) (x float64, layer uint64) {
+	layer = bits % layers
+	return float64(float64(int64(bits)>>11|1) * 0x1p-52 * width[layer]), layer
 }
 
 // tail returns a standard normal number conditioned to exceed tailStart, by

@@ -75,3 +75,16 @@ func BenchmarkNormal(b *testing.B) {
 		s.Normal()
 	}
 }
+
+func TestNormalsEqualsNormal(t *testing.T) {
+	together, singly := New(1, Latent, 2), New(1, Latent, 2)
+	for n := range 300 {
+		values := make([]float64, n)
+		together.Normals(values)
+		for k, got := range values {
+			if want := singly.Normal(); got != want {
+				t.Fatalf("value %d of %d is %g, want %g", k, n, got, want)
+			}
+		}
+	}
+}

@@ -115,7 +115,10 @@ func (s *sweep) filterCodes(hits []kernel.Hit, from, blocks, g int) int {
 			s.cuts[block] = math.MinInt16
 		}
 	}
-	return layout.Filter(hits, firstPair(from, g), s.a.left[from*layout.LeftBytes():], s.b.right[g*layout.RightBytes():], s.cuts)
+	left, rare := s.a.left[from*layout.LeftBytes():], s.recentHits < s.recentBlocks
+	n := layout.Filter(hits, firstPair(from, g), left, s.b.right[g*layout.RightBytes():], s.cuts, rare)
+	s.recentHits, s.recentBlocks = s.recentHits*7/8+8*n, s.recentBlocks*7/8+8*blocks
+	return n
 }
 
 // filterFloats does the same by the float32 filter.

@@ -83,6 +83,8 @@ type sweep struct {
 	a, b *Strip
 	rest int // groups of b that are still to skip the 8-bit filter
 
+	recentHits, recentBlocks int // of the 8-bit filter, as fading sums
+
 	cuts       []int16
 	floats     []float32 // a group of b, packed for the float32 filter
 	hits       []kernel.Hit

@@ -44,19 +44,24 @@ func NewRows(c CSR) *Rows {
 	if c.Weights != nil {
 		r.weights = make([]float64, end.entry)
 	}
-	runs, stored := r.runs, r.cols
+	var ends []uint32
+	shifts := make([]int, len(cursors))
 	for row := range c.Len() {
 		cols, weights := c.Row(row)
-		previous, last := ^uint32(0), 0
+		ends = runEnds(ends, cols)
+		from := 0
+		for _, end := range ends {
+			panel, count := cols[from]/PanelSize, int(end)-from
+			at := &cursors[panel]
+			r.runs[at.run], shifts[panel] = kernel.Run{Row: uint16(row), Last: uint16(count - 1)}, at.entry-from
+			at.run, at.entry, from = at.run+1, at.entry+count, int(end)
+		}
+		stored := r.cols
 		for i, col := range cols {
-			at, starts := &cursors[col/PanelSize], startsRun(previous, col)
-			previous, last = col, (last+1)&(starts-1)
-			at.run += starts
-			runs[at.run-1], stored[at.entry] = kernel.Run{Row: uint16(row), Last: uint16(last)}, uint16(col)
-			if weights != nil {
-				r.weights[at.entry] = weights[i]
-			}
-			at.entry++
+			stored[shifts[col/PanelSize]+i] = uint16(col)
+		}
+		for i, weight := range weights {
+			r.weights[shifts[cols[i]/PanelSize]+i] = weight
 		}
 	}
 	return r
@@ -64,7 +69,10 @@ func NewRows(c CSR) *Rows {
 
 // countPanels returns the number of runs and of entries in each panel.
 func countPanels(c CSR) []tile {
-	var counts []tile
+	var (
+		counts []tile
+		ends   []uint32
+	)
 	for row := range c.Len() {
 		cols, _ := c.Row(row)
 		if len(cols) == 0 {
@@ -73,15 +81,29 @@ func countPanels(c CSR) []tile {
 		if need := int(cols[len(cols)-1]/PanelSize) + 1; need > len(counts) {
 			counts = append(counts, make([]tile, need-len(counts))...)
 		}
-		previous := ^uint32(0)
-		for _, col := range cols {
-			at := &counts[col/PanelSize]
-			at.run += startsRun(previous, col)
-			at.entry++
-			previous = col
+		ends = runEnds(ends, cols)
+		from := uint32(0)
+		for _, end := range ends {
+			at := &counts[cols[from]/PanelSize]
+			at.run, at.entry, from = at.run+1, at.entry+int(end-from), end
 		}
 	}
 	return counts
+}
+
+// runEnds returns where each run of a row ends, in the storage of ends.
+func runEnds(ends, cols []uint32) []uint32 {
+	if len(cols) == 0 {
+		return ends[:0]
+	}
+	ends = resized(ends, len(cols))
+	n, previous := 0, cols[0]
+	for i, col := range cols {
+		ends[n] = uint32(i)
+		n, previous = n+startsRun(previous, col), col
+	}
+	ends[n] = uint32(len(cols))
+	return ends[:n+1]
 }
 
 // startsRun returns 1 if two columns lie in different panels, and otherwise 0.

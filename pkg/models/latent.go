@@ -25,9 +25,7 @@ func (m Model) Fill(dst []float32, first int) {
 // fillRow writes one vertex's row, using g as room for its normal vector.
 func (m Model) fillRow(row []float32, g []float64, vertex int) {
 	stream := random.New(m.Seed, random.Latent, uint64(vertex))
-	for k := range g {
-		g[k] = stream.Normal()
-	}
+	stream.Normals(g)
 
 	square := float64(m.D) // Z = G/√d
 	if m.Kind == Sphere {  // X = G/‖G‖

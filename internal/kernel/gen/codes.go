@@ -12,13 +12,10 @@ const (
 	hitBytes = 16
 )
 
-// filterCodes emits the 8-bit filter, for rows of one chunk or of several. Sum
-// 2i+h holds left row i of the tile against half h of the right group.
-func filterCodes(chunked bool) {
-	name := "filterCodes"
-	if chunked {
-		name = "filterChunkedCodes"
-	}
+// filterCodes emits the 8-bit filter, for rows of one chunk or of several, and for hits
+// that are rare or not. Sum 2i+h holds left row i of the tile against half h of the
+// right group.
+func filterCodes(name string, chunked, rare bool) {
 	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks, shift int) int")
 	left, cuts, span := arg("left"), arg("cuts"), arg("steps")
 	list := hitList{hits: arg("hits"), used: zero(), first: arg("first")}
@@ -43,7 +40,7 @@ func filterCodes(chunked bool) {
 		} else {
 			findEnd()
 		}
-		eachTile("tile", func() { list.add(sums(), at(cuts, 0)) })
+		eachTile("tile", func() { list.add(sums(), at(cuts, 0), rare) })
 		advance(cuts, 2)
 	})
 	build.SHRQ(operand.U8(1), list.used)
@@ -131,16 +128,28 @@ func addChunks(chunk func(each func(sums func() []reg.VecVirtual))) reg.Register
 }
 
 // hitList is the filter's output. used counts its 64-bit words, and first is the
-// next word's first pair, whose low half is the left row.
+// next tile's first pair, whose low half is the left row.
 type hitList struct {
 	hits, first reg.Register
 	used        reg.GPVirtual
 }
 
-// add lists a tile's two words. Each is written, and kept if it is not zero.
-func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem) {
+// add lists a tile's two words. Each is written, and kept if it is not zero. Where
+// hits are rare, a branch that skips all this is seldom mispredicted.
+func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem, rare bool) {
 	cut := build.YMM()
 	build.VPBROADCASTW(cutWord, cut)
+	if rare {
+		largest, bits := build.YMM(), build.GP32()
+		build.VPMAXSW(sums[0], sums[1], largest)
+		for _, sum := range sums[2:] {
+			build.VPMAXSW(sum, largest, largest)
+		}
+		build.VPCMPGTW(largest, cut, largest)
+		build.VPMOVMSKB(largest, bits)
+		build.INCL(bits)
+		build.JZ(operand.LabelRef("listed"))
+	}
 	below := func(i int) reg.GPVirtual {
 		low, high, bits := sums[2*i], sums[2*i+1], build.GP64()
 		build.VPCMPGTW(low, cut, low)
@@ -155,9 +164,13 @@ func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem) {
 		build.ORQ(upper, word)
 		build.XORQ(operand.I8(-1), word)
 		build.MOVQ(word, indexed(l.hits, l.used, 8, 0))
-		build.MOVQ(l.first, indexed(l.hits, l.used, 8, 8))
+		build.LEAQ(at(l.first, i), next)
+		build.MOVQ(next, indexed(l.hits, l.used, 8, 8))
 		build.LEAQ(at(l.used, hitBytes/8), next)
 		build.CMOVQNE(next, l.used)
-		advance(l.first, 2)
 	}
+	if rare {
+		build.Label("listed")
+	}
+	advance(l.first, tileRows)
 }

@@ -21,8 +21,9 @@ const (
 func main() {
 	build.ConstraintExpr("!noasm")
 	if flag.Parse(); flag.Arg(0) == "join" { // which has a file of its own
-		filterCodes(false)
-		filterCodes(true)
+		filterCodes("filterCodes", false, false)
+		filterCodes("filterRareCodes", false, true)
+		filterCodes("filterChunkedCodes", true, false)
 		filterFloats()
 		fineDots()
 		nearBoxes()

@@ -8,9 +8,15 @@ from scipy.sparse import coo_array, csr_array
 from threadpoolctl import threadpool_limits
 
 from bench.measure import cores
+from bench.peers.pairs import Keys, Peer, Rows, first_rows, keys_of, parser
 
-type Rows = NDArray[np.float32]
 type Pairs = NDArray[np.int32]  # shape (2, edges), the smaller vertex first
+
+TILINGS = [
+    {"tile": tile, "pool": pool}
+    for tile in (256, 512, 768, 1024, 2048, 4096)
+    for pool in (True, False)
+]
 
 
 def close_pairs(x: Rows, threshold: float, tile: int, pool: bool) -> Pairs:
@@ -59,3 +65,16 @@ def adjacency(pairs: Pairs, n: int) -> csr_array:
     pattern = coo_array((np.ones(2 * len(i), np.int8), entries), shape=(n, n)).tocsr()
     del entries
     return csr_array((np.ones(pattern.nnz), pattern.indices, pattern.indptr), shape=(n, n))
+
+
+def build(x: Rows, threshold: float, tile: int, pool: bool) -> csr_array:
+    return adjacency(close_pairs(x, threshold, tile, pool), len(x))
+
+
+def keys(a: csr_array) -> Keys:
+    return keys_of(a.indptr, a.indices)
+
+
+if __name__ == "__main__":
+    peer = Peer(f"NumPy {np.__version__}", build, keys, TILINGS, first_rows)
+    peer.run(parser(__doc__).parse_args())

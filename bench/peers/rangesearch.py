@@ -1,26 +1,18 @@
 """The threshold graph by FAISS's exact range search, and the vectors to try it on."""
 
-import argparse
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import faiss
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from bench.measure import cores
-from bench.peers.tuning import Json, fastest
-
-type Rows = NDArray[np.float32]
-type Keys = NDArray[np.int64]  # i·n + j for each pair i < j
+from bench.peers.pairs import Keys, Peer, Rows, first_rows, parser
+from bench.peers.tuning import Json
 
 CLUSTERS = 100
-
-# A tile takes the same time whatever the number of rows, so these many stand for all.
-TUNING_ROWS = 12_288
 
 
 def write(file: Path, n: int, d: int) -> Json:
@@ -56,57 +48,19 @@ def close_pairs(x: Rows, threshold: float, strip: int, tile: int, pool: bool) ->
         return np.concatenate(list(executor.map(search, range(0, len(x), strip))))
 
 
-def tune(x: Rows, threshold: float) -> Json:
-    sample = x[:TUNING_ROWS]
-    settings = fastest(
-        lambda **settings: close_pairs(sample, threshold, **settings),
-        (
-            {"strip": strip, "tile": tile, "pool": pool}
-            for strip, tile in ((256, 1024), (512, 512), (512, 4096), (1024, 1024), (1024, 4096))
-            for pool in (True, False)
-        ),
-    )
-    return {"settings": settings, "seconds": timed(sample, threshold, settings)[1]}
-
-
-def timed(x: Rows, threshold: float, settings: Json) -> tuple[Keys, float]:
-    start = time.perf_counter()
-    return close_pairs(x, threshold, **settings), time.perf_counter() - start
-
-
-def check(x: Rows, threshold: float, found: Keys, graph: Path) -> Json:
-    """Compare with geospec's graph.npz. float64 decides each pair on which the two differ."""
-    n = len(x)
-    with np.load(graph) as arrays:
-        rows, columns = np.repeat(np.arange(n), np.diff(arrays["indptr"])), arrays["indices"]
-    exact = (rows * n + columns)[rows < columns]
-    differing = np.setxor1d(found, exact, assume_unique=True)
-    i, j = np.divmod(differing, n)
-    # A sampled threshold is some pair's own dot product, so the order of the sum matters.
-    is_edge = np.cumsum(x[i].astype(np.float64) * x[j], axis=1)[:, -1] >= threshold
-    wrong = np.count_nonzero(is_edge != np.isin(differing, exact))
-    return {"differing": len(differing), "wrong_in_geospec": int(wrong)}
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vectors", type=Path, help="an .npy file of float32 rows")
-    parser.add_argument("--write", type=int, nargs=2, metavar=("N", "D"), help="make the file")
-    parser.add_argument("--threshold", type=float)
-    parser.add_argument("--settings", type=json.loads, help="without these, search for them")
-    parser.add_argument("--graph", type=Path, help="geospec's answer")
-    args = parser.parse_args()
-
+    flags = parser(__doc__)
+    flags.add_argument("--write", type=int, nargs=2, metavar=("N", "D"), help="make the file")
+    args = flags.parse_args()
     if args.write:
-        result = write(args.vectors, *args.write)
-    elif not args.settings:
-        result = tune(np.load(args.vectors), args.threshold)
-    else:
-        x = np.load(args.vectors)
-        found, seconds = timed(x, args.threshold, args.settings)
-        result = check(x, args.threshold, found, args.graph)
-        result["timings"] = {"graph_seconds": seconds}
-    print(json.dumps(result | {"version": f"FAISS {faiss.__version__}"}))
+        print(json.dumps(write(args.vectors, *args.write)))
+        return
+    candidates = [
+        {"strip": strip, "tile": tile, "pool": pool}
+        for strip, tile in ((256, 1024), (512, 512), (512, 4096), (1024, 1024), (1024, 4096))
+        for pool in (True, False)
+    ]
+    Peer(f"FAISS {faiss.__version__}", close_pairs, np.asarray, candidates, first_rows).run(args)
 
 
 if __name__ == "__main__":

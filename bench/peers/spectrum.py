@@ -15,20 +15,17 @@ from threadpoolctl import threadpool_info
 from bench.measure import cores
 from bench.peers import join
 from bench.peers.eigenpairs import top_eigenvalues
+from bench.peers.pairs import Rows
 from bench.peers.tuning import Json, fastest
 
 # A tile takes the same time whatever the number of rows, so these many stand for all.
 TUNING_ROWS = 16_384
 
 
-def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
+def tune(x: Rows, threshold: float, p: float, k: int, tol: float) -> Json:
     tiling = fastest(
         lambda **settings: join.close_pairs(x[:TUNING_ROWS], threshold, **settings),
-        (
-            {"tile": tile, "pool": pool}
-            for tile in (256, 512, 768, 1024, 2048, 4096)
-            for pool in (True, False)
-        ),
+        join.TILINGS,
     )
     pairs, ties = join.exact_pairs(x, threshold, **tiling)
     a = join.adjacency(pairs, len(x))
@@ -59,7 +56,7 @@ def tune(x: join.Rows, threshold: float, p: float, k: int, tol: float) -> Json:
     }
 
 
-def timed(x: join.Rows, threshold: float, p: float, k: int, tol: float, settings: Json) -> Json:
+def timed(x: Rows, threshold: float, p: float, k: int, tol: float, settings: Json) -> Json:
     start = time.perf_counter()
     a = join.adjacency(join.close_pairs(x, threshold, **settings["join"]), len(x))
     built = time.perf_counter()

@@ -56,6 +56,60 @@ func TestFineDots(t *testing.T) {
 	})
 }
 
+func TestTakeLowestBits(t *testing.T) {
+	eachTier(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		for _, n := range []int{0, 1, 7, 40_000} {
+			hits, got := make([]Hit, n), make([]Pair, n)
+			var (
+				want []Pair
+				rest []Hit
+			)
+			for i := range hits {
+				low, first := rng.IntN(64), Pair{uint16(2 * rng.IntN(1<<15)), uint16(Group * rng.IntN(1<<11))}
+				more := rng.Uint64() << (low + 1) * rng.Uint64N(2)
+				hits[i] = Hit{1<<low | more, first}
+				want = append(want, Pair{first.A + uint16(low/Group), first.B + uint16(low%Group)})
+				if more != 0 {
+					rest = append(rest, Hit{more, first})
+				}
+			}
+			if left := TakeLowestBits(got, hits); !slices.Equal(got, want) || !slices.Equal(left, rest) {
+				t.Errorf("%d hits: wrong pairs, or %d hits left for %d", n, len(left), len(rest))
+			}
+		}
+	})
+}
+
+func TestSettle(t *testing.T) {
+	const rows, threshold = 6, 3
+	eachTier(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		var left, right [rows]FineBounds // small integers, so that ties are common
+		for i := range rows {
+			left[i], right[i] = FineBounds{float64(i), float64(i % 3)}, FineBounds{float64(7 - i), float64(i % 2)}
+		}
+		for _, n := range []int{0, 1, 4, 7, 40_001} {
+			pairs, dots := randomPairs(rng, n, rows, rows), make([]int32, n)
+			var wantAbove, wantNear []Pair
+			for i, p := range pairs {
+				excess, margin := rng.IntN(9)-4, int(p.A%3+p.B%2)
+				dots[i] = int32(threshold*int(p.A)*(7-int(p.B)) + excess)
+				if excess > margin {
+					wantAbove = append(wantAbove, p)
+				} else if excess >= -margin {
+					wantNear = append(wantNear, p)
+				}
+			}
+			above, near := make([]Pair, n), make([]Pair, n)
+			aboves, nears := Settle(above, near, pairs, dots, left[:], right[:], threshold)
+			if !slices.Equal(above[:aboves], wantAbove) || !slices.Equal(near[:nears], wantNear) {
+				t.Errorf("%d pairs: %d above and %d near, want %d and %d", n, aboves, nears, len(wantAbove), len(wantNear))
+			}
+		}
+	})
+}
+
 func BenchmarkFineDots(b *testing.B) {
 	const rows = 2048
 	for _, dim := range []int{64, 1024} {

@@ -40,20 +40,59 @@ func filterFloatsVector(mask *Mask, left []float32, order *[Group]uint16, right 
 	return true
 }
 
-func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair) bool {
+// bitOffsets holds each bit's distance from the first pair of a [Hit].
+var bitOffsets = func() (offsets [64]Pair) {
+	for bit := range uint16(len(offsets)) {
+		offsets[bit] = Pair{bit / Group, bit % Group}
+	}
+	return offsets
+}()
+
+// pairsPerCall bounds the pairs of one call of a routine that spends a few cycles on each.
+const pairsPerCall = 1 << 14
+
+func takeLowestBitsVector(pairs []Pair, hits []Hit) (kept int, done bool) {
 	if !useAVX2() {
-		return false
+		return 0, false
 	}
-	const codesAhead = 1024
+	for i := 0; i < len(hits); i += pairsPerCall {
+		n := takeLowestBits(&pairs[i].A, &hits[i].Bits, min(pairsPerCall, len(hits)-i), &bitOffsets[0].A)
+		kept += copy(hits[kept:], hits[i:i+n])
+	}
+	return kept, true
+}
+
+// inFours covers as many pairs as it can with rounds of four, passing the first pair and
+// the number of rounds of each piece, and returns how many it covered.
+func inFours(pairs, perPiece int, piece func(first, rounds int)) int {
+	if !useAVX2() {
+		return 0
+	}
+	total, step := pairs/4, perPiece/4+1
+	for done := 0; done < total; done += step {
+		piece(4*done, min(step, total-done))
+	}
+	return 4 * total
+}
+
+func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair) int {
+	const lookAhead = 32
 	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
-	piece := max(1, termsPerCall/8/(rowLen+64))
-	ahead := min(1+codesAhead/rowLen, len(pairs))
-	last := len(pairs) - ahead
-	for i := 0; i < last; i += piece {
-		fineDots(&dots[i], &left[0], &right[0], &pairs[i].A, min(piece, last-i), 2*rowLen, ahead)
+	perPiece, done := termsPerCall/8/(rowLen+64), 0
+	for _, ahead := range [...]int{lookAhead, 0} {
+		covered := inFours(max(0, len(pairs)-done-ahead), perPiece, func(i, rounds int) {
+			fineDots(&dots[done+i], &left[0], &right[0], &pairs[done+i].A, rounds, 2*rowLen, ahead)
+		})
+		done += covered
 	}
-	if ahead > 0 {
-		fineDots(&dots[last], &left[0], &right[0], &pairs[last].A, ahead, 2*rowLen, 0)
-	}
-	return true
+	return done
+}
+
+func settleVector(above, near, pairs []Pair, dots []int32, left, right []FineBounds, threshold float64) (done, aboves, nears int) {
+	done = inFours(len(pairs), pairsPerCall, func(i, rounds int) {
+		a, n := settle(&above[aboves].A, &near[nears].A, &pairs[i].A, &dots[i], rounds,
+			&left[0].Inverse, &right[0].Inverse, &setBits[0][0], threshold)
+		aboves, nears = aboves+a, nears+n
+	})
+	return done, aboves, nears
 }

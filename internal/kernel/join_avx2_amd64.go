@@ -17,7 +17,13 @@ func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *
 func filterFloats(mask *uint64, left *float32, order *uint16, right *float32, dim int, tiles int, cut float32)
 
 //go:noescape
-func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, count int, rowBytes int, ahead int)
+func takeLowestBits(pairs *uint16, hits *uint64, count int, offsets *uint16) int
+
+//go:noescape
+func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
+
+//go:noescape
+func settle(above *uint16, near *uint16, pairs *uint16, dots *int32, rounds int, left *float64, right *float64, setBits *uint8, threshold float64) (int, int)
 
 //go:noescape
 func nearBoxes(out *uint32, setBits *uint8, list *uint32, count int, dim int, level *float32, u *float32, scale float32, limit float32) int

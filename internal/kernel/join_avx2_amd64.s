@@ -625,58 +625,211 @@ high:
 	VZEROUPPER
 	RET
 
-// func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, count int, rowBytes int, ahead int)
+// func takeLowestBits(pairs *uint16, hits *uint64, count int, offsets *uint16) int
+// Requires: BMI, CMOV
+TEXT ·takeLowestBits(SB), $128-40
+	MOVQ pairs+0(FP), AX
+	MOVQ hits+8(FP), CX
+	MOVQ hits+8(FP), DX
+	MOVQ offsets+24(FP), BX
+	MOVQ count+16(FP), SI
+
+hit:
+	MOVQ    (CX), DI
+	MOVL    8(CX), R8
+	MOVQ    R8, 8(DX)
+	TZCNTQ  DI, R9
+	ADDL    (BX)(R9*4), R8
+	MOVL    R8, (AX)
+	LEAQ    -1(DI), R9
+	ANDQ    R9, DI
+	MOVQ    DI, (DX)
+	LEAQ    16(DX), R9
+	CMOVQNE R9, DX
+	ADDQ    $+16, CX
+	ADDQ    $+4, AX
+	DECQ    SI
+	JNZ     hit
+	SUBQ    hits+8(FP), DX
+	SHRQ    $0x04, DX
+	MOVQ    DX, ret+32(FP)
+	RET
+
+// func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·fineDots(SB), $128-56
 	MOVQ dots+0(FP), AX
 	MOVQ pairs+24(FP), CX
 	MOVQ rowBytes+40(FP), DX
-	MOVQ ahead+48(FP), BX
-	MOVQ left+8(FP), SI
-	MOVQ right+16(FP), DI
-	MOVQ count+32(FP), R8
+	MOVQ rounds+32(FP), BX
 
-pair:
-	MOVWQZX (CX), R9
-	IMULQ   DX, R9
-	ADDQ    SI, R9
-	MOVWQZX 2(CX), R10
-	IMULQ   DX, R10
-	ADDQ    DI, R10
-	MOVWQZX (CX)(BX*4), R11
-	IMULQ   DX, R11
-	ADDQ    SI, R11
-	MOVWQZX 2(CX)(BX*4), R12
-	IMULQ   DX, R12
-	ADDQ    DI, R12
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	XORQ    R13, R13
+round:
+	MOVQ       ahead+48(FP), SI
+	MOVWQZX    2(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    6(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    10(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    14(CX)(SI*4), SI
+	IMULQ      DX, SI
+	ADDQ       right+16(FP), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	MOVWQZX    (CX), SI
+	IMULQ      DX, SI
+	ADDQ       left+8(FP), SI
+	MOVWQZX    2(CX), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	MOVWQZX    4(CX), R8
+	IMULQ      DX, R8
+	ADDQ       left+8(FP), R8
+	MOVWQZX    6(CX), R9
+	IMULQ      DX, R9
+	ADDQ       right+16(FP), R9
+	MOVWQZX    8(CX), R10
+	IMULQ      DX, R10
+	ADDQ       left+8(FP), R10
+	MOVWQZX    10(CX), R11
+	IMULQ      DX, R11
+	ADDQ       right+16(FP), R11
+	MOVWQZX    12(CX), R12
+	IMULQ      DX, R12
+	ADDQ       left+8(FP), R12
+	MOVWQZX    14(CX), R13
+	IMULQ      DX, R13
+	ADDQ       right+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	XORQ       R14, R14
 
 line:
-	PREFETCHT0   (R11)(R13*1)
-	PREFETCHT0   (R12)(R13*1)
-	VMOVUPS      (R9)(R13*1), Y2
-	VMOVUPS      32(R9)(R13*1), Y3
-	VPMADDWD     (R10)(R13*1), Y2, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     32(R10)(R13*1), Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	ADDQ         $+64, R13
-	CMPQ         R13, DX
+	VMOVUPS      (SI)(R14*1), Y4
+	VMOVUPS      32(SI)(R14*1), Y5
+	VPMADDWD     (DI)(R14*1), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VPMADDWD     32(DI)(R14*1), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VMOVUPS      (R8)(R14*1), Y4
+	VMOVUPS      32(R8)(R14*1), Y5
+	VPMADDWD     (R9)(R14*1), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VPMADDWD     32(R9)(R14*1), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      (R10)(R14*1), Y4
+	VMOVUPS      32(R10)(R14*1), Y5
+	VPMADDWD     (R11)(R14*1), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     32(R11)(R14*1), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VMOVUPS      (R12)(R14*1), Y4
+	VMOVUPS      32(R12)(R14*1), Y5
+	VPMADDWD     (R13)(R14*1), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDWD     32(R13)(R14*1), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         $+64, R14
+	CMPQ         R14, DX
 	JB           line
-	VPADDD       Y1, Y0, Y0
+	VPHADDD      Y1, Y0, Y0
+	VPHADDD      Y3, Y2, Y2
+	VPHADDD      Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
-	VPADDD       X1, X0, X0
-	VPSHUFD      $0x0e, X0, X1
-	VPADDD       X1, X0, X0
-	VPSHUFD      $0x01, X0, X1
-	VPADDD       X1, X0, X0
-	VMOVD        X0, (AX)
-	ADDQ         $+4, AX
-	ADDQ         $+4, CX
-	DECQ         R8
-	JNZ          pair
+	VPADDD       X0, X1, X1
+	VMOVDQU      X1, (AX)
+	ADDQ         $+16, AX
+	ADDQ         $+16, CX
+	DECQ         BX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func settle(above *uint16, near *uint16, pairs *uint16, dots *int32, rounds int, left *float64, right *float64, setBits *uint8, threshold float64) (int, int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·settle(SB), $128-88
+	MOVQ         pairs+16(FP), AX
+	MOVQ         dots+24(FP), CX
+	MOVQ         setBits+56(FP), DX
+	VBROADCASTSD threshold+64(FP), Y0
+	MOVQ         left+40(FP), BX
+	MOVQ         right+48(FP), SI
+	MOVQ         above+0(FP), DI
+	MOVQ         near+8(FP), R8
+	XORQ         R9, R9
+	XORQ         R10, R10
+	VPCMPEQD     Y0, Y0, Y1
+	VPSRLQ       $0x01, Y1, Y1
+	MOVQ         rounds+32(FP), R11
+
+round:
+	MOVWQZX        (AX), R12
+	ADDQ           R12, R12
+	VBROADCASTF128 (BX)(R12*8), Y2
+	MOVWQZX        8(AX), R12
+	ADDQ           R12, R12
+	VINSERTF128    $0x01, (BX)(R12*8), Y2, Y2
+	MOVWQZX        4(AX), R12
+	ADDQ           R12, R12
+	VBROADCASTF128 (BX)(R12*8), Y3
+	MOVWQZX        12(AX), R12
+	ADDQ           R12, R12
+	VINSERTF128    $0x01, (BX)(R12*8), Y3, Y3
+	VUNPCKLPD      Y3, Y2, Y4
+	VUNPCKHPD      Y3, Y2, Y2
+	MOVWQZX        2(AX), R12
+	ADDQ           R12, R12
+	VBROADCASTF128 (SI)(R12*8), Y3
+	MOVWQZX        10(AX), R12
+	ADDQ           R12, R12
+	VINSERTF128    $0x01, (SI)(R12*8), Y3, Y3
+	MOVWQZX        6(AX), R12
+	ADDQ           R12, R12
+	VBROADCASTF128 (SI)(R12*8), Y5
+	MOVWQZX        14(AX), R12
+	ADDQ           R12, R12
+	VINSERTF128    $0x01, (SI)(R12*8), Y5, Y5
+	VUNPCKLPD      Y5, Y3, Y6
+	VUNPCKHPD      Y5, Y3, Y3
+	VMULPD         Y6, Y4, Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y3, Y2, Y2
+	VCVTDQ2PD      (CX), Y3
+	VSUBPD         Y4, Y3, Y3
+	VCMPPD         $0x1e, Y2, Y3, Y4
+	VMOVMSKPD      Y4, R12
+	VPMOVZXBD      (DX)(R12*8), X4
+	VMOVUPS        (AX), X5
+	VPERMILPS      X4, X5, X5
+	VMOVUPS        X5, (DI)(R9*4)
+	POPCNTQ        R12, R12
+	ADDQ           R12, R9
+	VANDPD         Y1, Y3, Y3
+	VCMPPD         $0x12, Y2, Y3, Y2
+	VMOVMSKPD      Y2, R12
+	VPMOVZXBD      (DX)(R12*8), X2
+	VMOVUPS        (AX), X3
+	VPERMILPS      X2, X3, X3
+	VMOVUPS        X3, (R8)(R10*4)
+	POPCNTQ        R12, R12
+	ADDQ           R12, R10
+	ADDQ           $+16, CX
+	ADDQ           $+16, AX
+	DECQ           R11
+	JNZ            round
+	MOVQ           R9, ret+72(FP)
+	MOVQ           R10, ret1+80(FP)
 	VZEROUPPER
 	RET
 

@@ -8,7 +8,13 @@ func (Layout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int16, _ bool) (int
 
 func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
 
-func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) bool { return false }
+func takeLowestBitsVector([]Pair, []Hit) (int, bool) { return 0, false }
+
+func fineDotsVector(_ []int32, _, _ []int16, _ int, _ []Pair) int { return 0 }
+
+func settleVector(_, _, _ []Pair, _ []int32, _, _ []FineBounds, _ float64) (int, int, int) {
+	return 0, 0, 0
+}
 
 func nearBoxesVector(_ []uint32, _ []float32, _ []uint32, _ []float32, _, _ float32) (int, bool) {
 	return 0, false

@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/geospec/geospec/internal/kernel"
@@ -19,7 +17,7 @@ func (s *sweep) listCandidates() {
 	for hits := s.hits; len(hits) > 0; {
 		from := len(s.candidates)
 		s.candidates = slices.Grow(s.candidates, len(hits))[:from+len(hits)]
-		hits = takeLowestBits(s.candidates[from:], hits)
+		hits = kernel.TakeLowestBits(s.candidates[from:], hits)
 	}
 	if rows, cols, self := len(s.a.bounds), len(s.b.bounds), s.a == s.b; self || (rows|cols)%kernel.Group != 0 {
 		s.candidates = slices.DeleteFunc(s.candidates, func(p kernel.Pair) bool {
@@ -27,23 +25,8 @@ func (s *sweep) listCandidates() {
 		})
 	}
 	if s.dim >= longRow {
-		copy(s.candidates, s.sortByB(s.candidates))
+		s.candidates, s.spare = s.sortByB(s.candidates), s.candidates
 	}
-}
-
-// takeLowestBits moves one bit from every hit to pairs, and returns the hits that have
-// more. Most have one bit and a few have several, which no branch predictor can follow.
-func takeLowestBits(pairs []kernel.Pair, hits []kernel.Hit) []kernel.Hit {
-	pairs, kept := pairs[:len(hits)], 0
-	for i := range hits {
-		word, first := hits[i].Bits, hits[i].First
-		bit := uint16(bits.TrailingZeros64(word))
-		pairs[i] = kernel.Pair{A: first.A + bit/kernel.Group, B: first.B + bit%kernel.Group}
-		word &= word - 1
-		hits[kept] = kernel.Hit{Bits: word, First: first}
-		kept += oneIf(word != 0)
-	}
-	return hits[:kept]
 }
 
 // recheck adds the candidates that reach the threshold to s.found. The dot product
@@ -53,39 +36,43 @@ func (s *sweep) recheck() {
 	s.dots = resized(s.dots, len(candidates))
 	kernel.FineDots(s.dots, a.fine, b.fine, s.dim, candidates)
 
-	from, dots := len(s.found), s.dots
-	s.found = slices.Grow(s.found, len(candidates))
-	for len(candidates) > 0 {
-		settled, edges := settle(candidates, dots, a.bounds, b.bounds, s.threshold)
-		s.found = append(s.found, candidates[:edges]...)
-		if settled == len(candidates) {
-			break
-		}
-		if p := candidates[settled]; Dot(a.row(a.order[p.A]), b.row(b.order[p.B])) >= s.threshold {
-			s.found = append(s.found, p)
-		}
-		candidates, dots = candidates[settled+1:], dots[settled+1:]
-	}
-	found, rowsA, rowsB := s.found[from:], a.order, b.order
-	for i, p := range found {
+	from := len(s.found)
+	s.found, s.spare = slices.Grow(s.found, len(candidates)), resized(s.spare, len(candidates))
+	found := s.found[from:cap(s.found)]
+	edges, unsure := kernel.Settle(found, s.spare, candidates, s.dots, a.bounds, b.bounds, s.threshold)
+	rowsA, rowsB := a.order, b.order
+	for i, p := range found[:edges] {
 		found[i] = kernel.Pair{A: rowsA[p.A], B: rowsB[p.B]}
 	}
+	for some := range slices.Chunk(s.spare[:unsure], dotsAtOnce) {
+		var x, y [dotsAtOnce][]float32
+		for i := range dotsAtOnce {
+			p := some[min(i, len(some)-1)]
+			x[i], y[i] = a.row(rowsA[p.A]), b.row(rowsB[p.B])
+		}
+		dots := severalDots(&x, &y)
+		for i, p := range some {
+			found[edges] = kernel.Pair{A: rowsA[p.A], B: rowsB[p.B]}
+			edges += oneIf(dots[i] >= s.threshold)
+		}
+	}
+	s.found = s.found[:from+edges]
 }
 
-// settle decides the pairs up to the first that lies within its margin, and moves the
-// edges among them to the front. It calls nothing, so that its state stays in registers.
-func settle(pairs []kernel.Pair, dots []int32, a, b []fineBounds, threshold float64) (settled, edges int) {
-	dots = dots[:len(pairs)]
-	for i, p := range pairs {
-		x, y := &a[p.A], &b[p.B]
-		excess := float64(dots[i]) - threshold*(x.inverse*y.inverse)
-		if math.Abs(excess) <= x.margin+y.margin {
-			return i, edges
-		}
-		pairs[edges] = p
-		edges += oneIf(excess > 0)
+const dotsAtOnce = 3
+
+// severalDots returns the [Dot] of each pair of rows. One sum alone would wait on each
+// addition.
+func severalDots(x, y *[dotsAtOnce][]float32) [dotsAtOnce]float64 {
+	n := len(x[0])
+	x0, x1, x2, y0, y1, y2 := x[0], x[1][:n], x[2][:n], y[0][:n], y[1][:n], y[2][:n]
+	var s0, s1, s2 float64
+	for k, v := range x0 {
+		s0 += float64(v) * float64(y0[k])
+		s1 += float64(x1[k]) * float64(y1[k])
+		s2 += float64(x2[k]) * float64(y2[k])
 	}
-	return len(pairs), edges
+	return [dotsAtOnce]float64{s0, s1, s2}
 }
 
 // fineMargin returns one row's share of the margin of the recheck, given the norm

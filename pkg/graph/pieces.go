@@ -39,28 +39,42 @@ func Assemble(first, count int, pieces []Piece) CSR {
 	// Row i's cursor is offsets[i+1], which ends up at the start of row i+1.
 	offsets := make([]int, count+2)
 	for _, s := range sides {
-		for _, p := range s.pairs {
-			row, _ := p.oriented(s.direct == 1)
-			offsets[row+2]++
-		}
+		countRows(offsets[2:], s.pairs, s.direct == 1)
 	}
 	for i := 2; i < len(offsets); i++ {
 		offsets[i] += offsets[i-1]
 	}
 	cols := make([]uint32, offsets[count+1])
 	for _, s := range sides {
-		for _, p := range s.pairs {
-			row, col := p.oriented(s.direct == 1)
-			cols[offsets[row+1]] = uint32(s.other + col)
-			offsets[row+1]++
-		}
+		placeColumns(cols, offsets[1:], s.pairs, s.direct == 1, uint32(s.other))
 	}
 	return CSR{First: first, Offsets: offsets[:count+1], Cols: cols}
 }
 
-func (p Pair) oriented(direct bool) (row, col int) {
+// countRows counts the pairs by A if direct, and otherwise by B.
+func countRows(counts []int, pairs []Pair, direct bool) {
 	if direct {
-		return int(p.A), int(p.B)
+		for _, p := range pairs {
+			counts[p.A]++
+		}
+		return
 	}
-	return int(p.B), int(p.A)
+	for _, p := range pairs {
+		counts[p.B]++
+	}
+}
+
+// placeColumns appends each pair's other end, counted from vertex other, to its row.
+func placeColumns(cols []uint32, cursors []int, pairs []Pair, direct bool, other uint32) {
+	if direct {
+		for _, p := range pairs {
+			at := cursors[p.A]
+			cols[at], cursors[p.A] = other+uint32(p.B), at+1
+		}
+		return
+	}
+	for _, p := range pairs {
+		at := cursors[p.B]
+		cols[at], cursors[p.B] = other+uint32(p.A), at+1
+	}
 }

@@ -33,15 +33,9 @@ type Strip struct {
 	rows        []float32
 	order       []uint16 // row numbers by place; the last repeats to fill its group
 	groups      []rowGroup
-	left, right []byte       // the 8-bit codes, packed for either side of the filter
-	fine        []int16      // the 16-bit codes, by place
-	bounds      []fineBounds // by place
-}
-
-// fineBounds holds what the recheck needs to know about a row's 16-bit codes.
-type fineBounds struct {
-	inverse float64 // 1/s
-	margin  float64 // see fineMargin
+	left, right []byte              // the 8-bit codes, packed for either side of the filter
+	fine        []int16             // the 16-bit codes, by place
+	bounds      []kernel.FineBounds // by place
 }
 
 // rowGroup holds what the filters' margins need to know about a group's rows.
@@ -73,7 +67,7 @@ func StripBytes(rows, dim int) int64 {
 	layout := codeLayout(dim)
 	groups := (rows + kernel.Group - 1) / kernel.Group
 	perGroup := layout.LeftBytes() + layout.RightBytes() + 2*kernel.Group + int(unsafe.Sizeof(rowGroup{}))
-	perRow := 4*dim + 2*kernel.FineLen(dim) + int(unsafe.Sizeof(fineBounds{}))
+	perRow := 4*dim + 2*kernel.FineLen(dim) + int(unsafe.Sizeof(kernel.FineBounds{}))
 	return int64(unsafe.Sizeof(Strip{})) + int64(rows)*int64(perRow) + int64(groups)*int64(perGroup)
 }
 
@@ -94,7 +88,7 @@ func (j *Join) Prepare(rows []float32) *Strip {
 		left:   make([]byte, groups*j.layout.LeftBytes()),
 		right:  make([]byte, groups*j.layout.RightBytes()),
 		fine:   make([]int16, n*kernel.FineLen(j.dim)),
-		bounds: make([]fineBounds, n),
+		bounds: make([]kernel.FineBounds, n),
 	}
 	q := quantizer{Strip: s, layout: j.layout, sizes: make([]rowSize, n)}
 	q.wide, q.codes = make([]float64, max((j.dim+kernel.Step-1)&^(kernel.Step-1), j.layout.Len())), make([]int8, j.layout.Len())
@@ -227,7 +221,7 @@ func (q *quantizer) quantizeGroup(g int) {
 		q.widen(row)
 		place, inverse := g*kernel.Group+i, 1/q.sizes[row].fineScale
 		errorNorm := quantizeRow(q.fine[place*kernel.FineLen(q.dim):], q.wide[:q.dim], inverse)
-		q.bounds[place] = fineBounds{inverse, fineMargin(q.dim, errorNorm)}
+		q.bounds[place] = kernel.FineBounds{Inverse: inverse, Margin: fineMargin(q.dim, errorNorm)}
 		if layout.Chunks > 0 {
 			mix(q.wide)
 			group.codedError = max(group.codedError, quantizeRow(q.codes, q.wide, group.inverse))

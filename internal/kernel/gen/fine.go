@@ -6,47 +6,136 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// fineDots takes a cache line of each row at a time, and prefetches the rows of the pair
-// that comes ahead pairs later, which must exist.
+const pairsAtOnce = 4
+
+// takeLowestBits looks up each bit's offset from the hit's first pair.
+func takeLowestBits() {
+	begin("takeLowestBits", "(pairs *uint16, hits *uint64, count int, offsets *uint16) int")
+	pairs, from, to, offsets := arg("pairs"), arg("hits"), arg("hits"), arg("offsets")
+	repeat("hit", arg("count"), func() {
+		word, first, scratch := build.GP64(), build.GP64(), build.GP64()
+		build.MOVQ(at(from, 0), word)
+		build.MOVL(at(from, 8), first.As32())
+		build.MOVQ(first, at(to, 8))
+		build.TZCNTQ(word, scratch)
+		build.ADDL(indexed(offsets, scratch, 4, 0), first.As32())
+		build.MOVL(first.As32(), at(pairs, 0))
+		build.LEAQ(at(word, -1), scratch)
+		build.ANDQ(scratch, word)
+		build.MOVQ(word, at(to, 0))
+		build.LEAQ(at(to, hitBytes), scratch)
+		build.CMOVQNE(scratch, to)
+		advance(from, hitBytes)
+		advance(pairs, 4)
+	})
+	build.SUBQ(address("hits"), to)
+	build.SHRQ(operand.U8(4), to)
+	build.Store(to, build.ReturnIndex(0))
+	build.RET()
+}
+
+// fineDots takes a cache line of each row of four pairs at a time. It prefetches the
+// start of the rows of the four that come ahead pairs later, which must exist.
 func fineDots() {
-	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, count, rowBytes, ahead int)")
-	dots, pairs, rowBytes, ahead := arg("dots"), arg("pairs"), arg("rowBytes"), arg("ahead")
-	left, right := arg("left"), arg("right")
-	row := func(number operand.Mem, base reg.Register) reg.Register {
-		r := build.GP64()
-		build.MOVWQZX(number, r)
-		build.IMULQ(rowBytes, r)
-		build.ADDQ(base, r)
-		return r
-	}
-
-	repeat("pair", arg("count"), func() {
-		x, y := row(at(pairs, 0), left), row(at(pairs, 2), right)
-		nextX, nextY := row(indexed(pairs, ahead, 4, 0), left), row(indexed(pairs, ahead, 4, 2), right)
-
-		sums, offset := zeros(2), zero()
+	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes, ahead int)")
+	dots, pairs, rowBytes := arg("dots"), arg("pairs"), arg("rowBytes")
+	repeat("round", arg("rounds"), func() {
+		row := func(pairs operand.Mem, i int) reg.Register {
+			r := build.GP64()
+			build.MOVWQZX(pairs.Offset(2*i), r)
+			build.IMULQ(rowBytes, r)
+			build.ADDQ(address([]string{"left", "right"}[i%2]), r)
+			return r
+		}
+		ahead := arg("ahead")
+		for i := range 2 * pairsAtOnce {
+			later := row(indexed(pairs, ahead, 4, 0), i)
+			build.PREFETCHT0(at(later, 0))
+			build.PREFETCHT0(at(later, line))
+		}
+		var rows [2 * pairsAtOnce]reg.Register
+		for i := range rows {
+			rows[i] = row(at(pairs, 0), i)
+		}
+		sums, offset := zeros(pairsAtOnce), zero()
 		build.Label("line")
-		build.PREFETCHT0(indexed(nextX, offset, 1, 0))
-		build.PREFETCHT0(indexed(nextY, offset, 1, 0))
-		for h, v := range load(indexed(x, offset, 1, 0), 2) {
-			build.VPMADDWD(indexed(y, offset, 1, h*vector), v, v)
-			build.VPADDD(v, sums[h], sums[h])
+		for i, sum := range sums {
+			for h, v := range load(indexed(rows[2*i], offset, 1, 0), 2) {
+				build.VPMADDWD(indexed(rows[2*i+1], offset, 1, h*vector), v, v)
+				build.VPADDD(v, sum, sum)
+			}
 		}
 		advance(offset, line)
 		build.CMPQ(offset, rowBytes)
 		build.JB(operand.LabelRef("line"))
 
-		build.VPADDD(sums[1], sums[0], sums[0])
-		sum, upper := sums[0].AsX(), build.XMM()
+		build.VPHADDD(sums[1], sums[0], sums[0])
+		build.VPHADDD(sums[3], sums[2], sums[2])
+		build.VPHADDD(sums[2], sums[0], sums[0])
+		upper := build.XMM()
 		build.VEXTRACTI128(operand.U8(1), sums[0], upper)
-		build.VPADDD(upper, sum, sum)
-		for _, shuffle := range []uint8{0b1110, 0b01} {
-			build.VPSHUFD(operand.U8(shuffle), sum, upper)
-			build.VPADDD(upper, sum, sum)
-		}
-		build.VMOVD(sum, at(dots, 0))
-		advance(dots, 4)
-		advance(pairs, 4)
+		build.VPADDD(sums[0].AsX(), upper, upper)
+		build.VMOVDQU(upper, at(dots, 0))
+		advance(dots, 4*pairsAtOnce)
+		advance(pairs, 4*pairsAtOnce)
 	})
+	end()
+}
+
+// settle decides four pairs at a time, and moves those of each list to its front.
+func settle() {
+	const greater, lessOrEqual = 0x1e, 0x12
+	begin("settle", "(above, near, pairs *uint16, dots *int32, rounds int, left, right *float64, setBits *uint8, threshold float64) (int, int)")
+	pairs, dots, table, threshold := arg("pairs"), arg("dots"), arg("setBits"), broadcast(address("threshold"))
+	sides := []reg.Register{arg("left"), arg("right")}
+	lists, used := []reg.Register{arg("above"), arg("near")}, []reg.Register{zero(), zero()}
+	magnitude := build.YMM()
+	build.VPCMPEQD(threshold, threshold, magnitude)
+	build.VPSRLQ(operand.U8(1), magnitude, magnitude)
+	repeat("round", arg("rounds"), func() {
+		var inverses, margins [2]reg.VecVirtual
+		for side, bounds := range sides {
+			bound := func(pair int) operand.Mem {
+				row := build.GP64()
+				build.MOVWQZX(at(pairs, 4*pair+2*side), row)
+				build.ADDQ(row, row)
+				return indexed(bounds, row, 8, 0)
+			}
+			halves := []reg.VecVirtual{build.YMM(), build.YMM()}
+			for i, half := range halves {
+				build.VBROADCASTF128(bound(i), half)
+				build.VINSERTF128(operand.U8(1), bound(i+2), half, half)
+			}
+			inverses[side], margins[side] = build.YMM(), build.YMM()
+			build.VUNPCKLPD(halves[1], halves[0], inverses[side])
+			build.VUNPCKHPD(halves[1], halves[0], margins[side])
+		}
+		target, margin, excess := inverses[0], margins[0], build.YMM()
+		build.VMULPD(inverses[1], target, target)
+		build.VMULPD(threshold, target, target)
+		build.VADDPD(margins[1], margin, margin)
+		build.VCVTDQ2PD(at(dots, 0), excess)
+		build.VSUBPD(target, excess, excess)
+		for i, test := range []uint8{greater, lessOrEqual} {
+			chosen, lanes, mask := build.YMM(), build.XMM(), build.GP64()
+			build.VCMPPD(operand.U8(test), margin, excess, chosen)
+			build.VMOVMSKPD(chosen, mask.As32())
+			build.VPMOVZXBD(indexed(table, mask, 8, 0), lanes)
+			moved := build.XMM()
+			build.VMOVUPS(at(pairs, 0), moved)
+			build.VPERMILPS(lanes, moved, moved)
+			build.VMOVUPS(moved, indexed(lists[i], used[i], 4, 0))
+			build.POPCNTQ(mask, mask)
+			build.ADDQ(mask, used[i])
+			if i == 0 {
+				build.VANDPD(magnitude, excess, excess)
+			}
+		}
+		advance(dots, 4*pairsAtOnce)
+		advance(pairs, 4*pairsAtOnce)
+	})
+	for i, n := range used {
+		build.Store(n, build.ReturnIndex(i))
+	}
 	end()
 }

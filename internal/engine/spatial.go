@@ -41,7 +41,7 @@ func SearchRows(rows, owned, threads int) int {
 // A threshold that is not positive joins a fixed share of all pairs, since among any
 // d+2 rows some two have a dot product of at least 0.
 func (e *Engine) indexPays(ctx context.Context, spec JoinSpec) (bool, error) {
-	const runs, leastRun, mostRun, share = 64, 128, 2048, 16
+	const runs, leastRun, mostRun, share = 64, 128, 8192, 16
 	n, dim := e.Rows(), spec.Vectors.Dim()
 	if !MayIndex(n, dim) || !(spec.Threshold > 0) {
 		return false, nil

@@ -7,7 +7,8 @@
 //
 // The join's kernels work on rows quantized to 8 bits ([Layout]) or 16 bits
 // ([FineDots]), and in float32 ([FilterFloats]). Their integer results are exact;
-// the margins that relate them to the real rows belong to the caller.
+// the margins that relate them to the real rows belong to the caller. A spatial
+// search uses [NearBoxes], [ReachingRows] and [SortDistinct].
 //
 // Each function defines the order of its roundings, and every [Tier] follows
 // it, so the tier never changes a bit of a result, NaN payloads aside. A

@@ -665,9 +665,19 @@ TEXT ·fineDots(SB), $128-56
 
 round:
 	MOVQ       ahead+48(FP), SI
+	MOVWQZX    (CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
 	MOVWQZX    2(CX)(SI*4), DI
 	IMULQ      DX, DI
 	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    4(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
 	PREFETCHT0 (DI)
 	PREFETCHT0 64(DI)
 	MOVWQZX    6(CX)(SI*4), DI
@@ -675,9 +685,19 @@ round:
 	ADDQ       right+16(FP), DI
 	PREFETCHT0 (DI)
 	PREFETCHT0 64(DI)
+	MOVWQZX    8(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
 	MOVWQZX    10(CX)(SI*4), DI
 	IMULQ      DX, DI
 	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    12(CX)(SI*4), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
 	PREFETCHT0 (DI)
 	PREFETCHT0 64(DI)
 	MOVWQZX    14(CX)(SI*4), SI

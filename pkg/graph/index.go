@@ -147,18 +147,18 @@ func narrowed(v float64) float32 {
 
 // IndexPays reports whether searching an index is the faster way to join rows of which
 // these are a sample. A larger index leaves out a larger share of its rows, so a small
-// sample errs on the side of [Join].
+// sample errs on the side of [Join]. The answer is the same on every machine and tier.
 func IndexPays(index *Index, sample []float32, rows int, threshold float64) bool {
 	const queries = 512
-	search, asked := Search{Threshold: threshold}, 0.0
+	search, asked := Search{Threshold: threshold}, int64(0)
 	dim, sampled := index.dim, len(sample)/index.dim
 	for i := 0; i < sampled; i += 1 + sampled/queries {
 		search.neighbours(index, sample[i*dim:][:dim], uint32(i))
 		search.cols, asked = search.cols[:0], asked+1
 	}
-	// Nanoseconds for each row on a Zen 3 core. A visit often misses the cache. The part
-	// of the visits that only descends the tree does not grow with the rows.
-	descent := float64(len(index.levels) + 1)
-	visits := descent + max(0, float64(search.visits)/asked-descent)*float64(rows)/float64(sampled)
-	return 600+visits*(6+float64(dim)) < float64(rows)/2*(0.06+0.006*float64(dim))
+	// The visits that only descend the tree do not grow with the rows. The costs are in
+	// nanoseconds for each row on a Zen 3 core, and integers so that all machines agree.
+	d, descent := int64(dim), int64(len(index.levels)+1)
+	visits := descent + max(0, search.visits-descent*asked)*int64(rows)/int64(sampled)/asked
+	return 600+visits*(6+d) < int64(rows)*(10+d)*3/1000
 }

@@ -96,7 +96,7 @@ func runEnds(ends, cols []uint32) []uint32 {
 	if len(cols) == 0 {
 		return ends[:0]
 	}
-	ends = resized(ends, len(cols))
+	ends = resized(ends, int(cols[len(cols)-1]/PanelSize)+1)
 	n, previous := 0, cols[0]
 	for i, col := range cols {
 		ends[n] = uint32(i)

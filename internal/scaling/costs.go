@@ -15,6 +15,9 @@ type Costs struct {
 	Pair float64 `json:"pair"` // tested
 	Edge float64 `json:"edge"` // for each entry that is routed, sorted and stored
 
+	// Vector is for each of all n latent rows, which every worker makes or indexes for itself.
+	Vector float64 `json:"vector"`
+
 	Entry     float64 `json:"entry"`      // in a product
 	Visit     float64 `json:"visit"`      // of a row to a panel in which it has entries
 	RowColumn float64 `json:"row_column"` // the dense work on a row, for each column multiplied
@@ -40,7 +43,7 @@ func visits(n int, entries float64) float64 {
 
 // work is what the mean worker does, in the units of [Costs].
 type work struct {
-	pairs, edges           float64
+	pairs, edges, vectors  float64
 	entries, visits, bytes float64
 	rows, trips, fanout    float64
 }
@@ -48,7 +51,7 @@ type work struct {
 func (s Setup) work(m Measurement) work {
 	threads := float64(m.Threads)
 	w := work{
-		pairs: m.Pairs / threads, edges: m.Entries / threads,
+		pairs: m.Pairs / threads, edges: m.Entries / threads, vectors: float64(m.N) * float64(m.Workers) / threads,
 		entries: m.Products * m.Entries / threads, visits: m.Products * visits(m.N, m.Entries) / threads,
 		bytes: exchanged(m.N, m.Workers, m.Columns),
 		rows:  m.Columns * float64(m.N) / threads, trips: m.RoundTrips, fanout: m.RoundTrips * float64(m.Workers),
@@ -70,13 +73,13 @@ func Fit(s Setup, all []Measurement) Costs {
 		switch m.Series {
 		case Strong, Weak:
 			if m.allPairs() == quadratic {
-				building.add(m.GraphSeconds, w.pairs, w.edges)
+				building.add(m.GraphSeconds, w.pairs, w.edges, w.vectors)
 			}
 			products.add(m.ProductSeconds, w.entries, w.visits, w.bytes)
 			rest.add(m.restSeconds(), w.rows, w.trips, w.fanout)
 		case Bare:
 			if m.allPairs() && quadratic {
-				building.add(m.GraphSeconds, w.pairs, w.edges)
+				building.add(m.GraphSeconds, w.pairs, w.edges, w.vectors)
 			}
 		case Sparse: // the rest of its few steps is mostly touching fresh memory
 			products.add(m.ProductSeconds, w.entries, w.visits, w.bytes)
@@ -85,7 +88,7 @@ func Fit(s Setup, all []Measurement) Costs {
 		}
 	}
 	var c Costs
-	building.solve(&c.Pair, &c.Edge)
+	building.solve(&c.Pair, &c.Edge, &c.Vector)
 	products.solve(&c.Entry, &c.Visit, &c.Byte)
 	rest.solve(&c.RowColumn, &c.RoundTrip, &c.Fanout)
 	return c

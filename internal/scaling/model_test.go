@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	known = Costs{Pair: 4e-10, Edge: 3e-8, Entry: 1.5e-9, Visit: 9e-9, RowColumn: 4e-8, Byte: 8e-10, RoundTrip: 5e-4, Fanout: 4e-5}
+	known = Costs{Pair: 4e-10, Edge: 3e-8, Vector: 4e-7, Entry: 1.5e-9, Visit: 9e-9, RowColumn: 4e-8, Byte: 8e-10, RoundTrip: 5e-4, Fanout: 4e-5}
 	usual = Setup{N: 200_000, D: 32, Degree: 200, K: 32, Workers: []int{1, 2, 4}, Repeats: 3, Cores: 4}
 )
 
@@ -41,7 +41,7 @@ func (c imaginary) Run(_ context.Context, spec *geospecv1.JobSpec, workers int) 
 	r := &geospecv1.Result{
 		Graph: &geospecv1.Graph{Vertices: uint32(n)},
 		Timings: &geospecv1.Timings{
-			GraphSeconds: (pairs*known.Pair + n*degree*known.Edge) / w,
+			GraphSeconds: (pairs*known.Pair+n*degree*known.Edge)/w + n*known.Vector,
 			SolveSeconds: passes + 8*products*n*known.RowColumn/w + trips*(known.RoundTrip+w*known.Fanout),
 		},
 		Run: &geospecv1.Run{

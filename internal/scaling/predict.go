@@ -31,6 +31,7 @@ const (
 	Memory     Limit = "memory"
 	Pairs      Limit = "pairs"
 	Edges      Limit = "edges"
+	Vectors    Limit = "vectors"
 	Entries    Limit = "entries"
 	Rows       Limit = "rows"
 	Bytes      Limit = "bytes"
@@ -130,7 +131,8 @@ func (m model) parts(t Target, n, workers int) (building, solving []Part) {
 	onWire := func(bytes float64) float64 { return 8 * framing * bytes / t.Link }
 
 	routed := edgeBytes * job.Entries / float64(workers) * float64(workers-1) / float64(workers)
-	building = overlap(onWire(routed), math.Inf(1), Part{Pairs, c.Pair * w.pairs}, Part{Edges, c.Edge * w.edges})
+	building = overlap(onWire(routed), math.Inf(1),
+		Part{Pairs, c.Pair * w.pairs}, Part{Edges, c.Edge * w.edges}, Part{Vectors, c.Vector * w.vectors})
 	solving = overlap(onWire(exchanged(n, workers, job.Columns)), panels(n),
 		Part{Entries, c.Entry*w.entries + c.Visit*w.visits}, Part{Bytes, c.Byte * w.bytes})
 

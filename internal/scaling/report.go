@@ -110,7 +110,7 @@ func (r *Report) warn() {
 		}
 	}
 	if len(unseen) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("These costs did not show in the measurements, so the predictions take them as 0 and may be far too low: %s. "+
+		r.Warnings = append(r.Warnings, fmt.Sprintf("These costs did not show above the noise, so the predictions take them as 0 and may be too low: %s. "+
 			"Measure with a larger --n, more --repeats or more cores.", strings.Join(unseen, ", ")))
 	}
 }

@@ -69,6 +69,7 @@ func (c Costs) listed() []namedCost {
 	return []namedCost{
 		{"pair", "pair tested", c.Pair},
 		{"edge", "entry built", c.Edge},
+		{"vector", "latent row, on every worker", c.Vector},
 		{"entry", "entry in a product", c.Entry},
 		{"visit", "row and panel with entries, in a product", c.Visit},
 		{"byte", "byte received", c.Byte},

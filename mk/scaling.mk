@@ -11,4 +11,4 @@ bench-scaling: build
 		$(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends iproute2; }
 	@go test -c -o bin/bench-scaling ./test/scaling
 	@$(AS_ROOT) env PATH="$$PATH:/usr/sbin" bin/bench-scaling -test.run '^$$' -test.bench '$(SCALING)' -test.benchtime 1x \
-		-geospec "$(BIN)/geospec" $(SCALING_FLAGS) | grep -Ev '^(Benchmark|goos:|goarch:|pkg:|PASS$$)'
+		-geospec "$(BIN)/geospec" $(SCALING_FLAGS) | grep -Ev '^(Benchmark|goos:|goarch:|pkg:|cpu:|PASS$$)'

@@ -94,7 +94,10 @@ func (s Setup) jobs() (jobs []Job) {
 	for _, workers := range s.Workers[:2] {
 		jobs = append(jobs, Job{Sparse, max(s.N, min(sparseTimes*s.N, sparseRows)), workers})
 	}
-	return append(jobs, Job{Bare, min(s.N, bareRows*s.Workers[0]), s.Workers[0]})
+	// Two sizes tell what is quadratic from what is linear.
+	fewest := s.Workers[0]
+	n := min(s.N, bareRows*fewest)
+	return append(jobs, Job{Bare, n, fewest}, Job{Bare, max(n/4, graph.ShardSize(n)*fewest), fewest})
 }
 
 func (s Setup) spec(j Job) *geospecv1.JobSpec {

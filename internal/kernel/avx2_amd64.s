@@ -299,7 +299,7 @@ done:
 	RET
 
 // func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, MMX+
+// Requires: AVX, CMOV, MMX+
 TEXT ·product1(SB), $128-96
 	MOVQ y_base+0(FP), AX
 	MOVQ x+24(FP), CX
@@ -319,7 +319,76 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+16, BX
 	PREFETCHT0 512(SI)(R8*2)
+	MOVQ       R10, R12
+	SUBQ       R8, R12
+	CMPQ       R12, $0x20
+	JB         single
+	LEAQ       1(DI), R11
+	CMPQ       R11, runCount+40(FP)
+	JAE        single
+	MOVWQZX    4(DX)(DI*4), R13
+	CMPQ       R13, R9
+	JE         single
+	INCQ       DI
+	MOVWQZX    2(DX)(DI*4), R11
+	LEAQ       1(R8)(R11*1), R11
+	CMPQ       R11, R10
+	CMOVQHI    R10, R11
+	LEAQ       (SI)(R12*2), R14
 	VMOVSD     (AX)(R9*8), X0
+	VMOVSD     (AX)(R13*8), X1
+	PREFETCHT0 576(SI)(R8*2)
+	PREFETCHT0 640(SI)(R8*2)
+	PREFETCHT0 704(SI)(R8*2)
+	PREFETCHT0 768(SI)(R8*2)
+	PREFETCHT0 832(SI)(R8*2)
+	PREFETCHT0 896(SI)(R8*2)
+	PREFETCHT0 960(SI)(R8*2)
+	PREFETCHT0 1024(SI)(R8*2)
+	CMPQ       R8, R11
+	JAE        bothDone
+
+both:
+	MOVWQZX (SI)(R8*2), R15
+	VADDSD  (CX)(R15*8), X0, X0
+	MOVWQZX (R14)(R8*2), R15
+	VADDSD  (CX)(R15*8), X1, X1
+	INCQ    R8
+	CMPQ    R8, R11
+	JB      both
+
+bothDone:
+	CMPQ R8, R10
+	JAE  firstDone
+
+first:
+	MOVWQZX (SI)(R8*2), R15
+	VADDSD  (CX)(R15*8), X0, X0
+	INCQ    R8
+	CMPQ    R8, R10
+	JB      first
+
+firstDone:
+	LEAQ    (R11)(R12*1), R8
+	MOVWQZX 2(DX)(DI*4), R15
+	LEAQ    1(R10)(R15*1), R10
+	CMPQ    R8, R10
+	JAE     secondDone
+
+second:
+	MOVWQZX (SI)(R8*2), R15
+	VADDSD  (CX)(R15*8), X1, X1
+	INCQ    R8
+	CMPQ    R8, R10
+	JB      second
+
+secondDone:
+	VMOVSD X0, (AX)(R9*8)
+	VMOVSD X1, (AX)(R13*8)
+	JMP    next
+
+single:
+	VMOVSD (AX)(R9*8), X0
 
 entry:
 	MOVWQZX (SI)(R8*2), R11
@@ -328,11 +397,13 @@ entry:
 	CMPQ    R8, R10
 	JB      entry
 	VMOVSD  X0, (AX)(R9*8)
-	INCQ    DI
-	CMPQ    R8, $0x00004000
-	JAE     done
-	CMPQ    DI, runCount+40(FP)
-	JB      run
+
+next:
+	INCQ DI
+	CMPQ R8, $0x00004000
+	JAE  done
+	CMPQ DI, runCount+40(FP)
+	JB   run
 
 done:
 	MOVQ DI, runsDone+80(FP)

@@ -49,12 +49,18 @@ func product(width int, weighted bool) {
 	build.PREFETCHT0(indexed(cols, entry, 2, indexAhead))
 	switch width {
 	case 1:
+		if !weighted {
+			scalarPair(y, x, runs, cols, run, row, entry, stop)
+		}
 		scalarRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
 	case 8:
 		build.SHLQ(operand.U8(6), row)
 		wideRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
 	default:
 		narrowRun(width, y, row, x, cols, weights, entry, stop)
+	}
+	if width == 1 && !weighted {
+		build.Label("next")
 	}
 	build.INCQ(run)
 	build.CMPQ(entry, operand.U32(entriesPerCall))
@@ -77,6 +83,64 @@ func eachEntry(cols, entry, stop reg.Register, body func(col reg.Register)) {
 	build.INCQ(entry)
 	build.CMPQ(entry, stop)
 	build.JB(operand.LabelRef("entry"))
+}
+
+// scalarPair takes a long run and the one after it together, since each addition
+// waits for the last of its row. Otherwise it falls through.
+func scalarPair(y, x, runs, cols, run, row, entry, stop reg.Register) {
+	const long = 32
+	single, shared, length := operand.LabelRef("single"), build.GP64(), clone(stop)
+	build.SUBQ(entry, length)
+	build.CMPQ(length, operand.U8(long))
+	build.JB(single)
+	build.LEAQ(at(run, 1), shared)
+	build.CMPQ(shared, address("runCount"))
+	build.JAE(single)
+	other := build.GP64()
+	build.MOVWQZX(indexed(runs, run, 4, 4), other)
+	build.CMPQ(other, row)
+	build.JE(single)
+
+	build.INCQ(run)
+	build.MOVWQZX(indexed(runs, run, 4, 2), shared)
+	build.LEAQ(indexed(entry, shared, 1, 1), shared)
+	build.CMPQ(shared, stop)
+	build.CMOVQHI(stop, shared)
+	later, col := build.GP64(), build.GP64()
+	build.LEAQ(indexed(cols, length, 2, 0), later)
+	first, second := build.XMM(), build.XMM()
+	build.VMOVSD(indexed(y, row, 8, 0), first)
+	build.VMOVSD(indexed(y, other, 8, 0), second)
+	add := func(from, sum reg.Register) {
+		build.MOVWQZX(indexed(from, entry, 2, 0), col)
+		build.VADDSD(indexed(x, col, 8, 0), sum, sum)
+	}
+	until := func(label string, end reg.Register, body func()) {
+		build.CMPQ(entry, end)
+		build.JAE(operand.LabelRef(label + "Done"))
+		build.Label(label)
+		body()
+		build.INCQ(entry)
+		build.CMPQ(entry, end)
+		build.JB(operand.LabelRef(label))
+		build.Label(label + "Done")
+	}
+	for ahead := indexAhead + line; ahead < 2*indexAhead+line; ahead += line {
+		build.PREFETCHT0(indexed(cols, entry, 2, ahead))
+	}
+	until("both", shared, func() {
+		add(cols, first)
+		add(later, second)
+	})
+	until("first", stop, func() { add(cols, first) })
+	build.LEAQ(indexed(shared, length, 1, 0), entry)
+	build.MOVWQZX(indexed(runs, run, 4, 2), col)
+	build.LEAQ(indexed(stop, col, 1, 1), stop)
+	until("second", stop, func() { add(cols, second) })
+	build.VMOVSD(first, indexed(y, row, 8, 0))
+	build.VMOVSD(second, indexed(y, other, 8, 0))
+	build.JMP(operand.LabelRef("next"))
+	build.Label("single")
 }
 
 func scalarRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {

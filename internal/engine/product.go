@@ -136,6 +136,7 @@ type stop[T any] struct {
 // lap shows each owned shard every panel of an operand, of which own has this
 // engine's rows. A visit gets up to abreast stops, which each shard must take in order.
 func lap[T float32 | float64](e *Engine, own []T, width, abreast int, buffers *panelBuffers[T], visit func([]stop[T]) error) error {
+	defer e.inPasses.add(time.Now())
 	x := operand[T]{e, own, width, buffers}
 	receive := func() error { return x.receive(abreast, visit) }
 	if e.Layout.Engines == 1 {

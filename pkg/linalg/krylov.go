@@ -101,7 +101,7 @@ func (k *krylov) ritz() (*ritzPairs, error) {
 		return nil, err
 	}
 	k.norm = max(k.norm, -values[0], values[m-1])
-	pairs := &ritzPairs{values: values, vectors: vectors, estimates: make([]float64, m), width: k.width}
+	pairs := &ritzPairs{values: values, vectors: vectors, estimates: make([]float64, m), width: k.width, norm: k.norm}
 	if k.coupling != nil {
 		// ‖Bv − θv‖ = ‖coupling·Eᵀs‖ for v = basis·s.
 		tails := times(k.coupling, view(vectors, m-k.width, m, 0, m))

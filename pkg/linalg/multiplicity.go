@@ -8,7 +8,7 @@ import "math"
 // nothing.
 
 const (
-	// Values within this many tolerances may be copies of one eigenvalue.
+	// Values within this many residuals, or tolerances, may be copies of one eigenvalue.
 	clusterWidth = 100
 
 	// Locking drops the residuals from the Lanczos relation, and later Ritz
@@ -24,11 +24,12 @@ const (
 // crowded returns the selected values that appear a block's width of times and
 // of which one more copy would displace another value.
 func (sel selection) crowded(tolerance float64) []float64 {
-	values := sel.wantedValues()
+	// The estimates of locked vectors leave out the residuals that were dropped.
+	values, near := sel.wantedValues(), clusterWidth*sel.blur(max(sel.worst(), lockShare*tolerance), tolerance)
 	var found []float64
 	for i := 0; i+sel.width <= len(values); i++ {
 		high, low := values[i], values[i+sel.width-1]
-		if high-low > clusterWidth*tolerance {
+		if high-low > near {
 			continue
 		}
 		var displaces bool

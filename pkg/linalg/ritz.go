@@ -12,6 +12,13 @@ type ritzPairs struct {
 	vectors   *mat.Dense
 	estimates []float64 // of the residual norms
 	width     int       // of the blocks that they came from
+	norm      float64
+}
+
+// blur returns the distance within which values with these residuals may be the same.
+// Residuals are often far below a loose tolerance, and then tell more values apart.
+func (p *ritzPairs) blur(residual, tolerance float64) float64 {
+	return min(tolerance, residual+DefaultTolerance*p.norm)
 }
 
 // selection is a set of Ritz pairs: so many from each end of the spectrum.
@@ -21,9 +28,9 @@ type selection struct {
 	top, bottom int
 }
 
-// choose selects count pairs. Magnitudes within slack are a tie, which goes to
-// the positive value.
-func (p *ritzPairs) choose(which Which, count int, slack float64) selection {
+// choose selects count pairs. Magnitudes that cannot be told apart are a tie, which
+// goes to the positive value.
+func (p *ritzPairs) choose(which Which, count int, tolerance float64) selection {
 	sel := selection{ritzPairs: p, which: which}
 	switch which {
 	case Largest:
@@ -34,7 +41,8 @@ func (p *ritzPairs) choose(which Which, count int, slack float64) selection {
 		sel.top, sel.bottom = count-count/2, count/2
 	case Magnitude:
 		for range count {
-			if p.values[len(p.values)-1-sel.top]+slack >= -p.values[sel.bottom] {
+			high, low := len(p.values)-1-sel.top, sel.bottom
+			if p.values[high]+p.blur(p.estimates[high]+p.estimates[low], tolerance) >= -p.values[low] {
 				sel.top++
 			} else {
 				sel.bottom++

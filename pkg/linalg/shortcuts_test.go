@@ -107,3 +107,27 @@ func TestMostStepsLeaveTheBasisUnread(t *testing.T) {
 		}
 	}
 }
+
+func TestALooseToleranceTellsValuesApartByTheirResiduals(t *testing.T) {
+	m := diagonal(600, func(i int) float64 {
+		switch {
+		case i == 0:
+			return 20
+		case i < 30:
+			return (2 + float64(i)/20) * float64(1-i%2*2)
+		}
+		return float64(i)/300 - 1
+	})
+	opts := eigenOptions(16, linalg.Magnitude)
+	tight, _ := solveCounted(t, m, opts)
+	opts.Tolerance = 1e-2
+	loose, _ := solveCounted(t, m, opts)
+	for i, want := range expected(enginetest.Eigenvalues(t, m.Dense()), opts.K, opts.Which) {
+		if math.Abs(loose.Values[i]-want) > 1e-2 {
+			t.Errorf("eigenvalue %d is %g, want %g", i, loose.Values[i], want)
+		}
+	}
+	if loose.Iterations >= tight.Iterations {
+		t.Errorf("it took %d steps, and a tight one %d", loose.Iterations, tight.Iterations)
+	}
+}

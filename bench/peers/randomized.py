@@ -27,14 +27,12 @@ def main() -> None:
     left, singular, right = randomized_svd(a, args.dim, random_state=1)
     seconds = time.perf_counter() - start
 
-    # It applies A last to make the right vectors, which are thus the better ones.
+    # Aᵀu = σv holds by construction, so Av − σu is the whole residual.
     vectors = np.ascontiguousarray(right.T, np.float64)
-    del left, right
     with ThreadPoolExecutor(cores()) as executor:
         strips = row_strips(graphs.load(args.folder), cores())
         products = np.concatenate(list(executor.map(lambda strip: strip @ vectors, strips)))
-    quotients = np.einsum("ij,ij->j", vectors, products)
-    residuals = np.linalg.norm(products - vectors * quotients, axis=0)
+    residuals = np.linalg.norm(products - left * singular, axis=0)
     result = {
         "singular_values": singular.tolist(),
         "residuals": residuals.tolist(),

@@ -7,6 +7,7 @@ reference. With them, it makes one timed run on the float32 graph.
 import argparse
 import json
 import time
+from typing import Any
 
 import numpy as np
 import scipy
@@ -41,7 +42,7 @@ def tune(x: Rows, threshold: float, p: float, k: int, tol: float) -> Json:
     )
     eigenvalues: list[float] = []
 
-    def solve(**settings: int) -> None:
+    def solve(**settings: Any) -> None:
         eigenvalues[:] = top_eigenvalues(a, p, k, tol, **settings)
 
     sizes = (int(factor * k) + 1 for factor in (1.25, 1.5, 2, 2.5, 3, 4))

@@ -23,7 +23,8 @@ SOLVE = "solve_seconds"
 PEERS: dict[str, Command] = {
     "SLEPc": [
         *("env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"),
-        *(SOLVER_PEERS / "mpiexec", "-launcher", "fork", "-hosts", "127.0.0.1", "-n", cores()),
+        *(SOLVER_PEERS / "mpiexec", "-launcher", "fork", "-hosts", "127.0.0.1"),
+        *("-bind-to", "core", "-n", cores()),
         *(SOLVER_PEERS / "python", "-m", "bench.peers.slepc"),
     ],
     "SciPy": [sys.executable, "-m", "bench.peers.arpack"],
@@ -69,7 +70,9 @@ The solve alone, with default settings and tolerance 1e-08. Sphere graphs have d
 
 - Each row names the faster peer. The peers stop at geospec's residual, and use only products \
 with the matrix. SLEPc has one MPI rank on each core.
-- The kernel is the sparse product.
+- The kernel is the sparse product. Its share counts a cache line for each entry, or on the grid \
+the entry's own bytes, against the rate of streaming a panel of that width. It can pass 100% where \
+lines are still in the first-level cache.
 {"\n".join(notes)}"""
 
 

@@ -4,7 +4,9 @@ run:
   # Wait for another run on the same machine instead of failing.
   allow-serial-runners: true
   build-tags:
+    - chaos
     - install
+    - s3
     - e2e
 
 linters:

@@ -101,11 +101,14 @@ func s3Client(query string) (*s3.Client, error) {
 	return client, nil
 }
 
-// probe writes, lists and deletes, so that a wrong bucket or wrong credentials show at
+// probe lists, writes and deletes, so that a wrong bucket or wrong credentials show at
 // once. Later the same answers are retried, since they may pass.
 func (s *Store) probe() error {
 	return s.retry(context.Background(), "a trial write", func(t *try) error {
-		err := s.putOnce(t, probeFolder+"empty", func(io.Writer) error { return nil })
+		_, err := s.tree.list(t, probeFolder) // first, as some servers make a bucket that is written to
+		if err == nil {
+			err = s.putOnce(t, probeFolder+"empty", func(io.Writer) error { return nil })
+		}
 		if err == nil || full(err) { // a full store must open, to have its jobs deleted
 			err = s.tree.remove(t, probeFolder)
 		}

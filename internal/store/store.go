@@ -3,7 +3,8 @@
 // been checked.
 //
 // An object appears whole or not at all. Every call is repeated while the store
-// errs or hangs, until its context ends or [RetryLimit] has passed.
+// errs or hangs, until its context ends or [RetryLimit] has passed. Some S3 servers go
+// on listing a removed folder for a while, with nothing in it.
 package store
 
 import (

@@ -64,9 +64,9 @@ func TestWhatAKilledWriterLeftIsUnseenAndGoesWithItsFolder(t *testing.T) {
 	if names, err := s.SavedObjects(t.Context(), folder); err != nil || !slices.Equal(names, []string{"a"}) {
 		t.Errorf("listed %q, %v", names, err)
 	}
-	must(t, s.DeleteSaved(t.Context(), folder))
-	if left := files(t, dir); len(left) > 0 {
-		t.Errorf("left %q", left)
+	must(t, s.DeleteJob(t.Context(), folder.Job))
+	if left, err := os.ReadDir(filepath.Join(dir, "jobs")); err != nil || len(left) > 0 {
+		t.Errorf("left %v, %v", left, err)
 	}
 }
 

@@ -88,6 +88,7 @@ func startCluster(ctx context.Context, t *testing.T, programs programs, s schedu
 		c.workers = append(c.workers, role("worker", i, "--threads", "1", "--memory", "1GB"))
 	}
 	c.workers, c.spare = c.workers[:s.workers], c.workers[s.workers]
+	c.network.join(append(c.nodes(), c.spare, c.user)...)
 	for _, n := range c.nodes() {
 		n.Start()
 	}

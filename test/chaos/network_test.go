@@ -4,12 +4,10 @@ package chaos
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -23,6 +21,7 @@ import (
 type network struct {
 	t      *testing.T
 	relays sync.WaitGroup
+	nodes  []*node // that may call
 
 	mu        sync.Mutex
 	mended    sync.Cond
@@ -41,9 +40,8 @@ type cut struct {
 
 // flow is one connection.
 type flow struct {
-	to      *node
-	in, out *net.TCPConn
-	under   []*cut
+	from, to *node
+	in, out  *net.TCPConn
 }
 
 func newNetwork(t *testing.T) *network {
@@ -94,11 +92,13 @@ func (n *network) carry(f *flow, address string) {
 	f.out = out.(*net.TCPConn)
 
 	n.mu.Lock()
-	if n.flows[f] = true; n.closed {
+	nodes := n.nodes
+	n.mu.Unlock()
+	f.from = whoCalls(f.in, nodes)
+
+	n.mu.Lock()
+	if n.flows[f] = true; n.closed || n.crossed(f, false) {
 		f.reset()
-	}
-	for _, c := range n.cuts {
-		c.apply(f)
 	}
 	n.mu.Unlock()
 
@@ -115,7 +115,7 @@ func (n *network) pump(f *flow, dst, src *net.TCPConn) {
 	for buffer := make([]byte, 32<<10); ; {
 		count, err := src.Read(buffer)
 		n.mu.Lock()
-		for !n.closed && slices.ContainsFunc(f.under, func(c *cut) bool { return slices.Contains(n.cuts, c) }) {
+		for !n.closed && n.crossed(f, true) {
 			n.mended.Wait()
 		}
 		n.mu.Unlock()
@@ -143,11 +143,14 @@ func (n *network) cut(c *cut) (hit int, mend func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.cuts = append(n.cuts, c)
-	var flows []*flow
 	for f := range n.flows {
-		flows = append(flows, f)
+		if c.crosses(f) {
+			if hit++; !c.silent {
+				f.reset()
+			}
+		}
 	}
-	return c.apply(flows...), func() {
+	return hit, func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.cuts = slices.DeleteFunc(n.cuts, func(other *cut) bool { return other == c })
@@ -155,57 +158,21 @@ func (n *network) cut(c *cut) (hit int, mend func()) {
 	}
 }
 
-// apply breaks those of the flows that cross the cut.
-func (c *cut) apply(flows ...*flow) (hit int) {
-	crosses := func(a, b *node) bool { return slices.Contains(c.these, a) && slices.Contains(c.those, b) }
-	flows = slices.DeleteFunc(flows, func(f *flow) bool { return !slices.Contains(c.these, f.to) && !slices.Contains(c.those, f.to) })
-	if len(flows) == 0 {
-		return 0
-	}
-	callers := owners(slices.Concat(c.these, c.those))
-	for _, f := range flows {
-		from := callers[[2]int{port(f.in.RemoteAddr()), port(f.in.LocalAddr())}]
-		if from == f.to || !crosses(from, f.to) && !crosses(f.to, from) {
-			continue
-		}
-		if hit++; c.silent {
-			f.under = append(f.under, c)
-		} else {
-			f.reset()
-		}
-	}
-	return hit
+func (c *cut) crosses(f *flow) bool {
+	parts := func(a, b *node) bool { return slices.Contains(c.these, a) && slices.Contains(c.those, b) }
+	return f.from != f.to && (parts(f.from, f.to) || parts(f.to, f.from))
 }
 
-func port(address net.Addr) int { return address.(*net.TCPAddr).Port }
+// crossed reports whether a cut of one kind lies across a flow. The caller holds mu.
+func (n *network) crossed(f *flow, silent bool) bool {
+	return slices.ContainsFunc(n.cuts, func(c *cut) bool { return c.silent == silent && c.crosses(f) })
+}
 
-// owners maps the local and remote port of each connection that the nodes hold to its
-// node. On loopback only the kernel knows who is calling.
-func owners(nodes []*node) map[[2]int]*node {
-	sockets := make(map[string]*node)
-	for _, n := range nodes {
-		dir := fmt.Sprintf("/proc/%d/fd/", n.pid())
-		files, _ := os.ReadDir(dir) // none if it is down
-		for _, file := range files {
-			if target, err := os.Readlink(dir + file.Name()); err == nil {
-				sockets[target] = n
-			}
-		}
-	}
-	found := make(map[[2]int]*node)
-	table, _ := os.ReadFile("/proc/self/net/tcp") // TestCutsBreakOnlyTheirLinks shows that it can be read
-	for line := range strings.Lines(string(table)) {
-		const local, remote, inode = 1, 2, 9
-		fields := strings.Fields(line)
-		if n := sockets["socket:["+fields[inode]+"]"]; n != nil {
-			var host int
-			var ports [2]int
-			if _, err := fmt.Sscanf(fields[local]+" "+fields[remote], "%x:%x %x:%x", &host, &ports[0], &host, &ports[1]); err == nil {
-				found[ports] = n
-			}
-		}
-	}
-	return found
+// join makes nodes known as callers.
+func (n *network) join(nodes ...*node) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.nodes = append(n.nodes, nodes...)
 }
 
 // The schedules would pass just as well if cuts did nothing.
@@ -215,6 +182,7 @@ func TestCutsBreakOnlyTheirLinks(t *testing.T) {
 	defer server.Close()
 	idle := func() *node { return &node{Process: rig.NewProcess(t, "", "idle")} }
 	n, front, caller, callee, other := newNetwork(t), rig.Addresses(t)(), &node{}, idle(), idle()
+	n.join(callee, other, caller)
 	n.relay(front, server.Addr().String(), callee)
 	conn, err := net.Dial("tcp", front)
 	must(t, err)

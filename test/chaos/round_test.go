@@ -72,7 +72,9 @@ func (p *player) finish() {
 	if err != nil {
 		p.t.Fatalf("%s, last seen at %s (%s): %v", p.job.Name, momentOf(seen), seen.GetReason(), err)
 	}
-	p.summary.finished(p.job.Name, ended.GetResult().GetRun())
+	run := ended.GetResult().GetRun()
+	p.note("%s took %d round trips, %d checkpoints and %d recoveries", p.job.Name, run.GetRoundTrips(), run.GetCheckpoints(), run.GetRecoveries())
+	p.summary.finished(p.job.Name, run)
 	p.during(download, func() error { return p.job.Check(p.ctx, p.api, ended) })
 }
 

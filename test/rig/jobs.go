@@ -30,16 +30,16 @@ import (
 var specs = map[string]string{
 	"generate-sphere":     `generate {} model { kind: "sphere" n: 40000 d: 64 degree: 60 }`,
 	"generate-file":       `generate {} graph { file: "g.edges" }`,
-	"spectrum-gaussian":   `spectrum { k: 4 which: "both" } model { kind: "gaussian" n: 16000 d: 48 degree: 30 }`,
-	"spectrum-er-density": `spectrum { k: 2 density: true } model { kind: "erdos-renyi" n: 4000 degree: 12 }`,
+	"spectrum-gaussian":   `spectrum { k: 2 which: "both" } solver { tol: 1e-5 } model { kind: "gaussian" n: 16000 d: 48 degree: 30 }`,
+	"spectrum-er-density": `spectrum { k: 1 density: true } model { kind: "erdos-renyi" n: 4000 degree: 12 }`,
 	"spectrum-file":       `spectrum { k: 5 operator: "centered" which: "magnitude" } graph { file: "g.edges" }`,
 	"spectrum-vectors":    `spectrum { k: 4 operator: "normalized" } vectors { file: "v.csv" degree: 30 }`,
 	"embed-sphere":        `embed {} model { kind: "sphere" n: 16000 d: 11 degree: 60 }`,
 	"communities-mixture": `communities {} model { kind: "mixture" n: 12000 d: 32 degree: 60 mu: 0.5 }`,
 	"communities-vectors": `communities { estimator: "spectral" } vectors { file: "v.csv" degree: 20 }`,
-	"maxcut-er":           `maxcut {} solver { gap: 1e-3 } model { kind: "erdos-renyi" n: 8000 degree: 8 }`,
-	"maxcut-file":         `maxcut {} solver { gap: 3e-2 } graph { file: "g.edges" }`,
-	"sync-sphere":         `sync { trials: 10 } solver { tol: 1e-2 } model { kind: "sphere" n: 4000 d: 64 degree: 40 }`,
+	"maxcut-er":           `maxcut {} solver { gap: 3e-2 } model { kind: "erdos-renyi" n: 16000 degree: 20 }`,
+	"maxcut-file":         `maxcut {} solver { gap: 1e-1 } graph { file: "g.edges" }`,
+	"sync-sphere":         `sync { trials: 4 } solver { tol: 1e-2 } model { kind: "sphere" n: 4000 d: 64 degree: 40 }`,
 }
 
 // Job is a spec, its data, and what a run in one process makes of them.

@@ -113,7 +113,6 @@ func (p *Process) Start() {
 		p.t.Error(err)
 		return
 	}
-	defer log.Close()
 	cmd := exec.Command(p.command[0], p.command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, log, log
 	cmd.Env = append(os.Environ(), "HOME="+p.dir, "TMPDIR="+p.dir)
@@ -121,14 +120,16 @@ func (p *Process) Start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := cmd.Start(); err != nil {
-		p.t.Error(err)
+		p.t.Error(errors.Join(err, log.Close()))
 		return
 	}
 	ended := make(chan struct{})
 	p.running, p.ended = cmd.Process, ended
 	go func() {
 		defer close(ended)
+		defer log.Close()
 		err := cmd.Wait()
+		fmt.Fprintf(log, "ended with %v, after %v of CPU\n", cmd.ProcessState, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.running == cmd.Process {
@@ -182,7 +183,7 @@ func (p *Process) End(signal syscall.Signal, limit time.Duration) bool {
 // connections, so that a port stays free while its process is down. Listening on a
 // block's first port reserves it against other tests.
 const (
-	firstPort, lastPort = 20_000, 32_000
+	firstPort, lastPort = 25_000, 32_000
 	blockPorts          = 50
 )
 

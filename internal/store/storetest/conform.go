@@ -170,6 +170,14 @@ func checkFailedWrites(t *testing.T, s *store.Store) {
 
 func checkFolders(t *testing.T, s *store.Store) {
 	ctx := t.Context()
+	// What has been removed may stay listed for a while, but holds nothing.
+	filled := func(job string) ([]string, error) {
+		folders, err := s.SavedFolders(ctx, job)
+		return slices.DeleteFunc(folders, func(folder string) bool {
+			names, err := s.SavedObjects(ctx, store.Saved{Job: job, Folder: folder})
+			return err == nil && len(names) == 0
+		}), err
+	}
 	wantNames(t)(s.Jobs(ctx))
 	for _, job := range []string{"a-b", "a"} {
 		for _, name := range []string{"c-1", "c"} {
@@ -185,10 +193,10 @@ func checkFolders(t *testing.T, s *store.Store) {
 	wantNames(t, "x", "y")(s.SavedObjects(ctx, store.Saved{Job: "a", Folder: "c"}))
 
 	must(t, s.DeleteSaved(ctx, store.Saved{Job: "a", Folder: "c"}))
-	wantNames(t, "c-1")(s.SavedFolders(ctx, "a"))
+	wantNames(t, "c-1")(filled("a"))
 
 	must(t, s.TidyJob(ctx, "a", 12))
-	wantNames(t)(s.SavedFolders(ctx, "a"))
+	wantNames(t)(filled("a"))
 	_, replaced := Drain(s.OpenPart(ctx, store.Part{Job: "a", Epoch: 1, Array: "v"}))
 	kept, err := Drain(s.OpenPart(ctx, store.Part{Job: "a", Epoch: 12, Array: "v"}))
 	if !errors.Is(replaced, store.ErrMissing) || err != nil || !bytes.Equal(kept, Noise(5)) {
@@ -198,8 +206,10 @@ func checkFolders(t *testing.T, s *store.Store) {
 	for range 2 {
 		must(t, s.DeleteJob(ctx, "a"))
 	}
-	wantNames(t, "a-b")(s.Jobs(ctx))
-	wantNames(t, "c", "c-1")(s.SavedFolders(ctx, "a-b"))
+	if _, err := s.OpenPart(ctx, store.Part{Job: "a", Epoch: 12, Array: "v"}); !errors.Is(err, store.ErrMissing) {
+		t.Errorf("a deleted job's array gave %v", err)
+	}
+	wantNames(t, "c", "c-1")(filled("a-b"))
 	for _, job := range []string{"", "..", "a-b/"} {
 		if s.DeleteJob(ctx, job) == nil {
 			t.Errorf("job %q was deleted", job)

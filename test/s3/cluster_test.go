@@ -1,0 +1,105 @@
+//go:build s3
+
+package s3
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/geospec/geospec/client"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+	"github.com/geospec/geospec/test/rig"
+)
+
+// cluster is etcd, a coordinator and three workers, each a process.
+type cluster struct {
+	api         *client.Client
+	jobs        map[string]*rig.Job
+	coordinator *rig.Process
+	workers     []*rig.Process
+}
+
+func startCluster(t *testing.T, store string, coordinatorFlags ...string) *cluster {
+	dir, address, geospec := rig.Folder(t), rig.Addresses(t), rig.Build(t)
+	etcd, peer, server := address(), "http://"+address(), address()
+	rig.NewProcess(t, dir, "etcd", rig.Program(t, "etcd", "test-s3"), "--listen-client-urls", "http://"+etcd, "--advertise-client-urls", "http://"+etcd,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer).Start()
+	start := func(name, role string, flags ...string) *rig.Process {
+		p := rig.NewProcess(t, dir, name, append([]string{geospec, role, "--etcd", etcd, "--store", store}, flags...)...)
+		p.Start()
+		return p
+	}
+	c := &cluster{jobs: make(map[string]*rig.Job), coordinator: start("coordinator", "coordinator", append(coordinatorFlags, "--listen", server)...)}
+	for i := range 3 {
+		c.workers = append(c.workers, start(fmt.Sprint("worker", i), "worker", "--threads", "1", "--memory", "1GB"))
+	}
+	for _, j := range rig.Jobs(t) {
+		c.jobs[j.Name] = j
+	}
+	var err error
+	c.api, err = client.New(server)
+	must(t, err)
+	t.Cleanup(func() { must(t, c.api.Close()) })
+	ctx := patient(t)
+	must(t, rig.Await(ctx, func() error {
+		listed, err := c.api.Workers(ctx)
+		if err == nil && len(listed) < len(c.workers) {
+			err = fmt.Errorf("%d workers are listed", len(listed))
+		}
+		return err
+	}))
+	return c
+}
+
+// run checks a job's bits. disturb, if not nil, is called once the job has a checkpoint.
+func (c *cluster) run(t *testing.T, j *rig.Job, disturb func()) *geospecv1.Job {
+	t.Helper()
+	ctx := patient(t)
+	must(t, j.Upload(ctx, c.api))
+	created, err := c.api.Submit(ctx, j.Spec, nil)
+	must(t, err)
+	ended, err := c.api.Wait(ctx, created.GetId(), func(now *geospecv1.Job) {
+		if disturb != nil && now.GetProgress().GetCheckpoints() > 0 {
+			disturb()
+			disturb = nil
+		}
+	})
+	must(t, err)
+	if disturb != nil {
+		t.Error("the job ended before it had a checkpoint")
+	}
+	must(t, j.Check(ctx, c.api, ended))
+	return ended
+}
+
+func (s *seaweed) testCluster(t *testing.T) {
+	c, ctx := startCluster(t, s.url(bucket+"/cluster"), "--checkpoint-every", "100ms"), patient(t)
+	ended := []*geospecv1.Job{
+		c.run(t, c.jobs["spectrum-file"], nil),
+		c.run(t, c.jobs["spectrum-vectors"], nil),
+		c.run(t, c.jobs["generate-sphere"], nil),
+		c.run(t, c.jobs["maxcut-file"], s.restart),
+	}
+
+	// The job goes on from a checkpoint if it does not skip one, and has had to recover.
+	survivor := c.run(t, c.jobs["spectrum-gaussian"], func() { c.workers[0].End(syscall.SIGKILL, time.Minute) })
+	if run := survivor.GetResult().GetRun(); run.GetRecoveries() == 0 || run.GetWorkers() != 2 || strings.Contains(c.coordinator.Log(), "skipping a checkpoint") {
+		t.Errorf("after a worker was killed, the run was %v, and the log\n%s", run, c.coordinator.Log())
+	}
+
+	for _, j := range append(ended, survivor) {
+		must(t, c.api.Delete(ctx, j.GetId()))
+	}
+	must(t, rig.Await(patient(t), func() error {
+		left, err := s.api.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: new(bucket), Prefix: new("cluster/")})
+		if err == nil && len(left.Contents) != 1 { // the owner's mark
+			err = fmt.Errorf("deleting every job left %d objects", len(left.Contents))
+		}
+		return err
+	}))
+}

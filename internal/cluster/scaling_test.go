@@ -15,7 +15,7 @@ func TestWorkersShareTheWorkEvenly(t *testing.T) {
 	for _, workers := range []int{2, 3, 7, 32} {
 		result := ok(remote.Run(t.Context(), spec, workers))(t)
 		m := ok(scaling.Summarize(scaling.Strong, result))(t)
-		if m.Workers != workers || m.Columns == 0 || m.Pairs != 16_000*15_999/2 || m.BytesOff > 0.1 || m.PairsOver > 0.1 {
+		if m.Workers != workers || m.Columns == 0 || m.ProductSeconds == 0 || m.Pairs != 16_000*15_999/2 || m.BytesOff > 0.1 || m.PairsOver > 0.1 {
 			t.Errorf("on %d workers: %+v", workers, m)
 		}
 	}

@@ -30,8 +30,9 @@ var (
 	atOnce    = flag.Int("at-once", 5, "how many clusters run side by side")
 )
 
-// hangLimit is when a schedule counts as hung. Most take a tenth of it.
-const hangLimit = 4 * time.Minute
+// A schedule hangs if no job moves for the first of these, or if it has not ended by
+// the second, which leaves room for a busy machine.
+const stillLimit, totalLimit = 3 * time.Minute, 15 * time.Minute
 
 type programs struct{ geospec, etcd string }
 
@@ -73,6 +74,7 @@ type run struct {
 	ctx     context.Context
 	summary *summary
 	events  *log.Logger
+	still   *time.Timer    // is reset when a job moves
 	ongoing sync.WaitGroup // faults
 }
 
@@ -82,9 +84,18 @@ func play(t *testing.T, programs programs, s schedule, all *summary) {
 	for _, round := range s.rounds {
 		must(t, round.job.Prepare())
 	}
-	ctx, stop := context.WithTimeoutCause(t.Context(), hangLimit, fmt.Errorf("the schedule hangs: it has taken %v", hangLimit))
-	defer stop()
-	r := &run{cluster: startCluster(ctx, t, programs, s), t: t, ctx: ctx, summary: all}
+	ctx, hung := context.WithCancel(t.Context())
+	defer hung()
+	alarm := func(limit time.Duration, what string) *time.Timer {
+		return time.AfterFunc(limit, func() {
+			t.Errorf("the schedule hangs: %s for %v", what, limit)
+			hung()
+		})
+	}
+	still := alarm(stillLimit, "no job has moved")
+	defer still.Stop()
+	defer alarm(totalLimit, "it has run").Stop()
+	r := &run{cluster: startCluster(ctx, t, programs, s), t: t, ctx: ctx, summary: all, still: still}
 	events, err := os.Create(filepath.Join(r.dir, "schedule.log"))
 	must(t, err)
 	defer events.Close()

@@ -66,6 +66,10 @@ func (p *player) finish() {
 		if momentOf(j) != momentOf(seen) || j.GetReason() != seen.GetReason() {
 			p.note("%s is at %s %s", p.job.Name, momentOf(j), j.GetReason())
 		}
+		if now, before := j.GetProgress(), seen.GetProgress(); momentOf(j) != momentOf(seen) ||
+			now.GetFraction() != before.GetFraction() || now.GetIteration() != before.GetIteration() {
+			p.still.Reset(stillLimit)
+		}
 		seen = j
 		p.observe(j)
 	})

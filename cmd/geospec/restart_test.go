@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// workers returns the ids of a process's children.
+func (p *process) workers(t *testing.T) (pids []int) {
+	t.Helper()
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.Process.Pid))
+	if len(lists) == 0 {
+		t.Skip("this system does not list a process's children")
+	}
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // unless the thread has ended
+		for field := range strings.FieldsSeq(string(text)) {
+			if pid, err := strconv.Atoi(field); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}
+
+func kill(t *testing.T, signal syscall.Signal, pids ...int) {
+	t.Helper()
+	for _, pid := range pids {
+		if err := syscall.Kill(pid, signal); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestUpGoesOnAfterEveryProcessIsKilled(t *testing.T) {
+	flags := "--workers 2 --data " + t.TempDir()
+	first, address := up(t, flags)
+	finished := geospec(t, "spectrum --model sphere --n 900 --d 4 --degree 30 --detach --server "+address)
+	want := geospec(t, "jobs watch --json "+finished+" --server "+address)
+	job := launch(t, endless+" --server "+address)
+	unfinished := job.await(t, "job ")
+	job.await(t, "building the graph")
+	job.signal(t, syscall.SIGKILL)
+	workers := first.workers(t)
+	kill(t, syscall.SIGSTOP, append(workers, first.Process.Pid)...) // so that none tidies up after another
+	kill(t, syscall.SIGKILL, append(workers, first.Process.Pid)...)
+	_ = first.Wait()
+
+	_, address = up(t, flags)
+	server := " --server " + address
+	if listed := geospec(t, "workers"+server); strings.Count(listed, "127.0.0.1:") != 2 {
+		t.Errorf("the workers are:\n%s", listed)
+	}
+	if left, _ := os.ReadDir(first.tempDir); len(left) > 0 {
+		t.Errorf("%s was left behind", left[0].Name())
+	}
+	if got := geospec(t, "jobs watch --json "+finished+server); got != want {
+		t.Errorf("the finished job's result has become:\n%s", got)
+	}
+	geospec(t, "jobs fetch "+finished+" --out "+t.TempDir()+server)
+	launch(t, "jobs watch "+unfinished+server).await(t, "building the graph")
+	if state := geospec(t, "jobs get "+unfinished+server); !strings.Contains(state, "1 recovery") || !strings.Contains(state, "in shards 0-") {
+		t.Errorf("the unfinished job is:\n%s", state)
+	}
+	if listed := geospec(t, "jobs list --filter state=running"+server); strings.Contains(listed, finished) || !strings.Contains(listed, unfinished) {
+		t.Errorf("the running jobs are:\n%s", listed)
+	}
+}
+
+func TestAJobsOwnClusterReplacesItsOnlyWorker(t *testing.T) {
+	p := launch(t, endless+" --workers 1")
+	p.await(t, "building the graph")
+	kill(t, syscall.SIGKILL, p.workers(t)...)
+	p.await(t, "goes on after a failure")
+	p.signal(t, syscall.SIGINT)
+	if status, output := p.finish(t); status != 130 {
+		t.Errorf("status %d:\n%s", status, output)
+	}
+}
+
+func TestUpRefusesAJobLargerThanItsWorkers(t *testing.T) {
+	_, address := up(t, "--workers 2 --memory 100MB")
+	expectRun(t, "embed --model sphere --n 1e6 --d 32 --degree 200 --server "+address, 2, "200 MB")
+}

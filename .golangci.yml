@@ -8,6 +8,7 @@ run:
     - install
     - s3
     - e2e
+    - load
 
 linters:
   default: standard

@@ -27,14 +27,9 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const (
-	// claimTimeout is how long a new leader waits for the store before it lets another
-	// coordinator try.
-	claimTimeout = 15 * time.Second
-
-	// trimAfter is how long after its last call a coordinator gives freed memory back.
-	trimAfter = time.Second
-)
+// claimTimeout is how long a new leader waits for the store before it lets another
+// coordinator try.
+const claimTimeout = 15 * time.Second
 
 // Config describes a coordinator.
 type Config struct {
@@ -126,6 +121,10 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
+	group.Go(func() error {
+		trimWhenIdle(ctx)
+		return nil
+	})
 	group.Go(func() error {
 		for {
 			err := membership.WithLease(ctx, etcd, config.Lease, c.doubt, c.stand)

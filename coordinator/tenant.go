@@ -57,7 +57,7 @@ func (t *tenant) run(leading context.Context) {
 	if err != nil {
 		return
 	}
-	j.Log.Info("job ended", "state", record.GetJob().GetState(), "reason", record.GetJob().GetReason())
+	j.Log.Info("job ended", "state", stateLabel(record.GetJob().GetState()), "reason", record.GetJob().GetReason())
 	j.Release(leading)
 	t.s.change(func() { t.s.tenants = slices.DeleteFunc(t.s.tenants, func(other *tenant) bool { return other == t }) })
 

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -18,11 +19,21 @@ const (
 	smallestHeapBytes  = 4 << 20
 )
 
+// A coordinator's heap is many small objects. The further it swells in a burst of jobs, the
+// more half-empty pages and bookkeeping it keeps for good.
+const coordinatorAllowanceBytes = 2 << 20
+
+var coordinating atomic.Bool // the process is a coordinator and nothing else
+
 // paceCollector sets how far the heap may grow, now and after each collection.
 func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(leastGrowthPercent, int(100*allowanceBytes/max(live[0].Value.Uint64(), smallestHeapBytes))))
+	allowance := uint64(allowanceBytes)
+	if coordinating.Load() {
+		allowance = coordinatorAllowanceBytes
+	}
+	debug.SetGCPercent(max(leastGrowthPercent, int(100*allowance/max(live[0].Value.Uint64(), smallestHeapBytes))))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -119,6 +120,8 @@ func coordinatorCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			limitHeap(memlimit.FromCgroup)
+			coordinating.Store(true)
+			runtime.GC() // after which the new pace is set
 			return flags.serve(cmd.Context(), identity.Coordinator, func(s service, listener net.Listener, advertise string) error {
 				config.Etcd, config.Store, config.Lease, config.Advertise = flags.etcd, flags.store, flags.lease, advertise
 				config.Log, config.Transport, config.Metrics, config.Ready = s.log, s.transport, s.metrics, s.ready

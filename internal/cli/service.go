@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
@@ -57,6 +58,9 @@ type service struct {
 }
 
 func (f *serviceFlags) open(ctx context.Context, role identity.Role) (s service, err error) {
+	if !f.pprof {
+		runtime.MemProfileRate = 0 // the samples of a profile are kept for ever
+	}
 	if f.pprof && f.admin == "" {
 		return s, fault.Inputf("--pprof needs --admin")
 	}

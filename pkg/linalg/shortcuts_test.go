@@ -131,3 +131,24 @@ func TestALooseToleranceTellsValuesApartByTheirResiduals(t *testing.T) {
 		t.Errorf("it took %d steps, and a tight one %d", loose.Iterations, tight.Iterations)
 	}
 }
+
+// slipping is A, except that one of its products is a little too large.
+type slipping struct{ until *int }
+
+func (o slipping) Apply(s *linalg.Space, dst, x linalg.Block) error {
+	s.Product(dst, x)
+	if *o.until--; *o.until == 0 {
+		s.Scale(dst, 1+1e-6, dst)
+	}
+	return nil
+}
+
+func TestAFilteredSolveThatFailsItsCheckIsRepeatedPlainly(t *testing.T) {
+	m, opts := ring(600), eigenOptions(3, linalg.Largest)
+	opts.Width, opts.Degree = 4, 2
+	want, counts := solveCounted(t, m, opts)
+	got, err := linalg.Eigen(enginetest.Load(t, m).Space, slipping{until: &counts.products}, opts)
+	if err != nil || got.Stop != linalg.Converged || math.Abs(got.Values[2]-want.Values[2]) > 1e-10 || got.Iterations < 2*want.Iterations {
+		t.Errorf("got %+v, %v, after %+v", got, err, want)
+	}
+}

@@ -119,7 +119,7 @@ done:
 	RET
 
 // func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, MMX+
+// Requires: AVX, CMOV, MMX+
 TEXT ·product4(SB), $128-96
 	MOVQ y_base+0(FP), AX
 	MOVQ x+24(FP), CX
@@ -139,22 +139,32 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R8*2)
-	SHLQ       $0x02, R9
-	VMOVUPS    (AX)(R9*8), Y0
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R11
+	LEAQ    32(R10), R12
+	MOVQ    cols_len+56(FP), R13
+	CMPQ    R12, R13
+	CMOVQHI SI, R11
+	SHLQ    $0x02, R9
+	VMOVUPS (AX)(R9*8), Y0
 
 entry:
-	MOVWQZX (SI)(R8*2), R11
-	SHLQ    $0x02, R11
-	VADDPD  (CX)(R11*8), Y0, Y0
-	INCQ    R8
-	CMPQ    R8, R10
-	JB      entry
-	VMOVUPS Y0, (AX)(R9*8)
-	INCQ    DI
-	CMPQ    R8, $0x00004000
-	JAE     done
-	CMPQ    DI, runCount+40(FP)
-	JB      run
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x02, R13
+	PREFETCHT0 (CX)(R13*8)
+	SHLQ       $0x02, R12
+	VADDPD     (CX)(R12*8), Y0, Y0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPS    Y0, (AX)(R9*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
 
 done:
 	MOVQ DI, runsDone+80(FP)
@@ -163,7 +173,7 @@ done:
 	RET
 
 // func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·product4Weighted(SB), $128-96
 	MOVQ y_base+0(FP), AX
 	MOVQ x+24(FP), CX
@@ -184,14 +194,24 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R9*2)
-	SHLQ       $0x02, R10
-	VMOVUPS    (AX)(R10*8), Y0
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	SHLQ    $0x02, R10
+	VMOVUPS (AX)(R10*8), Y0
 
 entry:
-	MOVWQZX      (SI)(R9*2), R12
-	SHLQ         $0x02, R12
+	MOVWQZX      (SI)(R9*2), R13
+	MOVWQZX      (R12)(R9*2), R14
+	SHLQ         $0x02, R14
+	PREFETCHT0   (CX)(R14*8)
+	SHLQ         $0x02, R13
 	VBROADCASTSD (DI)(R9*8), Y1
-	VFMADD231PD  (CX)(R12*8), Y1, Y0
+	VFMADD231PD  (CX)(R13*8), Y1, Y0
 	INCQ         R9
 	CMPQ         R9, R11
 	JB           entry
@@ -209,7 +229,7 @@ done:
 	RET
 
 // func product2(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, MMX+
+// Requires: AVX, CMOV, MMX+
 TEXT ·product2(SB), $128-96
 	MOVQ y_base+0(FP), AX
 	MOVQ x+24(FP), CX
@@ -229,22 +249,32 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+32, BX
 	PREFETCHT0 512(SI)(R8*2)
-	SHLQ       $0x01, R9
-	VMOVUPS    (AX)(R9*8), X0
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R11
+	LEAQ    32(R10), R12
+	MOVQ    cols_len+56(FP), R13
+	CMPQ    R12, R13
+	CMOVQHI SI, R11
+	SHLQ    $0x01, R9
+	VMOVUPS (AX)(R9*8), X0
 
 entry:
-	MOVWQZX (SI)(R8*2), R11
-	SHLQ    $0x01, R11
-	VADDPD  (CX)(R11*8), X0, X0
-	INCQ    R8
-	CMPQ    R8, R10
-	JB      entry
-	VMOVUPS X0, (AX)(R9*8)
-	INCQ    DI
-	CMPQ    R8, $0x00004000
-	JAE     done
-	CMPQ    DI, runCount+40(FP)
-	JB      run
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x01, R13
+	PREFETCHT0 (CX)(R13*8)
+	SHLQ       $0x01, R12
+	VADDPD     (CX)(R12*8), X0, X0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPS    X0, (AX)(R9*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
 
 done:
 	MOVQ DI, runsDone+80(FP)
@@ -253,7 +283,7 @@ done:
 	RET
 
 // func product2Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·product2Weighted(SB), $128-96
 	MOVQ y_base+0(FP), AX
 	MOVQ x+24(FP), CX
@@ -274,14 +304,24 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+32, BX
 	PREFETCHT0 512(SI)(R9*2)
-	SHLQ       $0x01, R10
-	VMOVUPS    (AX)(R10*8), X0
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	SHLQ    $0x01, R10
+	VMOVUPS (AX)(R10*8), X0
 
 entry:
-	MOVWQZX     (SI)(R9*2), R12
-	SHLQ        $0x01, R12
+	MOVWQZX     (SI)(R9*2), R13
+	MOVWQZX     (R12)(R9*2), R14
+	SHLQ        $0x01, R14
+	PREFETCHT0  (CX)(R14*8)
+	SHLQ        $0x01, R13
 	VMOVDDUP    (DI)(R9*8), X1
-	VFMADD231PD (CX)(R12*8), X1, X0
+	VFMADD231PD (CX)(R13*8), X1, X0
 	INCQ        R9
 	CMPQ        R9, R11
 	JB          entry

@@ -164,10 +164,14 @@ func narrowRun(width int, y, row, x, cols, weights, entry, stop reg.Register) {
 	if width == 4 {
 		register, spread = build.YMM, build.VBROADCASTSD
 	}
-	sum := register()
+	sum, ahead := register(), lookingAhead(cols, stop)
 	build.SHLQ(shift, row)
 	build.VMOVUPS(indexed(y, row, 8, 0), sum)
 	eachEntry(cols, entry, stop, func(col reg.Register) {
+		later := build.GP64()
+		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
+		build.SHLQ(shift, later)
+		build.PREFETCHT0(indexed(x, later, 8, 0))
 		build.SHLQ(shift, col)
 		if weights == nil {
 			build.VADDPD(indexed(x, col, 8, 0), sum, sum)
@@ -190,14 +194,19 @@ func prefetchLines() {
 	end()
 }
 
-func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+// lookingAhead returns cols moved on by lookAhead, if that keeps the run inside it.
+func lookingAhead(cols, stop reg.Register) reg.Register {
 	build.Comment("Look ahead only while that stays inside cols.")
 	ahead, reach := build.GP64(), build.GP64()
 	build.LEAQ(at(cols, 2*lookAhead), ahead)
 	build.LEAQ(at(stop, lookAhead), reach)
 	build.CMPQ(reach, build.Load(build.Param("cols").Len(), build.GP64()))
 	build.CMOVQHI(cols, ahead)
+	return ahead
+}
 
+func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+	ahead := lookingAhead(cols, stop)
 	sums := load(row, 2)
 	eachEntry(cols, entry, stop, func(col reg.Register) {
 		later := build.GP64()

@@ -16,8 +16,10 @@ import (
 type unsavedPieces struct {
 	mu     sync.Mutex
 	pieces []graph.Piece
+	shards []*graph.Rows
 	since  time.Time // of the last save, or the start of the join
 	saves  int
+	long   bool // some were saved before
 }
 
 // archive saves the pieces of a long join, as an [engine.Archive]. A join that ends
@@ -25,7 +27,8 @@ type unsavedPieces struct {
 type archive struct {
 	*unsavedPieces
 	stored  checkpoint.Pieces
-	objects []string // this worker's share of those saved before
+	rows    int
+	objects []string // this worker's share of the saved tiles
 	prefix  string   // of the names of new ones
 	log     *slog.Logger
 
@@ -38,10 +41,31 @@ func (a *archive) Add(piece graph.Piece) {
 	a.pieces = append(a.pieces, piece)
 }
 
+func (a *archive) AddShard(rows *graph.Rows) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.shards = append(a.shards, rows)
+}
+
 func (a *archive) Recall(ctx context.Context, wanted func(graph.Piece) bool, found func(graph.Piece) error) error {
-	for _, object := range a.objects {
-		if err := a.stored.Read(ctx, object, wanted, found); errors.Is(err, checkpoint.ErrDamaged) {
-			a.log.Warn("testing saved pieces again", "object", object, "cause", err)
+	return a.readAll(a.objects, func(object string) error { return a.stored.ReadTiles(ctx, object, wanted, found) })
+}
+
+func (a *archive) RecallShards(ctx context.Context, wanted func(first int) bool, found func(graph.CSR)) error {
+	objects, err := a.stored.ShardObjects(ctx, a.rows, wanted)
+	if err != nil {
+		return err
+	}
+	return a.readAll(objects, func(object string) error { return a.stored.ReadShards(ctx, object, wanted, found) })
+}
+
+func (a *archive) readAll(objects []string, read func(object string) error) error {
+	for _, object := range objects {
+		a.mu.Lock()
+		a.long = true
+		a.mu.Unlock()
+		if err := read(object); errors.Is(err, checkpoint.ErrDamaged) {
+			a.log.Warn("making saved pieces again", "object", object, "cause", err)
 		} else if err != nil {
 			return err
 		}
@@ -51,32 +75,32 @@ func (a *archive) Recall(ctx context.Context, wanted func(graph.Piece) bool, fou
 
 func (a *archive) Finish(ctx context.Context) error {
 	a.mu.Lock()
-	if a.saves == 0 && len(a.objects) == 0 {
-		a.pieces = nil
+	if !a.long {
+		a.pieces, a.shards = nil, nil
 	}
 	a.mu.Unlock()
 	return a.save(ctx)
 }
 
-func (a *archive) save(ctx context.Context) error {
+func (a *archive) save(ctx context.Context) (err error) {
 	a.saving.Lock()
 	defer a.saving.Unlock()
 	a.mu.Lock()
-	pieces := a.pieces
-	if a.since = time.Now(); len(pieces) > 0 {
-		a.saves++
-	}
+	pieces, shards := a.pieces, a.shards
+	a.since, a.saves, a.long = time.Now(), a.saves+1, a.long || len(pieces)+len(shards) > 0
 	object := fmt.Sprint(a.prefix, a.saves)
 	a.mu.Unlock()
-	if len(pieces) == 0 {
-		return nil
+	if len(pieces) > 0 {
+		err = a.stored.WriteTiles(ctx, object, pieces)
+	} else if len(shards) > 0 {
+		err = a.stored.WriteShards(ctx, object, shards)
 	}
-	if err := a.stored.Write(ctx, object, pieces); err != nil {
+	if err != nil {
 		return fmt.Errorf("saving pieces of the join: %w", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.pieces = append([]graph.Piece(nil), a.pieces[len(pieces):]...)
+	a.pieces, a.shards = append([]graph.Piece(nil), a.pieces[len(pieces):]...), append([]*graph.Rows(nil), a.shards[len(shards):]...)
 	return nil
 }
 

@@ -177,7 +177,7 @@ func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(s
 	strip := s.plan.StripRows(int(load.GetFirstWorkers()))
 	pieces := &archive{
 		unsavedPieces: &s.unsaved, stored: checkpoint.Pieces{Store: s.store, Job: s.attempt.GetJob(), Strip: strip},
-		objects: load.GetPieces(), prefix: fmt.Sprintf("%d-%d-", s.attempt.GetEpoch(), s.engine.Rank), log: s.log,
+		rows: s.plan.Rows, objects: load.GetPieces(), prefix: fmt.Sprintf("%d-%d-", s.attempt.GetEpoch(), s.engine.Rank), log: s.log,
 	}
 	building, stop := context.WithCancelCause(ctx)
 	var saver sync.WaitGroup

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -14,11 +15,14 @@ import (
 	"github.com/geospec/geospec/pkg/graph"
 )
 
-// Pieces is the finished pieces of a job's join. A piece is the same whoever tests it,
+// Pieces is the finished pieces of a job's join. A piece is the same whoever makes it,
 // so an object counts as soon as it is whole, whatever its epoch.
 //
-// An object is a heading, an index with a line for each piece, and the pairs of each
-// piece. Each of those is followed by its CRC-32C.
+// An object is a heading, an index with a line for each piece, and the 4-byte values of
+// each piece. Each of those is followed by its CRC-32C. A tile's piece has the first
+// rows of its strips in the index, and its pairs as values. A spatial search's piece is a
+// shard: the index has its first row and its number of rows, and the values are the
+// length of each row and then the columns.
 type Pieces struct {
 	Store *store.Store
 	Job   string
@@ -27,41 +31,95 @@ type Pieces struct {
 
 type (
 	heading   struct{ version, numerics, strip, pieces int }
-	indexLine struct{ a, b, pairs int }
+	indexLine struct{ a, b, values int }
 )
 
-func piecesFolder(job string) store.Saved { return store.Saved{Job: job, Folder: "pieces"} }
+func tilesFolder(job string) store.Saved  { return store.Saved{Job: job, Folder: "pieces"} }
+func shardsFolder(job string) store.Saved { return store.Saved{Job: job, Folder: "shards"} }
 
-// PieceObjects lists a job's objects of pieces.
-func PieceObjects(ctx context.Context, s *store.Store, job string) ([]string, error) {
-	return s.SavedObjects(ctx, piecesFolder(job))
+// TileObjects lists a job's objects of tiles.
+func TileObjects(ctx context.Context, s *store.Store, job string) ([]string, error) {
+	return s.SavedObjects(ctx, tilesFolder(job))
 }
 
-// Write stores an object.
-func (p Pieces) Write(ctx context.Context, object string, pieces []graph.Piece) error {
+// WriteTiles stores an object.
+func (p Pieces) WriteTiles(ctx context.Context, object string, pieces []graph.Piece) error {
 	index := make([]indexLine, len(pieces))
-	sections := [][]byte{raw.Bytes([]heading{{Version, engine.Numerics, p.Strip, len(pieces)}}), raw.Bytes(index)}
 	for i, piece := range pieces {
 		index[i] = indexLine{piece.A, piece.B, len(piece.Pairs)}
-		sections = append(sections, raw.Bytes(piece.Pairs))
 	}
-	return p.Store.WriteSaved(ctx, piecesFolder(p.Job), object, func(w io.Writer) error {
-		for _, section := range sections {
-			if _, err := w.Write(section); err != nil {
-				return err
-			}
-			if _, err := w.Write(raw.Bytes([]uint32{crc32.Checksum(section, castagnoli)})); err != nil {
-				return err
-			}
+	return p.write(ctx, tilesFolder(p.Job), object, index, func(i int) []byte { return raw.Bytes(pieces[i].Pairs) })
+}
+
+// ReadTiles passes on an object's wanted pieces, up to any damage. It shows wanted each
+// piece without its pairs.
+func (p Pieces) ReadTiles(ctx context.Context, object string, wanted func(graph.Piece) bool, found func(graph.Piece) error) error {
+	return read(ctx, p, tilesFolder(p.Job), object,
+		func(line indexLine) bool { return wanted(graph.Piece{A: line.a, B: line.b}) },
+		func(line indexLine, pairs []graph.Pair) error {
+			return found(graph.Piece{A: line.a, B: line.b, Pairs: pairs})
+		})
+}
+
+// shardsFormat begins an object's name with the first rows of its first and last shards.
+const shardsFormat = "%d-%d-"
+
+// WriteShards stores an object, whose name ends as given.
+func (p Pieces) WriteShards(ctx context.Context, suffix string, shards []*graph.Rows) error {
+	index, first, last := make([]indexLine, len(shards)), graph.MaxVertices, 0
+	for i, rows := range shards {
+		index[i] = indexLine{rows.First, rows.Count, rows.Count + len(rows.CSR().Cols)}
+		first, last = min(first, rows.First), max(last, rows.First)
+	}
+	return p.write(ctx, shardsFolder(p.Job), fmt.Sprintf(shardsFormat, first, last)+suffix, index, func(i int) []byte {
+		rows, values := shards[i].CSR(), make([]uint32, 0, index[i].values)
+		for row := range rows.Len() {
+			values = append(values, uint32(rows.Offsets[row+1]-rows.Offsets[row]))
 		}
-		return nil
+		return raw.Bytes(append(values, rows.Cols...))
 	})
 }
 
-// Read passes on an object's wanted pieces, up to any damage. It shows wanted each
-// piece without its pairs.
-func (p Pieces) Read(ctx context.Context, object string, wanted func(graph.Piece) bool, found func(graph.Piece) error) error {
-	stored, err := p.Store.OpenSaved(ctx, piecesFolder(p.Job), object, 0, -1)
+// ShardObjects lists the objects that may hold a wanted shard of a graph of so many rows.
+func (p Pieces) ShardObjects(ctx context.Context, rows int, wanted func(first int) bool) ([]string, error) {
+	objects, err := p.Store.SavedObjects(ctx, shardsFolder(p.Job))
+	return slices.DeleteFunc(objects, func(object string) bool {
+		var first, last int
+		_, err := fmt.Sscanf(object, shardsFormat, &first, &last)
+		for ; err == nil && first <= min(last, rows-1); first += graph.ShardSize(rows) {
+			if wanted(first) {
+				return false
+			}
+		}
+		return true
+	}), err
+}
+
+// ReadShards passes on an object's wanted shards, up to any damage.
+func (p Pieces) ReadShards(ctx context.Context, object string, wanted func(first int) bool, found func(graph.CSR)) error {
+	return read(ctx, p, shardsFolder(p.Job), object, func(line indexLine) bool { return wanted(line.a) },
+		func(line indexLine, values []uint32) error {
+			rows := graph.CSR{First: line.a, Offsets: make([]int, line.b+1), Cols: values[line.b:]}
+			for row, length := range values[:line.b] {
+				rows.Offsets[row+1] = rows.Offsets[row] + int(length)
+			}
+			found(rows)
+			return nil
+		})
+}
+
+func (p Pieces) write(ctx context.Context, folder store.Saved, object string, index []indexLine, values func(piece int) []byte) error {
+	return p.Store.WriteSaved(ctx, folder, object, func(w io.Writer) error {
+		err := cmp.Or(writeSection(w, raw.Bytes([]heading{{Version, engine.Numerics, p.Strip, len(index)}})), writeSection(w, raw.Bytes(index)))
+		for i := 0; i < len(index) && err == nil; i++ {
+			err = writeSection(w, values(i))
+		}
+		return err
+	})
+}
+
+func read[T any](ctx context.Context, p Pieces, folder store.Saved, object string, wanted func(indexLine) bool, found func(indexLine, []T) error) error {
+	stored, err := p.Store.OpenSaved(ctx, folder, object, 0, -1)
 	if err != nil {
 		return orDamaged(err)
 	}
@@ -75,23 +133,27 @@ func (p Pieces) Read(ctx context.Context, object string, wanted func(graph.Piece
 		return fmt.Errorf("%w, or from another release", ErrDamaged)
 	}
 	index, err := readSection[indexLine](r, head[0].pieces)
-	if err != nil {
+	if err != nil || !slices.ContainsFunc(index, wanted) {
 		return err
 	}
-	isWanted := func(line indexLine) bool { return wanted(graph.Piece{A: line.a, B: line.b}) }
-	if !slices.ContainsFunc(index, isWanted) {
-		return nil
-	}
 	for _, line := range index {
-		pairs, err := readSection[graph.Pair](r, line.pairs)
-		if err == nil && isWanted(line) {
-			err = found(graph.Piece{A: line.a, B: line.b, Pairs: pairs})
+		values, err := readSection[T](r, line.values)
+		if err == nil && wanted(line) {
+			err = found(line, values)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeSection(w io.Writer, section []byte) error {
+	if _, err := w.Write(section); err != nil {
+		return err
+	}
+	_, err := w.Write(raw.Bytes([]uint32{crc32.Checksum(section, castagnoli)}))
+	return err
 }
 
 func readSection[T any](r io.Reader, count int) ([]T, error) {

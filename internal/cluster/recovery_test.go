@@ -157,6 +157,22 @@ func TestAJobWithNoWorkersWaitsAndFindsItsSavedJoin(t *testing.T) {
 	}
 }
 
+func TestASpatialSearchIsSavedToo(t *testing.T) {
+	t.Parallel()
+	r, spec := newRig(t, time.Millisecond), generate(modelSpec("sphere", 40_000, 3, 5))
+	workers := r.hire(2, 0)
+	await, release := r.holdAt(func(request *workerv1.SessionRequest) bool { return request.GetExport() != nil })
+	id := r.submit(spec, on(2))
+	await()
+	workers[0].kill()
+	workers[1].kill()
+	release()
+	r.hire(1, 0)
+	if run := r.finish(id, runLocally(t, spec, nil, 1), "on a new worker"); run.GetShares()[0].GetPairsTested() != 0 {
+		t.Errorf("it ran as %v", run)
+	}
+}
+
 func TestDamagedPiecesAreTestedAgain(t *testing.T) {
 	r, workers, id, release := begin(t, everyBatch)
 	for i, path := range ok(filepath.Glob(filepath.Join(r.store.Dir, "jobs", id, "saved", "pieces", "*")))(t) {

@@ -30,57 +30,81 @@ func (l *Loaded) Add(other Loaded) {
 	l.Components += other.Components
 }
 
-// build stores the missing shards, which come in so many runs of whole shards, and
-// describes all that are owned. A run may include other shards.
-func (e *Engine) build(ctx context.Context, runs int, source func(run int) (graph.CSR, error)) (Loaded, error) {
-	var (
-		mu     sync.Mutex
-		forest *graph.Forest
-		held   []*graph.Rows
-	)
+// builder stores the missing shards as they come.
+type builder struct {
+	*Engine
+	held []*graph.Rows // built before, and so not yet in the forest
+
+	mu     sync.Mutex
+	forest *graph.Forest // nil if the components are not counted
+}
+
+func (e *Engine) newBuilder() *builder {
+	b := &builder{Engine: e}
 	if !e.SkipComponents {
-		forest = graph.NewForest(e.Rows())
+		b.forest = graph.NewForest(e.Rows())
 		for _, s := range e.shards {
-			if !e.missing(s.number) {
-				held = append(held, s.rows)
+			if s.rows != nil {
+				b.held = append(b.held, s.rows)
 			}
 		}
 	}
-	link := func(rows graph.CSR) {
-		if forest != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			forest.LinkRows(rows)
+	return b
+}
+
+// add takes a run of whole shards, which may include some that are not missing here. It
+// may be called concurrently.
+func (b *builder) add(rows graph.CSR) {
+	for from := 0; from < rows.Len(); from += b.shardSize {
+		if first := rows.First + from; b.Layout.Owners[first/b.shardSize] == b.Rank && b.shardAt(first).rows == nil {
+			b.put(rows.Slice(from, min(from+b.shardSize, rows.Len())))
 		}
 	}
-	err := e.parallel(ctx, runs+len(held), func(_, run int) error {
-		if run >= runs {
-			link(held[run-runs].CSR())
-			return nil
-		}
-		rows, err := source(run)
-		if err != nil {
-			return err
-		}
-		for from := 0; from < rows.Len(); from += e.shardSize {
-			if shard := (rows.First + from) / e.shardSize; e.Layout.Owners[shard] == e.Rank && e.missing(shard) {
-				e.put(rows.Slice(from, min(from+e.shardSize, rows.Len())))
-			}
-		}
-		link(rows)
+	b.link(rows)
+}
+
+func (b *builder) link(rows graph.CSR) {
+	if b.forest != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.forest.LinkRows(rows)
+	}
+}
+
+// finish describes all the owned shards.
+func (b *builder) finish(ctx context.Context) (Loaded, error) {
+	err := b.parallel(ctx, len(b.held), func(_, i int) error {
+		b.link(b.held[i].CSR())
 		return nil
 	})
 	if err != nil {
 		return Loaded{}, err
 	}
-	loaded := Loaded{PairsTested: e.PairsTested()}
-	for _, s := range e.shards {
-		loaded.Merge(e.Holding.shards[s.number].stats)
+	loaded := Loaded{PairsTested: b.PairsTested()}
+	for _, s := range b.shards {
+		loaded.Merge(b.Holding.shards[s.number].stats)
 	}
-	if forest != nil {
-		loaded.Components, err = e.countComponents(forest)
+	if b.forest != nil {
+		loaded.Components, err = b.countComponents(b.forest)
 	}
 	return loaded, err
+}
+
+// build stores the missing shards, which come in so many runs, and describes all that
+// are owned.
+func (e *Engine) build(ctx context.Context, runs int, source func(run int) (graph.CSR, error)) (Loaded, error) {
+	b := e.newBuilder()
+	err := e.parallel(ctx, runs, func(_, run int) error {
+		rows, err := source(run)
+		if err == nil {
+			b.add(rows)
+		}
+		return err
+	})
+	if err != nil {
+		return Loaded{}, err
+	}
+	return b.finish(ctx)
 }
 
 // countComponents merges the engines' forests up a binary tree to engine 0.

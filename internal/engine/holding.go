@@ -45,12 +45,12 @@ func (e *Engine) put(rows graph.CSR) {
 // missing reports whether no engine had a shard when this one began.
 func (e *Engine) missing(shard int) bool { return e.Holders == nil || e.Holders[shard] == Nobody }
 
-// missingSpans returns the owned rows that must be built, cut at every multiple of
+// missingSpans returns the owned rows that are not yet built, cut at every multiple of
 // limit, which must be a multiple of the shard size.
 func (e *Engine) missingSpans(limit int) []Span {
 	var spans []Span
 	for _, s := range e.shards {
-		if !e.missing(s.number) {
+		if s.rows != nil {
 			continue
 		}
 		if len(spans) == 0 || s.first%limit == 0 || spans[len(spans)-1].End != s.first {

@@ -67,9 +67,9 @@ func (e *Engine) PairsTested() int64 { return e.pairsTested.Load() }
 func (e *Engine) Join(ctx context.Context, spec JoinSpec) (Loaded, error) {
 	var loaded Loaded
 	err := e.together(func() error { // so that a failure does not leave peers waiting
-		pays, err := e.indexPays(ctx, spec)
+		pays, cost, err := e.indexPays(ctx, spec)
 		if pays {
-			loaded, err = e.search(ctx, spec, SlabRows(e.Rows(), e.rows))
+			loaded, err = e.search(ctx, spec, SlabRows(e.Rows(), e.rows), waveRows(e.Rows(), cost))
 		} else if err == nil {
 			loaded, err = e.joinTiles(ctx, spec)
 		}

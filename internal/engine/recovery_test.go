@@ -136,10 +136,28 @@ func TestEnginesTestEqualShares(t *testing.T) {
 	}
 }
 
-// shelf is an archive that one engine at a time reads.
+// shelf is an archive. The first engine to ask gets all its pieces.
 type shelf struct {
 	sync.Mutex
 	pieces []graph.Piece
+	shards []*graph.Rows
+}
+
+func (s *shelf) AddShard(rows *graph.Rows) {
+	s.Lock()
+	defer s.Unlock()
+	s.shards = append(s.shards, rows)
+}
+
+func (s *shelf) RecallShards(_ context.Context, wanted func(int) bool, found func(graph.CSR)) error {
+	s.Lock()
+	defer s.Unlock()
+	for _, rows := range s.shards {
+		if wanted(rows.First) {
+			found(rows.CSR())
+		}
+	}
+	return nil
 }
 
 func (*shelf) Finish(context.Context) error { return nil }

@@ -19,6 +19,11 @@ type Archive interface {
 	// Add is told concurrently of each piece that this engine has tested.
 	Add(piece graph.Piece)
 
+	// RecallShards and AddShard do the same for a spatial search, whose pieces are whole
+	// shards. wanted is shown the first row of every saved one.
+	RecallShards(ctx context.Context, wanted func(first int) bool, found func(graph.CSR)) error
+	AddShard(rows *graph.Rows)
+
 	// Finish is called once every piece has reached its owners.
 	Finish(ctx context.Context) error
 }

@@ -40,29 +40,40 @@ func SearchRows(rows, owned, threads int) int {
 //
 // A threshold that is not positive joins a fixed share of all pairs, since among any
 // d+2 rows some two have a dot product of at least 0.
-func (e *Engine) indexPays(ctx context.Context, spec JoinSpec) (bool, error) {
+func (e *Engine) indexPays(ctx context.Context, spec JoinSpec) (pays bool, cost int64, err error) {
 	const runs, leastRun, mostRun, share = 64, 128, 8192, 16
 	n, dim := e.Rows(), spec.Vectors.Dim()
 	if !MayIndex(n, dim) || !(spec.Threshold > 0) {
-		return false, nil
+		return false, 0, nil
 	}
 	run := min(max(n/share/runs, leastRun), mostRun)
 	sample := make([]float32, runs*run*dim)
-	err := e.parallel(ctx, runs, func(_, i int) error {
+	err = e.parallel(ctx, runs, func(_, i int) error {
 		return spec.Vectors.Fill(ctx, sample[i*run*dim:][:run*dim], i*(n/runs))
 	})
 	if err != nil {
-		return false, err
+		return false, 0, err
 	}
 	index, err := graph.NewIndex(ctx, sample, dim, 0, e.Threads)
-	return err == nil && graph.IndexPays(index, sample, n, spec.Threshold), err
+	if err == nil {
+		pays, cost = graph.IndexPays(index, sample, n, spec.Threshold)
+	}
+	return pays, cost, err
+}
+
+// waveRows returns the rows that are searched for in every slab before the next are
+// begun, if each costs so many nanoseconds. Only then are they whole, and can be saved.
+// Each wave indexes the slabs anew, which is to take a tenth of its time at most.
+func waveRows(rows int, cost int64) int {
+	const indexCost, times = 400, 10
+	return int(int64(rows) * indexCost * times / cost)
 }
 
 // searcher is the state of a join by spatial search.
 type searcher struct {
 	*Engine
 	JoinSpec
-	spans []Span
+	spans []Span      // of the wave
 	found []graph.CSR // by span: its entries in the slabs so far
 
 	scratch           sync.Pool
@@ -71,40 +82,75 @@ type searcher struct {
 }
 
 // search builds the missing rows of a threshold graph without any exchange. It indexes
-// the vertices a slab at a time, and looks up its own rows in each slab.
-func (e *Engine) search(ctx context.Context, spec JoinSpec, slab int) (Loaded, error) {
-	s := &searcher{Engine: e, JoinSpec: spec, spans: e.missingSpans(SearchRows(e.Rows(), e.rows, e.Threads))}
-	s.found = make([]graph.CSR, len(s.spans))
+// the vertices a slab at a time, and looks up a wave of its own rows in each slab.
+func (e *Engine) search(ctx context.Context, spec JoinSpec, slab, wave int) (Loaded, error) {
+	if e.Holders != nil && spec.Archive != nil {
+		err := spec.Archive.RecallShards(ctx, func(first int) bool {
+			return e.Layout.Owners[first/e.shardSize] == e.Rank && e.shardAt(first).rows == nil
+		}, e.put)
+		if err != nil {
+			return Loaded{}, err
+		}
+	}
+	size := SearchRows(e.Rows(), e.rows, e.Threads)
+	spans, slabs := e.missingSpans(size), (e.Rows()-1)/slab+1
+	s := &searcher{Engine: e, JoinSpec: spec, searches: int64(e.rows) * int64(slabs)}
 	s.scratch.New = func() any {
 		return &graph.Search{Threshold: spec.Threshold, Found: func(entries int) error {
 			return cmp.Or(context.Cause(ctx), spec.checkEntries(s.entries.Add(int64(entries))))
 		}}
 	}
-	for _, span := range s.spans {
-		s.searches += int64(span.Len()) * int64((e.Rows()-1)/slab+1)
+	s.searched.Store(s.searches)
+	for _, span := range spans {
+		s.searched.Add(-int64(span.Len()) * int64(slabs))
 	}
-	if len(s.spans) == 0 && spec.Progress != nil {
+	if len(spans) == 0 && spec.Progress != nil {
 		spec.Progress(1)
 	}
+	if slabs == 1 {
+		wave = e.rows
+	}
 
-	// The last slab completes each span, which then goes straight into its shards.
-	var last *graph.Index
-	for first := 0; first < e.Rows() && len(s.spans) > 0; first += slab {
-		index, err := s.index(ctx, first, min(slab, e.Rows()-first))
-		if first+slab >= e.Rows() {
-			last = index
-		} else if err == nil {
-			err = e.parallel(ctx, len(s.spans), func(_, i int) (err error) {
-				s.found[i], err = s.extend(ctx, i, index)
-				return err
-			})
-		}
-		if err != nil {
+	e.vectors = spec.Vectors
+	b := e.newBuilder()
+	for s.spans = range slices.Chunk(spans, max(wave/size+1, e.Threads)) {
+		if err := s.searchWave(ctx, slab, b); err != nil {
 			return Loaded{}, err
 		}
 	}
-	e.vectors = spec.Vectors
-	return e.build(ctx, len(s.spans), func(i int) (graph.CSR, error) { return s.extend(ctx, i, last) })
+	if spec.Archive != nil {
+		if err := spec.Archive.Finish(ctx); err != nil {
+			return Loaded{}, err
+		}
+	}
+	return b.finish(ctx)
+}
+
+func (s *searcher) searchWave(ctx context.Context, slab int, b *builder) error {
+	s.found = make([]graph.CSR, len(s.spans))
+	for first := 0; first < s.Rows(); first += slab {
+		index, err := s.index(ctx, first, min(slab, s.Rows()-first))
+		if err != nil {
+			return err
+		}
+		err = s.parallel(ctx, len(s.spans), func(_, i int) error {
+			rows, err := s.extend(ctx, i, index)
+			if err != nil || first+slab < s.Rows() {
+				s.found[i] = rows
+				return err
+			}
+			// The last slab completes the span, which goes straight into its shards.
+			b.add(rows)
+			for row := rows.First; row < rows.First+rows.Len() && s.Archive != nil; row += s.shardSize {
+				s.Archive.AddShard(s.shardAt(row).rows)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *searcher) index(ctx context.Context, first, count int) (*graph.Index, error) {

@@ -47,7 +47,7 @@ func TestSearchEqualsTiles(t *testing.T) {
 		check := sameAsTiles(t, n, spec)
 		for _, layout := range layouts(n) {
 			for _, slab := range []int{n, 1000} {
-				search := func(e *engine.Engine) (engine.Loaded, error) { return engine.Search(e, t.Context(), spec, slab) }
+				search := func(e *engine.Engine) (engine.Loaded, error) { return engine.Search(e, t.Context(), spec, slab, 500) }
 				engines := newTeam(t, layout, 2)
 				all := check(engines, search)
 				if len(engines) > 1 { // the survivors of a loss search for the lost rows alone
@@ -103,5 +103,29 @@ func TestSearchStops(t *testing.T) {
 		if errs[0] == nil || !c.is(errs[1]) || engines[1].PairsTested() > 20*n {
 			t.Errorf("got %v after %d pairs", errs, engines[1].PairsTested())
 		}
+	}
+}
+
+func TestArchivedShardsAreNotSearchedForAgain(t *testing.T) {
+	const n, slab = 6000, 2000
+	spec := modelJoin(t, models.Sphere, n, 3, 8)
+	check := sameAsTiles(t, n, spec)
+	search := func(ctx context.Context, spec engine.JoinSpec) func(*engine.Engine) (engine.Loaded, error) {
+		return func(e *engine.Engine) (engine.Loaded, error) { return engine.Search(e, ctx, spec, slab, 500) }
+	}
+	whole := check(newTeam(t, engine.Balance(n, 1, nil), 1), search(t.Context(), spec))
+
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	spec.Archive = &shelf{}
+	halted := spec
+	halted.Progress = func(share float64) {
+		if share > 0.5 {
+			stop()
+		}
+	}
+	_, _ = search(ctx, halted)(newTeam(t, engine.Balance(n, 1, nil), 1)[0])
+	if rest := check(succeed(t, nil, engine.Balance(n, 3, nil)), search(t.Context(), spec)); rest.PairsTested > whole.PairsTested*2/3 {
+		t.Errorf("after half the search, %d of %d pairs were tested", rest.PairsTested, whole.PairsTested)
 	}
 }

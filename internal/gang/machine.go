@@ -71,7 +71,7 @@ func (m *machine) Load(ctx context.Context, progress func(share float64)) (engin
 func (m *machine) build(ctx context.Context, progress func(share float64)) (loaded engine.Loaded, err error) {
 	var saved []string
 	if m.epoch > 1 && m.Plan.Joins() {
-		if saved, err = checkpoint.PieceObjects(ctx, m.Store, m.ID); err != nil {
+		if saved, err = checkpoint.TileObjects(ctx, m.Store, m.ID); err != nil {
 			return loaded, err
 		}
 	}

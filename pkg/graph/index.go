@@ -148,7 +148,8 @@ func narrowed(v float64) float32 {
 // IndexPays reports whether searching an index is the faster way to join rows of which
 // these are a sample. A larger index leaves out a larger share of its rows, so a small
 // sample errs on the side of [Join]. The answer is the same on every machine and tier.
-func IndexPays(index *Index, sample []float32, rows int, threshold float64) bool {
+// It also returns roughly the nanoseconds that the search takes for each row.
+func IndexPays(index *Index, sample []float32, rows int, threshold float64) (pays bool, cost int64) {
 	const queries = 512
 	search, asked := Search{Threshold: threshold}, int64(0)
 	dim, sampled := index.dim, len(sample)/index.dim
@@ -160,5 +161,6 @@ func IndexPays(index *Index, sample []float32, rows int, threshold float64) bool
 	// nanoseconds for each row on a Zen 3 core, and integers so that all machines agree.
 	d, descent := int64(dim), int64(len(index.levels)+1)
 	visits := descent + max(0, search.visits-descent*asked)*int64(rows)/int64(sampled)/asked
-	return 600+visits*(6+d) < int64(rows)*(10+d)*3/1000
+	cost = 600 + visits*(6+d)
+	return cost < int64(rows)*(10+d)*3/1000, cost
 }

@@ -115,7 +115,7 @@ func TestIndexPaysWhereItLeavesMostRowsOut(t *testing.T) {
 		rng := rand.New(rand.NewPCG(3, 2))
 		x := c.kind.draw(rng, sampled, c.dim)
 		threshold := thresholdFor(rng, x, c.kind.draw(rng, sampled, c.dim), c.dim, c.p)
-		if got := IndexPays(newTestIndex(t, x, c.dim, 0), x, rows, threshold); got != c.pays {
+		if got, _ := IndexPays(newTestIndex(t, x, c.dim, 0), x, rows, threshold); got != c.pays {
 			t.Errorf("%s: IndexPays = %v", c.name, got)
 		}
 	}

@@ -28,7 +28,7 @@ var estimated = []struct {
 	{"`spectrum`, k = 1", 2, `spectrum { k: 1 } model { kind: "erdos-renyi" n: 1000000 degree: 10 }`},
 	{"`spectrum`, k = 64", 3, `spectrum { k: 64 } model { kind: "sphere" n: 150000 d: 64 degree: 200 }`},
 	{"`embed`, sphere", 2, `embed {} model { kind: "sphere" n: 200000 d: 32 degree: 200 }`},
-	{"`communities`, mixture", 2, `communities {} model { kind: "mixture" n: 100000 d: 32 degree: 100 mu: 0.5 }`},
+	{"`communities`, mixture", 2, `communities {} model { kind: "mixture" n: 100000 d: 32 degree: 100 mu: 2 }`},
 	{"`maxcut`, Erdős–Rényi", 2, `maxcut {} solver { gap: 1e-2 } model { kind: "erdos-renyi" n: 100000 degree: 8 }`},
 	{"`sync`, sphere", 2, `sync { trials: 8 } solver { tol: 1e-3 } model { kind: "sphere" n: 100000 d: 32 degree: 60 }`},
 	{"`embed`, a weighted file", 2, `embed { dim: 8 } solver { max_iterations: 40 } graph { file: "g.edges" }`},

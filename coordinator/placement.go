@@ -14,12 +14,15 @@ func checkPlacement(p *geospecv1.Placement) error {
 	return nil
 }
 
-func needsOf(plan *job.Plan, p *geospecv1.Placement) *admission.Needs {
-	return &admission.Needs{Rows: plan.Rows, Placement: p, Memory: plan.Memory}
+func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
+	return &admission.Needs{
+		Rows: plan.Rows, Placement: p, Largest: plan.Memory(1, 1),
+		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
+	}
 }
 
 // admit refuses a job above the ceiling. Any other may wait for workers to come.
 func (c *coordinator) admit(q *queue, plan *job.Plan, p *geospecv1.Placement) error {
 	live, _ := q.liveWorkers()
-	return needsOf(plan, p).Check(c.config.MaxJobMemory, live)
+	return needsOf(plan, p, plan.FirstColumns()).Check(c.config.MaxJobMemory, live)
 }

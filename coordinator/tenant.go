@@ -80,8 +80,7 @@ func (t *tenant) perform(ctx context.Context, j *gang.Job) (outcome gang.Outcome
 	if j.Plan, err = t.plan(ctx); err != nil {
 		return outcome, err
 	}
-	needs := needsOf(j.Plan, t.Record().GetJob().GetPlacement())
-	j.Plan.Memory(1, 1) // so that a plan that panics does so here, and not under the lock
+	needs := needsOf(j.Plan, t.Record().GetJob().GetPlacement(), j.Plan.FirstColumns())
 	t.s.change(func() { t.claim.Needs = needs })
 	for offer, changed := t.Offer(); len(offer.Workers) == 0; offer, changed = t.Offer() {
 		if err := t.Await(ctx, changed); err != nil {
@@ -164,6 +163,16 @@ func (t *tenant) Await(ctx context.Context, changed <-chan struct{}) error {
 
 func (t *tenant) Take(offer gang.Offer) {
 	t.s.change(func() { t.claim.Begun, t.claim.Using = true, offer.Bytes })
+}
+
+func (t *tenant) Grow(plan *job.Plan, columns int) error {
+	needs := needsOf(plan, t.Record().GetJob().GetPlacement(), columns)
+	live, _ := t.s.q.liveWorkers()
+	if err := needs.Check(t.s.config.MaxJobMemory, live); err != nil {
+		return fmt.Errorf("the solver has grown to %d columns, and %w", columns, err)
+	}
+	t.s.change(func() { t.claim.Needs, t.claim.Grown = needs, true })
+	return nil
 }
 
 func (t *tenant) Avoid(worker, why string) {

@@ -27,8 +27,11 @@ type Needs struct {
 	Rows      int
 	Placement *geospecv1.Placement
 
-	// Memory is [job.Plan.Memory].
+	// Memory is what the job needs on each of so many workers, until its solver grows.
 	Memory func(workers, threads int) float64
+
+	// Largest is what it could come to need in one process.
+	Largest float64
 
 	known map[[2]int]uint64
 }
@@ -45,7 +48,7 @@ func (n *Needs) bytes(workers int, like *geospecv1.Worker) uint64 {
 	return n.known[key]
 }
 
-func (n *Needs) small() bool { return n.bytes(1, nil)+job.ProcessBytes <= smallBytes }
+func (n *Needs) small() bool { return n.Largest <= smallBytes }
 
 func (n *Needs) least() int { return max(1, int(n.Placement.GetMinWorkers())) }
 
@@ -120,6 +123,9 @@ type Claim struct {
 	// Using is the memory that the job has on each of its workers, which can lag
 	// behind what it is granted.
 	Using uint64
+
+	// Grown says that the needs have changed since the grant.
+	Grown bool
 
 	Grant
 }

@@ -134,8 +134,8 @@ func (t *table) grant(c *Claim) {
 	keeps := len(workers) > len(c.Workers) && !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool {
 		return !slices.ContainsFunc(workers, func(chosen *geospecv1.Worker) bool { return chosen.GetId() == w.GetId() })
 	})
-	if !whole || keeps {
-		c.Workers, c.Bytes = workers, bytes
+	if !whole || keeps || c.Grown {
+		c.Workers, c.Bytes, c.Grown = workers, bytes, false
 	}
 }
 

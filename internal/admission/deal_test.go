@@ -25,7 +25,7 @@ func workers(megabytes ...uint64) (live []*geospecv1.Worker) {
 // claim returns a job whose memory divides evenly among its workers.
 func claim(megabytes float64, least, most uint32) *Claim {
 	return &Claim{Needs: &Needs{
-		Rows: 1 << 20, Placement: &geospecv1.Placement{MinWorkers: least, MaxWorkers: most},
+		Rows: 1 << 20, Largest: job.ProcessBytes + megabytes*1e6, Placement: &geospecv1.Placement{MinWorkers: least, MaxWorkers: most},
 		Memory: func(workers, _ int) float64 { return job.ProcessBytes + megabytes*1e6/float64(workers) },
 	}}
 }
@@ -99,6 +99,18 @@ func TestARunningJobFollowsTheWorkers(t *testing.T) {
 	expect(t, claims, live[:3], "cannot use worker b")
 	live[1].Numerics++
 	expect(t, claims, live[:2], "1 of another numerics")
+}
+
+func TestAJobThatOutgrowsItsWorkersMakesWay(t *testing.T) {
+	live, growing := workers(1000), claim(500, 0, 0)
+	claims := []*Claim{growing, claim(500, 0, 0)}
+	expect(t, claims, live, "a", "earlier")
+	growing.Needs, growing.Grown = claim(900, 0, 0).Needs, true
+	if expect(t, claims, live, "a", "earlier"); growing.Bytes != 900e6 {
+		t.Errorf("it has %d bytes", growing.Bytes)
+	}
+	growing.Needs, growing.Grown = claim(1100, 0, 0).Needs, true
+	expect(t, claims, live, "waiting for memory", "a")
 }
 
 func TestTheCeiling(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/gang"
+	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/store/storetest"
 	"github.com/geospec/geospec/internal/wire"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
@@ -353,9 +354,24 @@ func TestAFullStoreFailsTheJobAndHarmsNoResult(t *testing.T) {
 func TestAJobWaitsForMemory(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, never)
-	r.hire(1, 65<<20)
+	r.hire(1, job.ProcessBytes+1<<20)
 	id := r.submit(medium(), nil)
 	r.awaitState(t, id, waitsFor("waiting for memory"))
 	r.hire(1, 0)
 	r.finish(id, runLocally(t, medium(), nil, 1), "once there is room")
+}
+
+func TestASolverThatOutgrowsItsWorkerWaitsForMore(t *testing.T) {
+	t.Parallel()
+	r, spec := newRig(t, never), maxcut(modelSpec("erdos-renyi", 600, 0, 20))
+	spec.Solver.Gap = new(1e-5)
+	plan := ok(job.Resolve(t.Context(), spec, nil))(t)
+	r.hire(1, uint64(plan.WorkerMemory(plan.FirstColumns(), 1, 1))+1)
+	id := r.submit(spec, nil)
+	r.awaitState(t, id, waitsFor("waiting for memory"))
+	first := r.firstBatch()
+	r.hire(1, 0)
+	if run := r.finish(id, runLocally(t, spec, nil, 1), "on a larger worker"); first() == 0 || run.GetRecoveries() != 0 {
+		t.Errorf("it went on from operation %d, and ran as %v", first(), run)
+	}
 }

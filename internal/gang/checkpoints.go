@@ -9,20 +9,34 @@ import (
 	"github.com/geospec/geospec/internal/checkpoint"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/pkg/linalg"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
-// safePoint comes before each batch. It takes a checkpoint if one is due or a worker
-// is leaving, and then moves the job if its offer has changed.
-func (m *machine) safePoint(ctx context.Context) error {
+// safePoint comes before each batch. It takes a checkpoint if one is due or the job
+// cannot stay on its workers, and then moves the job if its offer has changed.
+func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 	columns := 0
 	for _, width := range m.live {
 		columns += width
 	}
+	peak, now := columns, columns
+	for _, op := range ops {
+		if op.Kind == linalg.OpNew {
+			now += op.Left.Columns()
+		} else if op.Kind == linalg.OpFree {
+			now -= op.Left.Columns()
+		}
+		peak = max(peak, now)
+	}
+	fits, err := m.reserve(peak)
+	if err != nil {
+		return err
+	}
 	bytes, start := 8*float64(columns)*float64(m.Rows()), time.Now()
-	if m.change.Load() != shrunk && !m.pace.due(start, bytes, len(m.members)) {
+	if fits && m.change.Load() != shrunk && !m.pace.due(start, bytes, len(m.members)) {
 		return nil
 	}
 	if m.next > m.saved {
@@ -32,10 +46,30 @@ func (m *machine) safePoint(ctx context.Context) error {
 		m.pace.took(start, time.Now(), bytes)
 		m.total.CheckpointSeconds += m.pace.cost.Seconds()
 	}
-	if m.change.Load() != unchanged {
+	if !fits || m.change.Load() != unchanged {
 		return errMove
 	}
 	return nil
+}
+
+// reserve sets memory aside for so many columns, and reports whether the attempt's
+// workers have it.
+func (m *machine) reserve(columns int) (fits bool, err error) {
+	if columns <= m.columns {
+		return true, nil
+	}
+	m.columns = columns
+	if err := m.Host.Grow(m.Plan, columns); err != nil {
+		return false, err
+	}
+	offer, _ := m.Host.Offer()
+	workers := wire.Map(m.members, func(w *member) *geospecv1.Worker { return w.Worker })
+	if len(offer.Workers) != len(workers) || len(without(workers, offer.Workers)) > 0 {
+		return false, nil
+	}
+	m.Host.Take(offer)
+	m.bytes = offer.Bytes
+	return true, nil
 }
 
 func (m *machine) checkpoint(ctx context.Context, start time.Time) error {

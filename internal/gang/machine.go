@@ -26,6 +26,7 @@ type machine struct {
 	epoch     uint64
 	placement *geospecv1.Placement
 	layout    engine.Layout
+	bytes     uint64  // set aside on each worker
 	entries   []int64 // by rank
 
 	base  *storev1.Checkpoint // that the attempt began from; empty if none
@@ -105,7 +106,7 @@ func (m *machine) Run(ctx context.Context, first uint64, ops []linalg.Op) (resul
 	if m.replaying() {
 		results, err = m.journal.Replay(first, ops)
 		m.clock.since = time.Now()
-	} else if err = m.safePoint(ctx); err == nil {
+	} else if err = m.safePoint(ctx, ops); err == nil {
 		results, err = m.perform(first, ops)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package gang
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/wire"
 	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
@@ -36,6 +38,10 @@ func (m *machine) place(bytes uint64) error {
 	}
 	if err := m.recall(m.ctx); err != nil {
 		return err
+	}
+	m.bytes = bytes
+	if fits, err := m.reserve(linalg.Tall(wire.Map(m.base.GetBlocks(), wire.DecodeBlock)).Columns()); !fits {
+		return cmp.Or(err, errMove)
 	}
 	held := wire.Map(responses, (*workerv1.SessionResponse).GetHeld)
 	places := positions(held, graph.ShardCount(m.Plan.Rows))

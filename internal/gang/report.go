@@ -59,6 +59,7 @@ func (m *machine) shares() []*geospecv1.WorkerShare {
 func (m *machine) Describe() *geospecv1.Run {
 	run := proto.CloneOf(m.total)
 	run.JobId, run.Workers, run.Shares, run.Recoveries = m.ID, uint32(len(m.members)), m.shares(), m.Host.Record().GetRecoveries()
+	run.MemoryBytes = m.bytes + job.ProcessBytes
 	var tiers []string
 	for _, w := range m.members {
 		run.Threads += uint32(job.Threads(w.Worker, m.placement))

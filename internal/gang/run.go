@@ -49,6 +49,10 @@ type Host interface {
 	Await(ctx context.Context, changed <-chan struct{}) error
 	Take(Offer)
 
+	// Grow renews the offer for a solver with more columns than it has had. It fails if
+	// they are above the cluster's ceiling.
+	Grow(plan *job.Plan, columns int) error
+
 	// Avoid takes a worker out of the job's offers, or with no reason puts it back.
 	Avoid(worker, why string)
 
@@ -89,6 +93,7 @@ type run struct {
 	tallies tallies
 	pruning sync.WaitGroup
 
+	columns  int             // of tall data, for which memory is set aside
 	graph    *storev1.Loaded // once it has been whole
 	building float64         // seconds spent on it until then
 	furthest float64         // the share of it that has been built
@@ -105,7 +110,7 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 	defer journal.Close()
 	ctx, stop := context.WithCancel(ctx)
 	r := &run{
-		Job: j, journal: journal, tallies: make(tallies), pace: pace{every: j.SaveEvery, last: time.Now()},
+		Job: j, columns: j.Plan.FirstColumns(), journal: journal, tallies: make(tallies), pace: pace{every: j.SaveEvery, last: time.Now()},
 		roster: &roster{Job: j, ctx: ctx, strikes: make(map[string]int), used: make(map[string]*geospecv1.Worker)},
 	}
 	j.run = r

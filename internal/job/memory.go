@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
@@ -17,7 +18,7 @@ import (
 
 // ProcessBytes is the part of [Plan.Memory] that a worker's jobs share: the program,
 // its buffers and its stacks.
-const ProcessBytes = 64 << 20
+const ProcessBytes = 48 << 20
 
 const (
 	garbage = 1.2 // the heap over what is live in it
@@ -58,8 +59,30 @@ func (p *Plan) dim() int {
 	return p.Dataset.Dim()
 }
 
-// Memory estimates the peak bytes of the fullest of so many engines.
+// Memory estimates the peak bytes of the fullest of so many engines, if the solver grows
+// as far as it may.
 func (p *Plan) Memory(engines, threads int) float64 {
+	bytes := p.WorkerMemory(p.task().columns(), engines, threads)
+	if engines == 1 {
+		bytes += garbage * p.smallBytes()
+	}
+	return bytes
+}
+
+// FirstColumns returns the columns of tall data that the solver needs unless the graph
+// makes it grow: a program's rank starts at one block, and a basis grows only if n is small.
+func (p *Plan) FirstColumns() int {
+	first := *p
+	first.Spec, first.Rows = proto.CloneOf(p.Spec), graph.MaxVertices
+	if solver := first.Spec.GetSolver(); solver != nil && solver.Gap != nil {
+		solver.MaxRank = new(uint32(linalg.BlockWidth))
+	}
+	return min(first.task().columns(), p.task().columns())
+}
+
+// WorkerMemory estimates the peak bytes of the fullest of so many workers, if the solver
+// holds so many columns.
+func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
 	n, entries := float64(p.Rows), p.entries()
 	engines = min(engines, graph.ShardCount(p.Rows))
 	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
@@ -88,16 +111,14 @@ func (p *Plan) Memory(engines, threads int) float64 {
 		}
 		fixed += 2 * building / max(entries, 1) * float64(fullest)
 	}
-	blocks := 8 * n * float64(p.task().columns())
-	if engines > 1 {
-		fixed += p.pullBytes()
+	blocks := 8 * n * float64(columns)
+	if engines > 1 && p.Spec.GetGenerate() == nil {
+		blocks += float64(engines) * p.pullBytes()
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
-	} else {
-		fixed += p.smallBytes()
 	}
 	peak := searching
 	for _, share := range p.shares(engines) {
-		peak = max(peak, share.entries*(building+stored/2), share.entries*stored+share.rows*blocks)
+		peak = max(peak, share.entries*(building+stored/4), share.entries*stored+share.rows*blocks)
 	}
 	return ProcessBytes + garbage*(fixed+peak)
 }

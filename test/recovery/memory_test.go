@@ -4,14 +4,12 @@ package recovery_test
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/geospec/geospec/internal/dataset"
-	"github.com/geospec/geospec/internal/job"
 )
 
 // Some jobs stop early, once they have reached their peak.
@@ -30,6 +28,7 @@ var estimated = []struct {
 	{"`embed`, sphere", 2, `embed {} model { kind: "sphere" n: 200000 d: 32 degree: 200 }`},
 	{"`communities`, mixture", 2, `communities {} model { kind: "mixture" n: 100000 d: 32 degree: 100 mu: 2 }`},
 	{"`maxcut`, Erdős–Rényi", 2, `maxcut {} solver { gap: 1e-2 } model { kind: "erdos-renyi" n: 100000 degree: 8 }`},
+	{"`maxcut`, as its rank grows", 2, `maxcut {} solver { gap: 1e-5 } model { kind: "erdos-renyi" n: 20000 degree: 8 }`},
 	{"`sync`, sphere", 2, `sync { trials: 8 } solver { tol: 1e-3 } model { kind: "sphere" n: 100000 d: 32 degree: 60 }`},
 	{"`embed`, a weighted file", 2, `embed { dim: 8 } solver { max_iterations: 40 } graph { file: "g.edges" }`},
 	{"`spectrum`, vectors", 2, `spectrum { k: 4 } vectors { file: "v.csv" degree: 300 }`},
@@ -67,12 +66,11 @@ func BenchmarkMemory(b *testing.B) {
 				source.Dataset = staged.ID
 			}
 			j, _ := c.run(spec, nil)
-			plan := must(job.Restore(b.Context(), j.GetSpec(), func(context.Context, string) (*dataset.Dataset, error) { return staged.Dataset, nil }))
-			estimate, peak := plan.Memory(e.workers, 1), 0.0
+			estimate, peak := float64(j.GetResult().GetRun().GetMemoryBytes()), 0.0
 			for _, w := range c.workers {
 				peak = max(peak, memory(w, "VmHWM"))
 			}
-			record(fmt.Sprintf("Memory: %s, n = %d, on %d", e.name, plan.Rows, e.workers),
+			record(fmt.Sprintf("Memory: %s, n = %d, on %d", e.name, j.GetResult().GetGraph().GetVertices(), e.workers),
 				fmt.Sprintf("%.0f MB estimated, %.0f MB at the peak, %+.0f%%", estimate/1e6, peak/1e6, 100*(estimate/peak-1)),
 				"± 30%", math.Abs(estimate/peak-1) <= 0.3)
 		})

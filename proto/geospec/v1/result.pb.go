@@ -1015,8 +1015,10 @@ type Run struct {
 	// Sparse products, and the columns that they multiplied in all.
 	Products       uint64 `protobuf:"varint,12,opt,name=products,proto3" json:"products,omitempty"`
 	ProductColumns uint64 `protobuf:"varint,13,opt,name=product_columns,json=productColumns,proto3" json:"product_columns,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The estimate of the fullest worker's memory, as the job ended.
+	MemoryBytes   uint64 `protobuf:"varint,14,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -1136,6 +1138,13 @@ func (x *Run) GetProducts() uint64 {
 func (x *Run) GetProductColumns() uint64 {
 	if x != nil {
 		return x.ProductColumns
+	}
+	return 0
+}
+
+func (x *Run) GetMemoryBytes() uint64 {
+	if x != nil {
+		return x.MemoryBytes
 	}
 	return 0
 }
@@ -1529,7 +1538,7 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\x06errors\x18\x02 \x03(\x01R\x06errors\"S\n" +
 	"\aTimings\x12#\n" +
 	"\rgraph_seconds\x18\x01 \x01(\x01R\fgraphSeconds\x12#\n" +
-	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xb2\x03\n" +
+	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xd5\x03\n" +
 	"\x03Run\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x18\n" +
 	"\aworkers\x18\x02 \x01(\rR\aworkers\x12\x18\n" +
@@ -1548,7 +1557,8 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\vround_trips\x18\v \x01(\x04R\n" +
 	"roundTrips\x12\x1a\n" +
 	"\bproducts\x18\f \x01(\x04R\bproducts\x12'\n" +
-	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\"\xb0\x03\n" +
+	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\x12!\n" +
+	"\fmemory_bytes\x18\x0e \x01(\x04R\vmemoryBytes\"\xb0\x03\n" +
 	"\vWorkerShare\x12\x16\n" +
 	"\x06worker\x18\x01 \x01(\tR\x06worker\x12.\n" +
 	"\x06shards\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x06shards\x12\x12\n" +

@@ -82,14 +82,15 @@ func TestARequestMakesOneJobAcrossLeaders(t *testing.T) {
 		}
 		return j.GetId()
 	}
-	ids := make([]string, 8)
+	ids := make([]string, 9)
 	var group sync.WaitGroup
-	for i := range ids {
+	for i := range len(ids) - 1 {
 		group.Go(func() { ids[i] = submit() })
 	}
 	group.Wait()
 	first.stop()
-	for _, id := range append(ids, submit()) {
+	ids[len(ids)-1] = submit()
+	for _, id := range ids {
 		if id != ids[0] {
 			t.Errorf("one request made %s and %s", ids[0], id)
 		}

@@ -62,8 +62,9 @@ func TestTheWalkThroughOfTheAPI(t *testing.T) {
 				if i+1 == len(outputs) {
 					t.Fatalf("this failed:\n%s%s", s.commands, outputs[i])
 				}
-				rest, found := outputs[i], true
+				rest := outputs[i]
 				for piece := range strings.FieldsFuncSeq(s.excerpt, func(r rune) bool { return r == '\n' || r == '…' }) {
+					var found bool
 					if _, rest, found = strings.Cut(rest, piece); !found {
 						t.Fatalf("%sdoes not print %s in its place:%s", s.commands, piece, outputs[i])
 					}

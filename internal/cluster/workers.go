@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -66,22 +67,22 @@ func (c *Cluster) unlistDead(ctx context.Context) error {
 
 // awaitWorkers returns once the coordinator is ready and so many workers are listed.
 func (c *Cluster) awaitWorkers(ctx context.Context, count int, api *client.Client) error {
+	var asking sync.WaitGroup
+	defer asking.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	listed := make(chan error, 1)
-	go func() {
+	asking.Go(func() {
 		workers, err := api.Workers(ctx)
 		for ; ctx.Err() == nil && (err != nil || len(workers) < count); workers, err = api.Workers(ctx) {
 			time.Sleep(5 * time.Millisecond)
 		}
 		listed <- context.Cause(ctx)
-	}()
+	})
 	select {
 	case err := <-listed:
 		return err
 	case err := <-c.Exited:
-		stop()
-		<-listed
 		return fmt.Errorf("starting the cluster: %w", err)
 	}
 }

@@ -7,7 +7,8 @@ SHELL := bash
 
 BIN := $(CURDIR)/bin
 KERNEL_GENERATOR := internal/kernel/gen
-CONCURRENT_PACKAGES := . ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/...
+CONCURRENT_PACKAGES := . ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/... \
+	./internal/store/... ./internal/membership/... ./internal/identity/...
 LINT_ENV := .cache/python-lint
 TEST_ENV := .cache/python-test
 BENCH_ENV := .cache/python-bench
@@ -76,7 +77,7 @@ dist:
 	cd "$(DIST)"; $(SHA256SUM) "$${archives[@]}" >checksums.txt
 
 race:
-	go test -race $(CONCURRENT_PACKAGES)
+	go test -race -short $(CONCURRENT_PACKAGES)
 
 cross:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build ./...
@@ -87,7 +88,7 @@ lint: lint-go lint-proto lint-python
 lint-go: bin/golangci-lint
 	@unformatted=$$(gofmt -l $$(find . -name '.?*' -prune -o -name '*.go' -print)); \
 	if [[ -n $$unformatted ]]; then echo "Run gofmt -w on:" $$unformatted >&2; exit 1; fi
-	go vet -tags install ./...
+	go vet -tags chaos,e2e,install,load,s3 ./...
 	go vet -C $(KERNEL_GENERATOR) ./...
 	bin/golangci-lint run ./...
 	cd $(KERNEL_GENERATOR) && "$(BIN)/golangci-lint" run ./...

@@ -78,7 +78,7 @@ func (c *cluster) run(t *testing.T, j *rig.Job, disturb func()) *geospecv1.Job {
 }
 
 func (s *seaweed) testCluster(t *testing.T) {
-	c, ctx := startCluster(t, s.url(bucket+"/cluster"), "--checkpoint-every", "100ms"), patient(t)
+	c, ctx := startCluster(t, s.url(bucket+"/cluster"), "--checkpoint-every", "50ms"), patient(t)
 	ended := []*geospecv1.Job{
 		c.run(t, c.jobs["spectrum-file"], nil),
 		c.run(t, c.jobs["spectrum-vectors"], nil),
@@ -86,10 +86,11 @@ func (s *seaweed) testCluster(t *testing.T) {
 		c.run(t, c.jobs["maxcut-file"], s.restart),
 	}
 
-	// The job goes on from a checkpoint if it does not skip one, and has had to recover.
+	// A job that recovers goes on from its checkpoint, unless the log says otherwise.
 	survivor := c.run(t, c.jobs["spectrum-gaussian"], func() { c.workers[0].End(syscall.SIGKILL, time.Minute) })
-	if run := survivor.GetResult().GetRun(); run.GetRecoveries() == 0 || run.GetWorkers() != 2 || strings.Contains(c.coordinator.Log(), "skipping a checkpoint") {
-		t.Errorf("after a worker was killed, the run was %v, and the log\n%s", run, c.coordinator.Log())
+	run, log := survivor.GetResult().GetRun(), c.coordinator.Log()
+	if run.GetRecoveries() == 0 || run.GetWorkers() != 2 || strings.Contains(log, "skipping a checkpoint") || strings.Contains(log, "starting the solver over") {
+		t.Errorf("after a worker was killed, the run was %v, and the log\n%s", run, log)
 	}
 
 	for _, j := range append(ended, survivor) {

@@ -106,6 +106,9 @@ spec:
             failureThreshold: 60
           readinessProbe:
             httpGet: {path: /readyz, port: admin}
+            # A new pod has a new address, and DNS may give the old one for 30 s. The next
+            # member must not go before clients can find this one, or their leases run out.
+            initialDelaySeconds: 35
             periodSeconds: 5
             timeoutSeconds: 5
           livenessProbe:

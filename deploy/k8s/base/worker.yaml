@@ -6,8 +6,11 @@ metadata:
   labels: {app.kubernetes.io/component: worker}
 spec:
   replicas: 4
+  # A rollout does not wait for a terminating pod. Without a pause that outlasts a drain,
+  # all the workers that hold a job's shards would be leaving at once.
+  minReadySeconds: 15
   strategy:
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 1}
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   selector:
     matchLabels: {app.kubernetes.io/component: worker}
   template:

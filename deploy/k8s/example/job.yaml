@@ -32,6 +32,9 @@ spec:
           env:
             - {name: GEOSPEC_SERVER, value: "geospec-coordinator:7433"}
             - {name: GEOSPEC_TLS, value: /etc/geospec/tls}
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 256Mi}

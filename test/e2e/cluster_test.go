@@ -98,7 +98,11 @@ func TestTheManifestsFormACluster(t *testing.T) {
 	t.Run("example", func(t *testing.T) { c.sameAsLocal(t, "embedding.npy", c.client.spec.Containers[0].Args...) })
 	t.Run("metrics", c.checkMetrics)
 	t.Run("servers refuse", c.checkServersRefuse)
-	t.Run("callers refuse", c.checkCallersRefuse)
+	t.Run("clients refuse a false coordinator", c.checkFalseCoordinator)
+	t.Run("standbys refuse a false leader", c.checkFalseLeader)
+	t.Run("coordinators refuse a false worker", c.checkFalseWorker)
+	t.Run("workers refuse a false peer", c.checkFalsePeer)
+	t.Run("both refuse a false etcd", c.checkFalseEtcd)
 	t.Run("plain text", c.checkPlainText)
 	t.Run("renewal", c.checkRenewal)
 	t.Run("sdp", func(t *testing.T) {
@@ -143,7 +147,7 @@ func (c *cluster) checkMetrics(t *testing.T) {
 // checkRenewal updates the secrets under the running pods.
 func (c *cluster) checkRenewal(t *testing.T) {
 	c.manifests = slices.Concat(c.geospec.certs(t, c.certs), c.manifests) // the first of a name counts
-	config := identitytest.Presenting(t, ok(identity.ReadFiles(c.certs+"/coordinator"))(t))
+	config := identitytest.Presenting(t, c.files(t, identity.Coordinator))
 	config.NextProtos = []string{"h2"}
 	for _, p := range c.servers() {
 		served := func() []byte {
@@ -160,20 +164,31 @@ func (c *cluster) checkRenewal(t *testing.T) {
 	}
 }
 
-// checkTermination stops one pod of each kind, as a disruption budget allows.
+// checkTermination rolls on by two pods of each kind, one at a time as a disruption budget
+// allows. The second job has a quorum only if the first member came back from its volume.
 func (c *cluster) checkTermination(t *testing.T) {
-	for _, p := range []*pod{c.workers[0], c.coordinators[0], c.etcd[0]} {
+	c.runWithout(t, 0)
+	for _, p := range []*pod{c.etcd[0], c.coordinators[0], c.workers[0]} {
+		c.start(t, p.variant(p.spec.Containers[0].Args...)).awaitProbes(t, c.client.host)
+	}
+	c.runWithout(t, 1)
+}
+
+// runWithout terminates pod i, which is 0 or 1, of each kind, and runs a job on the rest.
+func (c *cluster) runWithout(t *testing.T, i int) {
+	t.Helper()
+	for _, p := range []*pod{c.workers[i], c.coordinators[i], c.etcd[i]} {
 		must(t, p.Process.Signal(syscall.SIGTERM))
-		if status := p.wait(t); status != 0 && p != c.etcd[0] { // etcd raises the signal again
+		if status := p.wait(t); status != 0 && p != c.etcd[i] { // etcd raises the signal again
 			t.Errorf("%s ended with status %d", p.name, status)
 		}
 	}
 	eventually(t, "the survivors to serve", func() error {
-		_, err := c.call(t, c.coordinators[1].address("grpc"), listWorkers, ok(identity.ReadFiles(c.certs+"/client"))(t))
+		_, err := c.call(t, c.coordinators[1-i].address("grpc"), listWorkers, c.files(t, identity.Client))
 		return err
 	})
 	var result geospecv1.Result
-	must(t, protojson.Unmarshal(c.geospecOK(t, strings.Fields("generate --model sphere --n 8000 --d 8 --degree 20 --json")...), &result))
+	must(t, protojson.Unmarshal(c.geospecOK(t, strings.Fields("generate --model sphere --n 8000 --d 8 --degree 20 --min-workers 3 --json")...), &result))
 	if got := int(result.GetRun().GetWorkers()); got != len(c.workers)-1 {
 		t.Errorf("a job ran on %d workers", got)
 	}
@@ -182,6 +197,9 @@ func (c *cluster) checkTermination(t *testing.T) {
 func (c *cluster) checkLogs(t *testing.T) {
 	for _, p := range slices.Concat(c.coordinators, c.workers) {
 		log := p.read("stdout") + p.read("stderr")
+		if slices.Contains(c.workers, p) && !strings.Contains(log, `"job":"`) {
+			t.Errorf("%s logged no job's id", p.name)
+		}
 		for line := range strings.SplitSeq(strings.TrimSpace(log), "\n") {
 			if !json.Valid([]byte(line)) {
 				t.Errorf("%s logged what is not JSON: %q", p.name, line)

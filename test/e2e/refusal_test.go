@@ -28,12 +28,17 @@ import (
 
 const listWorkers = geospecv1.ClusterService_ListWorkers_FullMethodName
 
-// call sends an empty request from the client's host, with any certificate. It
-// reports whether the server let the call through to its method.
+// dial connects from the client's host, with any certificate.
+func (c *cluster) dial(t *testing.T, address string, files identity.Files) *grpc.ClientConn {
+	t.Helper()
+	return ok(grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(c.client.host.Dial),
+		grpc.WithTransportCredentials(credentials.NewTLS(identitytest.Presenting(t, files)))))(t)
+}
+
+// call sends an empty request, and reports whether the server let it through to its method.
 func (c *cluster) call(t *testing.T, address, method string, files identity.Files) (admitted bool, err error) {
 	t.Helper()
-	conn := ok(grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(c.client.host.Dial),
-		grpc.WithTransportCredentials(credentials.NewTLS(identitytest.Presenting(t, files)))))(t)
+	conn := c.dial(t, address, files)
 	defer conn.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), hang)
 	defer cancel()
@@ -79,7 +84,7 @@ func (c *cluster) checkServersRefuse(t *testing.T) {
 			}
 			for _, role := range identity.Roles() {
 				allowed := slices.Contains(link.callers, role)
-				if admitted, err := try(ok(identity.ReadFiles(c.certs + "/" + string(role)))(t)); admitted != allowed {
+				if admitted, err := try(c.files(t, role)); admitted != allowed {
 					t.Errorf("%s:%s%s, as %s: admitted %t: %v", server.name, link.port, link.method, role, admitted, err)
 				}
 				if !allowed {
@@ -92,50 +97,6 @@ func (c *cluster) checkServersRefuse(t *testing.T) {
 					}
 				}
 			}
-		}
-	}
-}
-
-// impostor serves nothing, under a certificate.
-func (c *cluster) impostor(t *testing.T, files identity.Files) string {
-	t.Helper()
-	listener := ok(c.client.host.Listen())(t)
-	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(identitytest.Presenting(t, files))))
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(server.Stop)
-	return listener.Addr().String()
-}
-
-// awaitLog waits for a process to say something.
-func (p *pod) awaitLog(t *testing.T, want string) {
-	t.Helper()
-	eventually(t, p.name+" to say "+want, func() error {
-		if log := p.read("stderr"); !strings.Contains(log, want) {
-			return errors.New(log)
-		}
-		return nil
-	})
-}
-
-// checkCallersRefuse points the image's binary at impostors. The running cluster is the control.
-func (c *cluster) checkCallersRefuse(t *testing.T) {
-	impostors := func(role identity.Role) map[string]identity.Files {
-		faulty := c.faulty(t, role)
-		return map[string]identity.Files{
-			"signed by unknown authority": faulty["unknown certificate authority"],
-			"has expired":                 faulty["expired certificate"],
-			"it has the role client":      ok(identity.ReadFiles(c.certs + "/client"))(t),
-			"it has the role worker":      ok(identity.ReadFiles(c.certs + "/worker"))(t),
-		}
-	}
-	for want, files := range impostors(identity.Coordinator) {
-		c.start(t, c.client.variant("workers", "--server="+c.impostor(t, files))).awaitLog(t, want)
-	}
-	for want, files := range impostors(identity.Etcd) {
-		for _, p := range []*pod{c.coordinators[0], c.workers[0]} {
-			args := append(slices.Clone(p.spec.Containers[0].Args), "--listen=:0", "--admin=")
-			args[slices.Index(args, "--etcd=$(ETCD)")] = "--etcd=https://" + c.impostor(t, files)
-			c.start(t, p.variant(args...)).awaitLog(t, want)
 		}
 	}
 }

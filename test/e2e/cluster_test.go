@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/dustin/go-humanize"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/geospec/geospec/internal/identity"
@@ -172,6 +173,29 @@ func (c *cluster) checkTermination(t *testing.T) {
 		c.start(t, p.variant(p.spec.Containers[0].Args...)).awaitProbes(t, c.client.host)
 	}
 	c.runWithout(t, 1)
+	c.replaceMember(t, c.etcd[1])
+}
+
+// replaceMember follows docs/kubernetes.md for a stopped etcd member that has lost its volume.
+func (c *cluster) replaceMember(t *testing.T, p *pod) {
+	t.Helper()
+	must(t, os.RemoveAll(c.volume(t, p, "data")))
+	api := etcdserverpb.NewClusterClient(c.connect(t, c.etcd[0].address("client"), identity.Etcd))
+	members := ok(api.MemberList(t.Context(), &etcdserverpb.MemberListRequest{}))(t).GetMembers()
+	lost := members[slices.IndexFunc(members, func(m *etcdserverpb.Member) bool { return m.GetName() == p.name })]
+	// etcd refuses both until the others have been connected for a few seconds.
+	eventually(t, "the member's removal", func() error {
+		_, err := api.MemberRemove(t.Context(), &etcdserverpb.MemberRemoveRequest{ID: lost.GetID()})
+		return err
+	})
+	eventually(t, "the member's addition", func() error {
+		_, err := api.MemberAdd(t.Context(), &etcdserverpb.MemberAddRequest{PeerURLs: lost.GetPeerURLs()})
+		return err
+	})
+	c.manifests = append(c.manifests, object{
+		Kind: "ConfigMap", Metadata: metadata{Name: "geospec-etcd"}, Data: map[string]string{"ETCD_INITIAL_CLUSTER_STATE": "existing"},
+	})
+	c.start(t, p.variant(p.spec.Containers[0].Args...)).awaitProbes(t, c.client.host)
 }
 
 // runWithout terminates pod i, which is 0 or 1, of each kind, and runs a job on the rest.

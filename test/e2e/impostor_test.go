@@ -159,7 +159,8 @@ func (c *cluster) checkFalseWorker(t *testing.T) {
 func (c *cluster) checkFalsePeer(t *testing.T) {
 	var spec geospecv1.JobSpec
 	must(t, protojson.Unmarshal([]byte(`{"model": {"kind": "sphere", "n": 1024, "d": 8, "degree": 10}, "generate": {}}`), &spec))
-	plan, self := ok(job.Resolve(t.Context(), &spec, nil))(t), c.listWorkers(t)[0]
+	plan, listed := ok(job.Resolve(t.Context(), &spec, nil))(t), c.listWorkers(t)
+	self := listed[slices.IndexFunc(listed, func(w *geospecv1.Worker) bool { return w.GetAddress() == c.workers[0].address("grpc") })]
 	api := workerv1.NewWorkerServiceClient(c.connect(t, self.GetAddress(), identity.Coordinator))
 	owners := make([]uint32, graph.ShardCount(plan.Rows))
 	owners[len(owners)-1] = 1

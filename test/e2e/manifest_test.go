@@ -57,7 +57,7 @@ type podSpec struct {
 type container struct {
 	Image         string
 	Command, Args []string
-	EnvFrom       []struct{ ConfigMapRef, SecretRef *struct{ Name string } }
+	EnvFrom       []struct{ ConfigMapRef, SecretRef *reference }
 	Env           []struct {
 		Name, Value string
 		ValueFrom   struct {
@@ -75,6 +75,11 @@ type container struct {
 		Name, MountPath string
 		ReadOnly        bool
 	}
+}
+
+type reference struct {
+	Name     string
+	Optional bool
 }
 
 type selector struct {

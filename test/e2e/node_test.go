@@ -133,8 +133,10 @@ func (n *node) environment(t *testing.T, p *pod) map[string]string {
 	t.Helper()
 	c, env := p.spec.Containers[0], map[string]string{}
 	for _, source := range c.EnvFrom {
-		if source.ConfigMapRef != nil {
-			maps.Copy(env, n.find(t, "ConfigMap", source.ConfigMapRef.Name).Data)
+		if ref := source.ConfigMapRef; ref != nil {
+			if !ref.Optional || slices.ContainsFunc(n.ofKind("ConfigMap"), func(o object) bool { return o.Metadata.Name == ref.Name }) {
+				maps.Copy(env, n.find(t, "ConfigMap", ref.Name).Data)
+			}
 			continue
 		}
 		for name, value := range n.secret(t, source.SecretRef.Name) {

@@ -85,6 +85,8 @@ spec:
             # Check a peer's role, in place of a reverse lookup of its address.
             - --peer-cert-allowed-hostname=geospec-etcd
             - --peer-skip-client-san-verification
+          envFrom: # exists only while a member is being replaced
+            - configMapRef: {name: geospec-etcd, optional: true}
           env:
             - name: POD_NAME
               valueFrom:

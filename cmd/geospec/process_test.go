@@ -218,7 +218,7 @@ func TestJobCommandsOnARunningCluster(t *testing.T) {
 }
 
 func TestAJobOutlivesAWorkerThatIsKilledFrozenOrStopped(t *testing.T) {
-	const spec = "spectrum --model sphere --n 40000 --d 64 --degree 30 --k 8 --json"
+	const spec = "spectrum --model sphere --n 40000 --d 64 --degree 30 --k 8"
 	split := func(text string) (rest, run map[string]any) {
 		t.Helper()
 		if err := json.Unmarshal([]byte(text), &rest); err != nil {
@@ -229,7 +229,7 @@ func TestAJobOutlivesAWorkerThatIsKilledFrozenOrStopped(t *testing.T) {
 		delete(rest, "timings")
 		return rest, run
 	}
-	want, _ := split(geospec(t, spec))
+	want, _ := split(geospec(t, spec+" --json"))
 	cluster, address := up(t, "--workers 1 --threads 1")
 	etcd, store, server := cluster.await(t, "etcd  "), cluster.await(t, "store  "), " --server "+address
 	for signal, recoveries := range map[syscall.Signal]float64{syscall.SIGKILL: 1, syscall.SIGSTOP: 1, syscall.SIGTERM: 0} {

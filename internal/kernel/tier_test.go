@@ -29,7 +29,7 @@ func use(t testing.TB, tier Tier) {
 	if err := Use(tier); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { forceGeneric.Store(before == Generic) })
+	t.Cleanup(func() { _ = Use(before) })
 }
 
 // fence hands out operands at a chosen alignment between guard values. A write to
@@ -97,7 +97,7 @@ func TestUse(t *testing.T) {
 	}
 	for _, tier := range tiers {
 		use(t, tier)
-		for _, bad := range []Tier{"", "avx512", AVX2} {
+		for _, bad := range []Tier{"", "neon", AVX2, AVX512} {
 			if slices.Contains(tiers, bad) {
 				continue
 			}

@@ -2,8 +2,6 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
-
 // The functions here hand the assembly whatever part of a call it can take. They
 // return the number of leading rows done, or whether the whole call was, and the
 // plain Go code does the rest.
@@ -13,8 +11,6 @@ import "golang.org/x/sys/cpu"
 const (
 	roundsPerCall = 1 << 11 // rounds of a dense routine's loop
 )
-
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 // inRounds covers as many rows as it can with rounds of the given size, passing
 // the first row and the number of rounds of each piece.

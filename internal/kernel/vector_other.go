@@ -4,7 +4,7 @@ package kernel
 
 // Without assembly, every call is left whole to the plain Go code.
 
-const hasAVX2 = false
+const bestRank = 0
 
 func productVector(_, _ []float64, _ int, _ []Run, _ []uint16, _ []float64) bool { return false }
 

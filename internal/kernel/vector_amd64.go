@@ -53,6 +53,9 @@ func unweightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint
 	case 4:
 		return product4(y, x, &runs[0].Row, len(runs), cols, nil)
 	}
+	if useAVX512() {
+		return product8Z(y, x, &runs[0].Row, len(runs), cols, nil)
+	}
 	return product8(y, x, &runs[0].Row, len(runs), cols, nil)
 }
 
@@ -64,6 +67,9 @@ func weightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint16
 		return product2Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
 	case 4:
 		return product4Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
+	}
+	if useAVX512() {
+		return product8WeightedZ(y, x, &runs[0].Row, len(runs), cols, weights)
 	}
 	return product8Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
 }
@@ -78,12 +84,18 @@ func gramNarrowVector(sums *[narrowSums]float64, x, y []float64, width int) int 
 	if width == 2 {
 		return inRounds(len(x)/2, 8, func(i, n int) { gram2x2(&sums[0], &x[2*i], &y[2*i], n) })
 	}
+	if useAVX512() {
+		return inRounds(len(x)/4, 2, func(i, n int) { gram4x4Z(&sums[0], &x[4*i], &y[4*i], n) })
+	}
 	return inRounds(len(x)/4, 2, func(i, n int) { gram4x4(&sums[0], &x[4*i], &y[4*i], n) })
 }
 
 func gramVector(c, x []float64, xw int, y []float64, yw int) int {
 	if xw != Width || yw != Width {
 		return 0
+	}
+	if useAVX512() {
+		return inRounds(len(x)/Width, 1, func(i, n int) { gram8x8Z(&c[0], &x[i*Width], &y[i*Width], n) })
 	}
 	return inRounds(len(x)/Width, 1, func(i, n int) { gram8x8(&c[0], &x[i*Width], &y[i*Width], n) })
 }
@@ -99,7 +111,15 @@ func gramColumnVector(sums *[2 * Width]float64, x []float64, width int, y []floa
 }
 
 func updateVector(y []float64, yw int, x []float64, xw int, m []float64) int {
-	switch {
+	switch z := useAVX512(); {
+	case z && xw == Width && yw == Width:
+		return inRounds(len(x)/Width, 8, func(i, n int) { update8x8Z(&y[i*Width], &x[i*Width], &m[0], n) })
+	case z && xw == 4 && yw == Width:
+		return inRounds(len(x)/4, 8, func(i, n int) { update4x8Z(&y[i*Width], &x[4*i], &m[0], n) })
+	case z && xw == 1 && yw == Width:
+		return inRounds(len(x), 8, func(i, n int) { update1x8Z(&y[i*Width], &x[i], &m[0], n) })
+	case z && xw == 4 && yw == 4:
+		return inRounds(len(x)/4, 8, func(i, n int) { update4x4Z(&y[4*i], &x[4*i], &m[0], n) })
 	case xw == Width && yw == Width:
 		return inRounds(len(x)/Width, 4, func(i, n int) { update8x8(&y[i*Width], &x[i*Width], &m[0], n) })
 	case xw == 4 && yw == Width:
@@ -119,6 +139,9 @@ func updateVector(y []float64, yw int, x []float64, xw int, m []float64) int {
 }
 
 func axpbyVector(dst []float64, a float64, x []float64, b float64, y []float64) int {
+	if useAVX512() {
+		return inRounds(len(dst), 8, func(i, n int) { axpby8Z(&dst[i], &x[i], &y[i], a, b, n) })
+	}
 	return inRounds(len(dst), 8, func(i, n int) { axpby8(&dst[i], &x[i], &y[i], a, b, n) })
 }
 

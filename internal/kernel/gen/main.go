@@ -34,6 +34,11 @@ func main() {
 		build.Generate()
 		return
 	}
+	if flag.Arg(0) == "avx512" {
+		solverAVX512()
+		build.Generate()
+		return
+	}
 	for _, width := range []int{8, 4, 2, 1} {
 		product(width, false)
 		product(width, true)

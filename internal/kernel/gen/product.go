@@ -20,12 +20,19 @@ const (
 	indexAhead = 512
 )
 
-// product emits a routine that consumes runs until there are none or it has
+func product(width int, weighted bool) { productRoutine(width, weighted, false) }
+
+func productZ(weighted bool) { productRoutine(8, weighted, true) }
+
+// productRoutine emits a routine that consumes runs until there are none or it has
 // added entriesPerCall entries, and reports how far it came.
-func product(width int, weighted bool) {
+func productRoutine(width int, weighted, avx512 bool) {
 	name := fmt.Sprintf("product%d", width)
 	if weighted {
 		name += "Weighted"
+	}
+	if avx512 {
+		name += "Z"
 	}
 	begin(name, "(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
 	y, x, runs := build.Load(build.Param("y").Base(), build.GP64()), arg("x"), arg("runs")
@@ -47,13 +54,16 @@ func product(width int, weighted bool) {
 	build.PREFETCHT1(at(beyond, 0))
 	advance(beyond, min(line, 16*width))
 	build.PREFETCHT0(indexed(cols, entry, 2, indexAhead))
-	switch width {
-	case 1:
+	switch {
+	case avx512:
+		build.SHLQ(operand.U8(6), row)
+		lineRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
+	case width == 1:
 		if !weighted {
 			scalarPair(y, x, runs, cols, run, row, entry, stop)
 		}
 		scalarRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
-	case 8:
+	case width == 8:
 		build.SHLQ(operand.U8(6), row)
 		wideRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
 	default:
@@ -226,4 +236,25 @@ func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
 		}
 	})
 	store(sums, row)
+}
+
+// lineRun keeps a row of width 8 in one AVX-512 register.
+func lineRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+	ahead := lookingAhead(cols, stop)
+	sum := loadLines(row, 1)[0]
+	eachEntry(cols, entry, stop, func(col reg.Register) {
+		later := build.GP64()
+		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
+		build.SHLQ(operand.U8(6), later)
+		build.PREFETCHT0(indexed(x, later, 1, 0))
+		build.SHLQ(operand.U8(6), col)
+		if weights == nil {
+			build.VADDPD(indexed(x, col, 1, 0), sum, sum)
+			return
+		}
+		w := build.ZMM()
+		build.VBROADCASTSD(indexed(weights, entry, 8, 0), w)
+		build.VFMADD231PD(indexed(x, col, 1, 0), w, sum)
+	})
+	build.VMOVUPD(sum, row)
 }

@@ -26,6 +26,19 @@ func (l Layout) filterVector(hits []Hit, first Pair, left, right []byte, cuts []
 	return n, true
 }
 
+func (l WideLayout) filterVector(hits []Hit, first Pair, left, right []byte, cuts []int32) (n int, done bool) {
+	if !useAVX512() {
+		return 0, false
+	}
+	const mostGroups = 16 // whose masks fit the routine's frame
+	piece := max(1, min(4*termsPerCall/(Group*Group*l.Len()), mostGroups))
+	for g := 0; g < len(cuts); g += piece {
+		groups, pair := min(piece, len(cuts)-g), int(first.B)<<16+int(first.A)+g*Group
+		n += filterWideCodes(&hits[n].Bits, pair, &left[g*l.LeftBytes()], &right[0], &cuts[g], groups, l.Steps/3, l.Steps%3)
+	}
+	return n, true
+}
+
 func filterFloatsVector(mask *Mask, left []float32, order *[Group]uint16, right []float32, dim int, cut float32) bool {
 	if !useAVX2() {
 		return false
@@ -79,6 +92,11 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 	const lookAhead = 32
 	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
 	perPiece, done := termsPerCall/8/(rowLen+64), 0
+	if useAVX512() {
+		return inFours(len(pairs), perPiece, func(i, rounds int) {
+			fineDots512(&dots[i], &left[0], &right[0], &pairs[i].A, rounds, 2*rowLen)
+		})
+	}
 	for _, ahead := range [...]int{lookAhead, 0} {
 		covered := inFours(max(0, len(pairs)-done-ahead), perPiece, func(i, rounds int) {
 			fineDots(&dots[done+i], &left[0], &right[0], &pairs[done+i].A, rounds, 2*rowLen, ahead)

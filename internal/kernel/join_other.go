@@ -6,6 +6,10 @@ func (Layout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int16, _ bool) (int
 	return 0, false
 }
 
+func (WideLayout) filterVector(_ []Hit, _ Pair, _, _ []byte, _ []int32) (int, bool) {
+	return 0, false
+}
+
 func filterFloatsVector(*Mask, []float32, *[Group]uint16, []float32, int, float32) bool { return false }
 
 func takeLowestBitsVector([]Pair, []Hit) (int, bool) { return 0, false }

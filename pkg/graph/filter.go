@@ -31,7 +31,7 @@ func (s *sweep) filter(from, to int) {
 		}
 		s.hits = slices.Grow(s.hits, blocks*blockWords)
 		room, n := s.hits[len(s.hits):cap(s.hits)], 0
-		coded := s.layout.Chunks > 0 && s.rest == 0
+		coded := s.coding != nil && s.rest == 0
 		if coded {
 			n = s.filterCodes(room, from, blocks, g)
 			if 2*n > blocks*blockWords && countBits(room[:n]) > blocks*limit {
@@ -88,37 +88,20 @@ func firstPair(block, g int) kernel.Pair {
 //
 //	⟨q,q′⟩ ≥ ⟨x,y⟩/(s·s′) − (E·L′ + L·E′ + E·E′).
 //
-// The kernel's total S takes the floor of each of C chunks' sums over 2ʰ, so
-// 2ʰ·S ≥ ⟨q,q′⟩ − C·(2ʰ−1). Hence a pair with ⟨x,y⟩ ≥ t has
-//
-//	S ≥ (t/(s·s′) − (E·L′ + L·E′ + E·E′) − C·(2ʰ−1)) / 2ʰ.
-//
 // One more unit is taken off for all float64 rounding. Up to maxCodedDim, L·L′ is
-// below 2²⁵ and no sum has over 2¹⁵ terms, so [Dot] is within 2⁻¹³ units of ⟨x,y⟩,
-// and the errors in mixing, in the norms and in this formula are smaller still wherever the
-// result is not clamped. S is a 16-bit integer, so clamping the bound and
-// truncating it loses no pair.
+// below 2²⁸ and no sum has over 2¹⁵ terms, so [Dot] is within 2⁻¹⁰ units of ⟨x,y⟩,
+// and the errors in mixing, in the norms and in this formula are no larger wherever the
+// bound is near enough to ⟨q,q′⟩ to matter.
 func (s *sweep) filterCodes(hits []kernel.Hit, from, blocks, g int) int {
-	layout, right := s.layout, s.b.groups[g]
-	unit := 1 << layout.Shift()
-	target, lost, perUnit := s.threshold*right.inverse, float64(layout.Chunks*(unit-1)+1), 1/float64(unit)
-	s.cuts = resized(s.cuts, blocks)
-	for block := range s.cuts {
+	c, right := s.coding, s.b.groups[g]
+	target := s.threshold * right.inverse
+	s.least = resized(s.least, blocks)
+	for block := range s.least {
 		left := &s.a.groups[from+block]
 		margin := left.codedError*(right.codedLength+right.codedError) + left.codedLength*right.codedError
-		switch cut := (target*left.inverse - margin - lost) * perUnit; {
-		case cut >= math.MaxInt16:
-			s.cuts[block] = math.MaxInt16
-		case cut > math.MinInt16:
-			s.cuts[block] = int16(cut)
-		default:
-			s.cuts[block] = math.MinInt16
-		}
+		s.least[block] = target*left.inverse - margin - 1
 	}
-	left, rare := s.a.left[from*layout.LeftBytes():], s.recentHits < s.recentBlocks
-	n := layout.Filter(hits, firstPair(from, g), left, s.b.right[g*layout.RightBytes():], s.cuts, rare)
-	s.recentHits, s.recentBlocks = s.recentHits*7/8+8*n, s.recentBlocks*7/8+8*blocks
-	return n
+	return c.filter(s, hits, firstPair(from, g), s.a.left[from*c.LeftBytes():], s.b.right[g*c.RightBytes():])
 }
 
 // filterFloats does the same by the float32 filter.

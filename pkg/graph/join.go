@@ -20,7 +20,7 @@ type Pair struct{ A, B uint16 }
 type Join struct {
 	dim       int
 	threshold float64
-	layout    kernel.Layout
+	coding    coding // nil if there are no 8-bit codes
 }
 
 var sweeps = sync.Pool{New: func() any { return &sweep{startA: new(rowCursors), startB: new(rowCursors)} }}
@@ -34,7 +34,7 @@ func NewJoin(dim int, threshold float64) *Join {
 	if math.IsNaN(threshold) {
 		threshold = math.Inf(1) // no dot product reaches either
 	}
-	return &Join{dim: dim, threshold: threshold, layout: codeLayout(dim)}
+	return &Join{dim: dim, threshold: threshold, coding: newCoding(dim)}
 }
 
 // Dot returns the dot product that defines an edge: in float64, summed in
@@ -55,6 +55,9 @@ func Dot(x, y []float32) float64 {
 func (j *Join) Pairs(a, b *Strip) []Pair {
 	if a.dim != j.dim || b.dim != j.dim {
 		panic(fmt.Sprintf("graph: strips of %d and %d coordinates in a join of %d", a.dim, b.dim, j.dim))
+	}
+	if a.coding != j.coding || b.coding != j.coding {
+		panic("graph: a strip was prepared for a join on another kernel tier")
 	}
 	s := sweeps.Get().(*sweep)
 	s.Join, s.a, s.b, s.found, s.rest = j, a, b, s.found[:0], 0
@@ -85,7 +88,9 @@ type sweep struct {
 
 	recentHits, recentBlocks int // of the 8-bit filter, as fading sums
 
+	least      []float64 // by block, a bound on the dot product of an edge's 8-bit codes
 	cuts       []int16
+	wideCuts   []int32
 	floats     []float32 // a group of b, packed for the float32 filter
 	hits       []kernel.Hit
 	candidates []kernel.Pair // by place

@@ -65,26 +65,51 @@ func (table dotTable) edgeThresholds(quantiles ...float64) []float64 {
 // brute force on every tier: at pairs' own dot products and at the extra thresholds.
 func checkJoin(t *testing.T, x, y []float32, dim int, quantiles []float64, extra ...float64) {
 	t.Helper()
-	prepare := NewJoin(dim, 0).Prepare
-	a := prepare(x)
-	b := a
-	if y != nil {
-		b = prepare(y)
+	other := y
+	if y == nil {
+		other = x
 	}
-	table := newDotTable(a.rows, b.rows, dim, a == b)
-	for _, threshold := range append(table.edgeThresholds(quantiles...), extra...) {
-		want, j := table.reaching(threshold), NewJoin(dim, threshold)
-		// The fastest tier comes last, and so stays selected.
-		for _, tier := range kernel.Available() {
-			if err := kernel.Use(tier); err != nil {
-				t.Fatal(err)
-			}
-			if got := j.Pairs(a, b); !slices.Equal(got, want) || cap(got) != len(got) {
+	table := newDotTable(x, other, dim, y == nil)
+	thresholds := append(table.edgeThresholds(quantiles...), extra...)
+	eachTier(t, func(tier kernel.Tier) {
+		prepare := NewJoin(dim, 0).Prepare
+		a := prepare(x)
+		b := a
+		if y != nil {
+			b = prepare(y)
+		}
+		for _, threshold := range thresholds {
+			if got, want := NewJoin(dim, threshold).Pairs(a, b), table.reaching(threshold); !slices.Equal(got, want) || cap(got) != len(got) {
 				t.Errorf("%s, %d×%d rows of %d, threshold %g: got %d pairs in a capacity of %d, not the %d of brute force",
 					tier, len(a.bounds), len(b.bounds), dim, threshold, len(got), cap(got), len(want))
 			}
 		}
+	})
+}
+
+// eachTier calls f on every tier. The fastest comes last, and so stays selected.
+func eachTier(t *testing.T, f func(kernel.Tier)) {
+	t.Helper()
+	for _, tier := range kernel.Available() {
+		if err := kernel.Use(tier); err != nil {
+			t.Fatal(err)
+		}
+		f(tier)
 	}
+}
+
+func TestJoinOutlivesItsTier(t *testing.T) {
+	const dim, threshold = 29, 0.4
+	x := rowKind(sphereRow).draw(rand.New(rand.NewPCG(11, 1)), 100, dim)
+	want := newDotTable(x, x, dim, true).reaching(threshold)
+	eachTier(t, func(first kernel.Tier) {
+		j := NewJoin(dim, threshold)
+		eachTier(t, func(second kernel.Tier) {
+			if s := j.Prepare(x); !slices.Equal(j.Pairs(s, s), want) {
+				t.Errorf("wrong pairs on %s from a join made on %s", second, first)
+			}
+		})
+	})
 }
 
 func TestJoinMatchesBruteForce(t *testing.T) {
@@ -206,28 +231,33 @@ func TestFiltersPassFewPairs(t *testing.T) {
 	} {
 		rng := rand.New(rand.NewPCG(10, 1))
 		x, y := c.kind.draw(rng, n, c.dim), c.kind.draw(rng, n, c.dim)
-		j := NewJoin(c.dim, thresholdFor(rng, x, y, c.dim, p))
-		s, candidates := sweep{Join: j, a: j.Prepare(x), b: j.Prepare(y)}, 0
-		for from := 0; from < len(s.a.groups); from += 4 {
-			s.filter(from, from+4)
-			candidates += countBits(s.hits)
-		}
-		ratio := float64(candidates) / float64(len(j.Pairs(s.a, s.b)))
-		t.Logf("%s: %.2f candidates for each pair", c.name, ratio)
-		if ratio > c.most {
-			t.Errorf("%s: want at most %g", c.name, c.most)
-		}
+		threshold := thresholdFor(rng, x, y, c.dim, p)
+		eachTier(t, func(tier kernel.Tier) {
+			j := NewJoin(c.dim, threshold)
+			s, candidates := sweep{Join: j, a: j.Prepare(x), b: j.Prepare(y)}, 0
+			for from := 0; from < len(s.a.groups); from += 4 {
+				s.filter(from, from+4)
+				candidates += countBits(s.hits)
+			}
+			ratio := float64(candidates) / float64(len(j.Pairs(s.a, s.b)))
+			t.Logf("%s, %s: %.2f candidates for each pair", c.name, tier, ratio)
+			if ratio > c.most {
+				t.Errorf("%s, %s: want at most %g", c.name, tier, c.most)
+			}
+		})
 	}
 }
 
 func TestStripBytes(t *testing.T) {
 	for _, dim := range []int{1, 64, 1000, maxCodedDim + 1} {
-		s := NewJoin(dim, 1).Prepare(make([]float32, 33*dim))
-		want := int(unsafe.Sizeof(*s)) + 4*cap(s.rows) + int(unsafe.Sizeof(s.bounds[0]))*cap(s.bounds) + 2*cap(s.fine) + 2*cap(s.order) +
-			int(unsafe.Sizeof(s.groups[0]))*cap(s.groups) + cap(s.left) + cap(s.right)
-		if got := StripBytes(33, dim); got != int64(want) {
-			t.Errorf("StripBytes(33, %d) = %d, want %d", dim, got, want)
-		}
+		eachTier(t, func(tier kernel.Tier) {
+			s := NewJoin(dim, 1).Prepare(make([]float32, 33*dim))
+			want := int(unsafe.Sizeof(*s)) + 4*cap(s.rows) + int(unsafe.Sizeof(s.bounds[0]))*cap(s.bounds) + 2*cap(s.fine) + 2*cap(s.order) +
+				int(unsafe.Sizeof(s.groups[0]))*cap(s.groups) + cap(s.left) + cap(s.right)
+			if got := StripBytes(33, dim); got < int64(want) || got > int64(want) && !kernel.WideIsFast() {
+				t.Errorf("%s: StripBytes(33, %d) = %d, want %d", tier, dim, got, want)
+			}
+		})
 	}
 }
 

@@ -30,6 +30,7 @@ const (
 // lengths differ, and yet one integer bound serves a whole block of pairs.
 type Strip struct {
 	dim         int
+	coding      coding
 	rows        []float32
 	order       []uint16 // row numbers by place; the last repeats to fill its group
 	groups      []rowGroup
@@ -46,23 +47,8 @@ type rowGroup struct {
 	codedError  float64 // the largest ‖e‖
 }
 
-// codeLayout splits a row into chunks, or into none beyond maxCodedDim.
-// The norm of a chunk's codes is bounded, so shorter chunks allow finer codes and
-// a narrower margin, but each costs the filter a few instructions.
-func codeLayout(dim int) kernel.Layout {
-	const longestAlone, longest = 128, 64
-	if dim > maxCodedDim {
-		return kernel.Layout{}
-	}
-	chunks := 1
-	if dim > longestAlone {
-		chunks = (dim + longest - 1) / longest
-	}
-	steps := (dim + kernel.Step - 1) / kernel.Step
-	return kernel.Layout{Chunks: chunks, ChunkLen: (steps + chunks - 1) / chunks * kernel.Step}
-}
-
 // StripBytes returns the memory that a prepared strip takes, with its float32 rows.
+// It counts the larger coding, and so does not depend on the tier.
 func StripBytes(rows, dim int) int64 {
 	layout := codeLayout(dim)
 	groups := (rows + kernel.Group - 1) / kernel.Group
@@ -82,16 +68,18 @@ func (j *Join) Prepare(rows []float32) *Strip {
 	groups := (n + kernel.Group - 1) / kernel.Group
 	s := &Strip{
 		dim:    j.dim,
+		coding: j.coding,
 		rows:   rows,
 		order:  make([]uint16, groups*kernel.Group),
 		groups: make([]rowGroup, groups),
-		left:   make([]byte, groups*j.layout.LeftBytes()),
-		right:  make([]byte, groups*j.layout.RightBytes()),
 		fine:   make([]int16, n*kernel.FineLen(j.dim)),
 		bounds: make([]kernel.FineBounds, n),
 	}
-	q := quantizer{Strip: s, layout: j.layout, sizes: make([]rowSize, n)}
-	q.wide, q.codes = make([]float64, max((j.dim+kernel.Step-1)&^(kernel.Step-1), j.layout.Len())), make([]int8, j.layout.Len())
+	q := quantizer{Strip: s, sizes: make([]rowSize, n)}
+	if c := j.coding; c != nil {
+		s.left, s.right, q.codes = make([]byte, groups*c.LeftBytes()), make([]byte, groups*c.RightBytes()), make([]int8, c.Len())
+	}
+	q.wide = make([]float64, max((j.dim+kernel.Step-1)&^(kernel.Step-1), len(q.codes)))
 	// A key is the top of a scale's bits above the row number, which sorts faster than a
 	// comparison of rows would.
 	keys := make([]uint64, n)
@@ -127,10 +115,9 @@ type rowSize struct{ length, scale, fineScale float64 }
 // quantizer is the state of one call to Prepare.
 type quantizer struct {
 	*Strip
-	layout kernel.Layout
-	sizes  []rowSize // by row number
-	wide   []float64 // one row, padded with zeros to whole steps and chunks
-	codes  []int8
+	sizes []rowSize // by row number
+	wide  []float64 // one row, padded with zeros to whole steps and chunks
+	codes []int8
 }
 
 // widen loads a row into q.wide.
@@ -182,18 +169,12 @@ func (q *quantizer) measure(row uint16) rowSize {
 	largest, _, total := peaks(q.wide)
 	size := rowSize{length: math.Sqrt(total)}
 	size.fineScale = leastScale(largest/math.MaxInt16, size.length, kernel.MaxFineNorm, q.dim)
-	if q.layout.Chunks == 0 {
+	if q.coding == nil {
 		size.scale = max(minScale, size.length)
 		return size
 	}
 	mix(q.wide)
-	var largestCode, largestStep, largestChunk float64
-	for chunk := range slices.Chunk(q.wide, q.layout.ChunkLen) {
-		code, step, squares := peaks(chunk)
-		largestCode, largestStep, largestChunk = max(largestCode, code), max(largestStep, step), max(largestChunk, squares)
-	}
-	size.scale = leastScale(largestCode/(kernel.MaxCode+0.49), math.Sqrt(largestStep), kernel.MaxStepNorm, kernel.Step)
-	size.scale = leastScale(size.scale, math.Sqrt(largestChunk), kernel.MaxChunkNorm, q.layout.ChunkLen)
+	size.scale = q.coding.scale(q.wide)
 	return size
 }
 
@@ -210,7 +191,7 @@ func leastScale(floor, norm, limit float64, k int) float64 {
 
 // quantizeGroup stores both kinds of codes for group g, and their bounds.
 func (q *quantizer) quantizeGroup(g int) {
-	group, order, layout := &q.groups[g], q.groupOrder(g)[:q.groupRows(g)], q.layout
+	group, order := &q.groups[g], q.groupOrder(g)[:q.groupRows(g)]
 	var scale float64
 	for _, row := range order {
 		scale, group.length = max(scale, q.sizes[row].scale), max(group.length, q.sizes[row].length)
@@ -222,10 +203,10 @@ func (q *quantizer) quantizeGroup(g int) {
 		place, inverse := g*kernel.Group+i, 1/q.sizes[row].fineScale
 		errorNorm := quantizeRow(q.fine[place*kernel.FineLen(q.dim):], q.wide[:q.dim], inverse)
 		q.bounds[place] = kernel.FineBounds{Inverse: inverse, Margin: fineMargin(q.dim, errorNorm)}
-		if layout.Chunks > 0 {
+		if c := q.coding; c != nil {
 			mix(q.wide)
 			group.codedError = max(group.codedError, quantizeRow(q.codes, q.wide, group.inverse))
-			layout.Pack(q.left[g*layout.LeftBytes():], q.right[g*layout.RightBytes():], i, q.codes)
+			c.Pack(q.left[g*c.LeftBytes():], q.right[g*c.RightBytes():], i, q.codes)
 		}
 	}
 }

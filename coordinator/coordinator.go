@@ -56,6 +56,9 @@ type Config struct {
 	// sets no ceiling.
 	MaxJobMemory uint64
 
+	// Memory is the bytes that jobs' small matrices may take here. 0 sets no limit.
+	Memory uint64
+
 	// CheckpointEvery, if not 0, is the time between two saves of a job's work,
 	// whatever they cost.
 	CheckpointEvery time.Duration

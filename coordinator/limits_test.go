@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store/storetest"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
@@ -25,7 +26,9 @@ import (
 )
 
 func (r rig) enqueue(q *queue) *entry {
-	j, err := q.add(&storev1.JobRecord{Job: &geospecv1.Job{Spec: tiny()}})
+	plan, err := job.Resolve(r.Context(), tiny(), nil)
+	r.check(err)
+	j, err := q.add(&storev1.JobRecord{Job: &geospecv1.Job{Spec: plan.Spec}})
 	r.check(err)
 	return q.find(j.GetId())
 }

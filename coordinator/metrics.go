@@ -15,7 +15,7 @@ var (
 	leaderGauge  = prometheus.NewDesc("geospec_leader", "1 if this coordinator leads, else 0.", nil, nil)
 	jobsGauge    = prometheus.NewDesc("geospec_jobs", "Jobs that have not ended.", []string{"state"}, nil)
 	workersGauge = prometheus.NewDesc("geospec_workers", "Registered workers.", []string{"state"}, nil)
-	wantedGauge  = prometheus.NewDesc("geospec_workers_wanted", "Workers that the unfinished jobs could use, summed over jobs.", nil, nil)
+	wantedGauge  = prometheus.NewDesc("geospec_workers_wanted", "The fewest workers on which all unfinished jobs could run at once.", nil, nil)
 )
 
 // metrics is a coordinator's [prometheus.Collector]. No label takes a value from a user.

@@ -16,13 +16,17 @@ func checkPlacement(p *geospecv1.Placement) error {
 
 func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
 	return &admission.Needs{
-		Rows: plan.Rows, Placement: p, Largest: plan.Memory(1, 1),
+		Rows: plan.Rows, Placement: p, Largest: plan.Memory(1, 1), Central: plan.CentralMemory(columns),
 		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
 	}
 }
 
-// admit refuses a job above the ceiling. Any other may wait for workers to come.
+func (c *coordinator) limits() admission.Limits {
+	return admission.Limits{Ceiling: c.config.MaxJobMemory, Central: c.config.Memory}
+}
+
+// admit refuses a job past a limit. Any other may wait for workers to come.
 func (c *coordinator) admit(q *queue, plan *job.Plan, p *geospecv1.Placement) error {
 	live, _ := q.liveWorkers()
-	return needsOf(plan, p, plan.FirstColumns()).Check(c.config.MaxJobMemory, live)
+	return needsOf(plan, p, plan.FirstColumns()).Check(c.limits(), live)
 }

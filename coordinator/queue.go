@@ -44,7 +44,7 @@ type entry struct {
 	record   *storev1.JobRecord
 	progress *geospecv1.Progress
 	waiting  string
-	wanted   int                // the workers that the job could use, for an autoscaler
+	wanted   int                // the workers that the job needs, for an autoscaler
 	stop     context.CancelFunc // of the attempt under way, if any
 	changed  signal
 

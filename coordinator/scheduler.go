@@ -82,7 +82,7 @@ func (s *scheduler) deal() {
 	for i, t := range s.tenants {
 		claims[i], before[i] = &t.claim, t.claim.Grant
 	}
-	admission.Deal(claims, s.live)
+	admission.Deal(claims, s.live, s.limits())
 	s.stale = false
 	for i, t := range s.tenants {
 		if !slices.Equal(t.claim.Workers, before[i].Workers) {

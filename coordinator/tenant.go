@@ -72,11 +72,7 @@ func (t *tenant) run(leading context.Context) {
 }
 
 func (t *tenant) perform(ctx context.Context, j *gang.Job) (outcome gang.Outcome, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer fault.Contain(&err)
 	if j.Plan, err = t.plan(ctx); err != nil {
 		return outcome, err
 	}
@@ -162,13 +158,13 @@ func (t *tenant) Await(ctx context.Context, changed <-chan struct{}) error {
 }
 
 func (t *tenant) Take(offer gang.Offer) {
-	t.s.change(func() { t.claim.Begun, t.claim.Using = true, offer.Bytes })
+	t.s.change(func() { t.claim.Begun, t.claim.Using = true, admission.Lodging(offer) })
 }
 
 func (t *tenant) Grow(plan *job.Plan, columns int) error {
 	needs := needsOf(plan, t.Record().GetJob().GetPlacement(), columns)
 	live, _ := t.s.q.liveWorkers()
-	if err := needs.Check(t.s.config.MaxJobMemory, live); err != nil {
+	if err := needs.Check(t.s.limits(), live); err != nil {
 		return fmt.Errorf("the solver has grown to %d columns, and %w", columns, err)
 	}
 	t.s.change(func() { t.claim.Needs, t.claim.Grown = needs, true })

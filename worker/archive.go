@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
 )
 
@@ -105,7 +106,8 @@ func (a *archive) save(ctx context.Context) (err error) {
 }
 
 // keepSaving saves at intervals until ctx ends.
-func (a *archive) keepSaving(ctx context.Context, every time.Duration) error {
+func (a *archive) keepSaving(ctx context.Context, every time.Duration) (err error) {
+	defer fault.Contain(&err)
 	for {
 		a.mu.Lock()
 		if a.since.IsZero() {

@@ -101,6 +101,7 @@ func (h *holdings) enter(open *workerv1.Open, end context.CancelCauseFunc) (held
 		defer h.mu.Unlock()
 		close(t.ended)
 		t.end, t.links = nil, nil
+		h.makeRoom()
 		h.expire(open.GetAttempt().GetJob(), t)
 	}, nil
 }

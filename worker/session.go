@@ -97,7 +97,8 @@ func failure(err error) error {
 	f := &workerv1.Failure{}
 	if link, broke := errors.AsType[*linkError](err); broke {
 		f.Kind, f.Peer = workerv1.Failure_KIND_LINK, uint32(link.peer)
-	} else if errors.Is(err, store.ErrUnavailable) || errors.Is(err, errReplaced) || errors.Is(err, context.Canceled) {
+	} else if errors.Is(err, store.ErrUnavailable) || errors.Is(err, errOtherStore) ||
+		errors.Is(err, errReplaced) || errors.Is(err, context.Canceled) {
 		f.Kind = workerv1.Failure_KIND_PASSING
 	} else if fault.IsInput(err) {
 		f.Kind = workerv1.Failure_KIND_INPUT
@@ -107,11 +108,7 @@ func failure(err error) error {
 }
 
 func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) (response *workerv1.SessionResponse, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer fault.Contain(&err)
 	switch {
 	case s.plan == nil:
 		s.plan, err = job.Restore(ctx, request.GetOpen().GetSpec(), s.store.Dataset)
@@ -128,9 +125,9 @@ func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) 
 		trees, err := s.engine.RunPartial(ctx, request.Batch.GetFirst(), wire.Map(request.Batch.GetOps(), wire.DecodeOp))
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Partials{Partials: wire.EncodePartials(trees)}}, err
 	case *workerv1.SessionRequest_Export:
-		return done(), s.engine.Export(ctx, wire.DecodeExport(request.Export), s.writePart)
+		return done(), s.confirm(ctx, s.engine.Export(ctx, wire.DecodeExport(request.Export), s.writePart))
 	case *workerv1.SessionRequest_Save:
-		return done(), s.blocks(request.Save.GetFolder(), request.Save.GetBlocks()).Save(ctx, s.engine)
+		return done(), s.confirm(ctx, s.blocks(request.Save.GetFolder(), request.Save.GetBlocks()).Save(ctx, s.engine))
 	case *workerv1.SessionRequest_Restore:
 		r := request.Restore
 		err := s.blocks(r.GetFolder(), r.GetBlocks()).Restore(ctx, s.engine, r.GetOperations(), wire.Map(r.GetParts(), wire.Int))

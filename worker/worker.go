@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"net"
 	"runtime"
@@ -65,7 +66,7 @@ type service struct {
 
 	leaving  <-chan struct{}
 	lifetime context.Context // ends once it has left
-	cluster  atomic.Pointer[string]
+	cluster  atomic.Value    // the id in the last good probe
 }
 
 // Run serves on the listener, which it closes, until ctx ends. It then gives its jobs up
@@ -134,17 +135,35 @@ func (w *service) Probe(ctx context.Context, request *workerv1.ProbeRequest) (*w
 	case w.isLeaving():
 		return nil, status.Error(codes.Unavailable, "it is leaving")
 	}
-	if known := w.cluster.Load(); known == nil || *known != request.GetCluster() {
-		owner, err := w.store.Owner(ctx)
-		if err != nil {
-			return nil, status.Error(codes.Unavailable, err.Error())
-		}
-		if owner != request.GetCluster() {
-			return nil, status.Error(codes.FailedPrecondition, "its --store is not the coordinator's")
-		}
-		w.cluster.Store(&owner)
+	switch err := w.checkStore(ctx, request.GetCluster()); {
+	case errors.Is(err, errOtherStore):
+		return nil, status.Error(codes.FailedPrecondition, err.Error())
+	case err != nil:
+		return nil, status.Error(codes.Unavailable, err.Error())
 	}
+	w.cluster.Store(request.GetCluster())
 	return &workerv1.ProbeResponse{}, nil
+}
+
+var errOtherStore = errors.New("its --store is not the coordinator's")
+
+// checkStore fails unless the store is a cluster's. It can stop being so at any time,
+// as when a shared volume is unmounted and leaves an empty folder.
+func (w *service) checkStore(ctx context.Context, cluster string) error {
+	owner, err := w.store.Owner(ctx)
+	if err == nil && owner != cluster {
+		return errOtherStore
+	}
+	return err
+}
+
+// confirm passes on the error of a write, or else checks that it went to the cluster's store.
+func (w *service) confirm(ctx context.Context, err error) error {
+	if err != nil {
+		return err
+	}
+	cluster, _ := w.cluster.Load().(string)
+	return w.checkStore(ctx, cluster)
 }
 
 // Release implements the worker protocol.

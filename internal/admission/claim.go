@@ -30,6 +30,9 @@ type Needs struct {
 	// Memory is what the job needs on each of so many workers, until its solver grows.
 	Memory func(workers, threads int) float64
 
+	// Central is what it needs on the coordinator meanwhile.
+	Central float64
+
 	// Largest is what it could come to need in one process.
 	Largest float64
 
@@ -82,10 +85,20 @@ func largest(workers []*geospecv1.Worker) (best *geospecv1.Worker) {
 	return best
 }
 
-// Check refuses a job that needs more memory in all than a ceiling, unless that is 0.
-// A cluster that has already reached its ceiling also refuses one that its workers
-// cannot hold.
-func (n *Needs) Check(ceiling uint64, live []*geospecv1.Worker) error {
+// Limits are in bytes, and 0 sets none.
+type Limits struct {
+	Ceiling uint64 // for one job, over the whole cluster
+	Central uint64 // for all jobs, on the coordinator
+}
+
+// Check refuses a job that is past a limit. A cluster that has already reached its
+// ceiling also refuses one that its workers cannot hold.
+func (n *Needs) Check(limits Limits, live []*geospecv1.Worker) error {
+	if limits.Central > 0 && n.Central > float64(limits.Central) {
+		return fault.Inputf("this job needs about %s of memory on the coordinator, which has %s for jobs: give it more or ask for fewer vectors",
+			humanize.Bytes(uint64(min(n.Central, 1<<63))), humanize.Bytes(limits.Central))
+	}
+	ceiling := limits.Ceiling
 	if ceiling == 0 {
 		return nil
 	}
@@ -98,7 +111,7 @@ func (n *Needs) Check(ceiling uint64, live []*geospecv1.Worker) error {
 		workers = min(workers, max(n.least(), len(live)))
 	}
 	each := n.bytes(workers, like) + job.ProcessBytes
-	switch total := float64(workers) * float64(each); {
+	switch total := float64(workers)*float64(each) + n.Central; {
 	case total > float64(ceiling):
 		return fault.Inputf("this job needs about %s of memory on %s, and a job here may use %s: run it on a larger cluster or make it smaller",
 			humanize.Bytes(uint64(min(total, 1<<63))), counted(workers), humanize.Bytes(ceiling))
@@ -120,9 +133,8 @@ type Claim struct {
 	// Avoided has the reason for each worker that the job cannot use, by id.
 	Avoided map[string]string
 
-	// Using is the memory that the job has on each of its workers, which can lag
-	// behind what it is granted.
-	Using uint64
+	// Using is where the job runs, which can lag behind what it is granted.
+	Using Lodging
 
 	// Grown says that the needs have changed since the grant.
 	Grown bool
@@ -130,10 +142,15 @@ type Claim struct {
 	Grant
 }
 
-// Grant is the decision about one job.
-type Grant struct {
+// Lodging is a job's workers and memory.
+type Lodging struct {
 	Workers []*geospecv1.Worker
 	Bytes   uint64 // on each
+}
+
+// Grant is the decision about one job.
+type Grant struct {
+	Lodging
 	Waiting string // why there are none
 	Wanted  int    // the workers that the job adds to the cluster's demand
 }

@@ -57,7 +57,8 @@ type table struct {
 	seats     []*seat
 	byID      map[string]*seat
 	largest   *geospecv1.Worker
-	otherwise int // workers of another numerics version
+	otherwise int   // workers of another numerics version
+	central   int64 // the bytes that running jobs have on the coordinator
 }
 
 func newTable(live []*geospecv1.Worker) *table {
@@ -75,9 +76,19 @@ func newTable(live []*geospecv1.Worker) *table {
 
 // occupy adds a claim's load to its workers, or with a sign of −1 takes it off.
 func (t *table) occupy(c *Claim, sign int) {
-	bytes := uint64(sign) * max(c.Bytes, c.Using) // which wraps round to subtract
-	for _, w := range c.Workers {
-		if s := t.byID[w.GetId()]; s == nil {
+	if len(c.Workers)+len(c.Using.Workers) == 0 {
+		return
+	}
+	t.central += int64(sign) * int64(c.Needs.Central)
+	loads := make(map[string]uint64, len(c.Workers))
+	for _, lodging := range []Lodging{c.Lodging, c.Using} {
+		for _, w := range lodging.Workers {
+			loads[w.GetId()] = max(loads[w.GetId()], lodging.Bytes)
+		}
+	}
+	for id, load := range loads {
+		bytes := uint64(sign) * load // which wraps round to subtract
+		if s := t.byID[id]; s == nil {
 			continue
 		} else if c.Needs.small() {
 			s.small, s.smallBytes = s.small+sign, s.smallBytes+bytes
@@ -92,7 +103,7 @@ func (t *table) occupy(c *Claim, sign int) {
 // A job that runs keeps its workers, and takes any others that are free. One that waits
 // only for its turn holds back the later jobs that could delay it. One that the cluster
 // cannot run at all holds back none.
-func Deal(claims []*Claim, live []*geospecv1.Worker) {
+func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 	t := newTable(live)
 	for _, c := range claims {
 		t.occupy(c, 1)
@@ -113,7 +124,10 @@ func Deal(claims []*Claim, live []*geospecv1.Worker) {
 			}
 		}
 		t.occupy(c, -1)
-		if len(c.Workers) > 0 || !held[small] {
+		crowded := limits.Central > 0 && t.central > 0 && float64(t.central)+c.Needs.Central > float64(limits.Central)
+		if crowded && c.Grown {
+			c.Lodging, c.Grown = Lodging{}, false
+		} else if len(c.Workers) > 0 || !held[small] && !crowded {
 			t.grant(c)
 		}
 		if t.occupy(c, 1); len(c.Workers) > 0 {

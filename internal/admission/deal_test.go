@@ -39,7 +39,7 @@ func tiny() *Claim {
 // expect deals, and compares each job's workers, or a word from its reason to wait.
 func expect(t *testing.T, claims []*Claim, live []*geospecv1.Worker, want ...string) {
 	t.Helper()
-	Deal(claims, live)
+	Deal(claims, live, Limits{Central: 1e9})
 	for i, c := range claims {
 		var ids []string
 		for _, w := range c.Workers {
@@ -113,6 +113,28 @@ func TestAJobThatOutgrowsItsWorkersMakesWay(t *testing.T) {
 	expect(t, claims, live, "waiting for memory", "a")
 }
 
+func TestAJobHoldsItsWorkersUntilItHasLeftThem(t *testing.T) {
+	live, growing := workers(1000), claim(500, 0, 0)
+	claims := []*Claim{growing, claim(600, 0, 0)}
+	expect(t, claims, live, "a", "earlier")
+	growing.Using, growing.Needs, growing.Grown = growing.Lodging, claim(1100, 0, 0).Needs, true
+	expect(t, claims, live, "waiting for memory", "earlier")
+	growing.Using = Lodging{}
+	expect(t, claims, live, "waiting for memory", "a")
+}
+
+func TestJobsShareTheCoordinatorsMemory(t *testing.T) {
+	live, claims := workers(1000, 1000), []*Claim{claim(500, 0, 1), claim(500, 0, 1), tiny()}
+	claims[0].Needs.Central, claims[1].Needs.Central = 600e6, 600e6
+	expect(t, claims[:2], live, "a", "earlier")
+	expect(t, claims[1:], live, "a", "b")
+	for _, limits := range []Limits{{Central: 500e6}, {Ceiling: 1000e6}} {
+		if err := claims[0].Needs.Check(limits, live); !fault.IsInput(err) {
+			t.Errorf("%+v gave %v", limits, err)
+		}
+	}
+}
+
 func TestTheCeiling(t *testing.T) {
 	live := workers(1000, 1000)
 	all := 2 * live[0].GetMemoryBytes()
@@ -125,7 +147,7 @@ func TestTheCeiling(t *testing.T) {
 		{claim(5000, 0, 0), 10 * all, false}, {claim(1500, 0, 1), 10 * all, false}, {claim(1e9, 0, 0), 0, false},
 		{claim(1e9, 0, 0), 10 * all, true},
 	} {
-		if err := c.claim.Needs.Check(c.ceiling, live); fault.IsInput(err) != c.refused {
+		if err := c.claim.Needs.Check(Limits{Ceiling: c.ceiling}, live); fault.IsInput(err) != c.refused {
 			t.Errorf("%.0f bytes under a ceiling of %d gave %v", c.claim.Needs.Memory(1, 1), c.ceiling, err)
 		}
 	}

@@ -82,7 +82,7 @@ func (b Blocks) Restore(ctx context.Context, e *engine.Engine, operations uint64
 				continue
 			}
 			if err := b.restoreSpan(ctx, e, first, span); err != nil {
-				return fmt.Errorf("%s: %w", partObject(first), orDamaged(err))
+				return fmt.Errorf("%s: %w", partObject(first), orUnreadable(ctx, b.Store, orDamaged(err)))
 			}
 		}
 	}

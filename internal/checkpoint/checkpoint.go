@@ -17,6 +17,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -48,6 +49,20 @@ func orDamaged(err error) error {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return err
+}
+
+// orUnreadable counts an object as damaged if every try at it has failed although the
+// store answers other calls, as with a bad sector.
+func orUnreadable(ctx context.Context, s *store.Store, err error) error {
+	if !errors.Is(err, store.ErrUnavailable) {
+		return err
+	}
+	ctx, done := context.WithTimeout(ctx, 5*time.Second)
+	defer done()
+	if _, outage := s.Owner(ctx); outage != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %s", ErrDamaged, err.Error())
 }
 
 // Folder returns where a checkpoint is kept.
@@ -86,12 +101,12 @@ func Read(ctx context.Context, s *store.Store, job string, name *storev1.Checkpo
 	fetch := func(w io.Writer, object string, sum []byte) error {
 		r, err := s.OpenSaved(ctx, Folder(job, name), object, 0, -1)
 		if err != nil {
-			return orDamaged(err)
+			return orUnreadable(ctx, s, orDamaged(err))
 		}
 		defer r.Close()
 		hash := sha256.New()
 		if _, err := io.Copy(io.MultiWriter(w, hash), r); err != nil {
-			return orDamaged(err)
+			return orUnreadable(ctx, s, orDamaged(err))
 		}
 		if !bytes.Equal(hash.Sum(nil), sum) {
 			return fmt.Errorf("%w: the %s does not match its hash", ErrDamaged, object)

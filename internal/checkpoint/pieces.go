@@ -118,7 +118,8 @@ func (p Pieces) write(ctx context.Context, folder store.Saved, object string, in
 	})
 }
 
-func read[T any](ctx context.Context, p Pieces, folder store.Saved, object string, wanted func(indexLine) bool, found func(indexLine, []T) error) error {
+func read[T any](ctx context.Context, p Pieces, folder store.Saved, object string, wanted func(indexLine) bool, found func(indexLine, []T) error) (err error) {
+	defer func() { err = orUnreadable(ctx, p.Store, err) }()
 	stored, err := p.Store.OpenSaved(ctx, folder, object, 0, -1)
 	if err != nil {
 		return orDamaged(err)

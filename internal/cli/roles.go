@@ -16,6 +16,7 @@ import (
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/identity"
+	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/membership"
 	"github.com/geospec/geospec/worker"
 )
@@ -119,7 +120,12 @@ func coordinatorCommand() *cobra.Command {
 		Example: "  geospec coordinator --etcd 127.0.0.1:2379 --store /srv/geospec",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			limitHeap(memlimit.FromCgroup)
+			available, err := new(memory).orShare(1)
+			if err != nil {
+				return err
+			}
+			available = min(available, limitHeap(memlimit.FromCgroup))
+			config.Memory = max(available, 2*job.ProcessBytes) - job.ProcessBytes
 			coordinating.Store(true)
 			runtime.GC() // after which the new pace is set
 			return flags.serve(cmd.Context(), identity.Coordinator, func(s service, listener net.Listener, advertise string) error {

@@ -196,7 +196,8 @@ func (s *session) onOwnCluster(ctx context.Context) (err error) {
 	// Once a worker is no longer replaced, the job must not wait for one.
 	ctx, release := untilExit(ctx, c)
 	defer release()
-	if err = s.submit(ctx, c.Address, &geospecv1.Placement{DiscardArrays: !s.output.wanted()}); ctx.Err() != nil && err != nil {
+	placement := &geospecv1.Placement{MaxWorkers: uint32(s.capacity.Workers), DiscardArrays: !s.output.wanted()}
+	if err = s.submit(ctx, c.Address, placement); ctx.Err() != nil && err != nil {
 		return context.Cause(ctx)
 	}
 	return err

@@ -351,6 +351,22 @@ func TestAFullStoreFailsTheJobAndHarmsNoResult(t *testing.T) {
 	r.finish(earlier, want, "after")
 }
 
+func TestAJobNeverSucceedsOnAStoreThatHasBeenSwapped(t *testing.T) {
+	r, workers, id, release := begin(t, never)
+	owner := filepath.Join(r.store.Dir, "geospec-cluster")
+	if err := os.Rename(owner, owner+".away"); err != nil {
+		t.Fatal(err)
+	}
+	release()
+	r.awaitState(t, id, waitsFor("--store is not the coordinator's"))
+	if err := os.Rename(owner+".away", owner); err != nil {
+		t.Fatal(err)
+	}
+	if run := r.finish(id, runLocally(t, medium(), nil, 1), "on the true store"); run.GetRecoveries() != 1 {
+		t.Errorf("with %d workers it ran as %v", len(workers), run)
+	}
+}
+
 func TestAJobWaitsForMemory(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, never)

@@ -163,7 +163,7 @@ type faultyStream struct {
 func (s faultyStream) SendMsg(message any) error {
 	if s.ctx.Err() != nil || s.rig.check(s.target, message) != nil {
 		s.cut()
-		return nil
+		return nil //nolint:nilerr // the sender must not learn of it
 	}
 	return s.ClientStream.SendMsg(message)
 }

@@ -1,8 +1,9 @@
 package engine
 
 import (
-	"fmt"
 	"sync"
+
+	"github.com/geospec/geospec/internal/fault"
 )
 
 // together runs tasks that exchange data with peers. The first failure cuts the
@@ -42,10 +43,6 @@ func (e *Engine) forPeers(task func(peer int) error) []func() error {
 
 // guarded turns a panic into an error, so that it ends one job and not a worker.
 func guarded(task func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer fault.Contain(&err)
 	return task()
 }

@@ -25,6 +25,14 @@ func Inputf(format string, args ...any) error { return Input(fmt.Errorf(format, 
 // IsInput reports whether the user's input caused err.
 func IsInput(err error) bool { return errors.As(err, new(inputError)) }
 
+// Contain, when deferred, turns a panic into an error, so that it ends one job and not
+// the process.
+func Contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v", cause)
+	}
+}
+
 type fieldError struct {
 	error
 	path string

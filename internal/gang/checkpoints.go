@@ -44,7 +44,7 @@ func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 			return err
 		}
 		m.pace.took(start, time.Now(), bytes)
-		m.total.CheckpointSeconds += m.pace.cost.Seconds()
+		m.total.CheckpointSeconds += time.Since(start).Seconds()
 	}
 	if !fits || m.change.Load() != unchanged {
 		return errMove

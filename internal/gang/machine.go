@@ -104,7 +104,9 @@ func (m *machine) replaying() bool { return m.next < m.base.GetOperations() }
 
 func (m *machine) Run(ctx context.Context, first uint64, ops []linalg.Op) (results [][]float64, err error) {
 	if m.replaying() {
-		results, err = m.journal.Replay(first, ops)
+		if err = context.Cause(ctx); err == nil {
+			results, err = m.journal.Replay(first, ops)
+		}
 		m.clock.since = time.Now()
 	} else if err = m.safePoint(ctx, ops); err == nil {
 		results, err = m.perform(first, ops)

@@ -18,6 +18,12 @@ const (
 	// many bytes a second, and several to gain by the root of their number.
 	assumedRate = 200e6
 	timedBytes  = 32e6
+
+	// A checkpoint that takes longer than these allow has met an outage, which says
+	// nothing of what the next will cost.
+	mostSurprise = 4    // times the estimate
+	slowRate     = 40e6 // bytes a second, for the estimate until one has been timed
+	leastOutage  = 2    // seconds
 )
 
 // pace decides when to take a checkpoint: once the time since the last pays for it.
@@ -26,8 +32,8 @@ type pace struct {
 
 	last  time.Time // the end of the last checkpoint, or the start of the job
 	bytes float64   // of the last
-	cost  time.Duration
-	debt  float64 // the seconds by which those so far have exceeded their share
+	cost  float64   // its seconds
+	debt  float64   // the seconds by which those so far have exceeded their share
 }
 
 func (p *pace) joinInterval() time.Duration { return cmp.Or(p.every, joinInterval) }
@@ -38,15 +44,20 @@ func (p *pace) due(now time.Time, bytes float64, workers int) bool {
 	if p.every > 0 {
 		return since >= p.every
 	}
-	rate := assumedRate * math.Sqrt(float64(workers))
+	return since >= leastInterval && since.Seconds()*checkpointShare >= p.estimate(bytes, assumedRate*math.Sqrt(float64(workers)))+p.debt
+}
+
+// estimate returns the seconds that a checkpoint will take, at a rate that holds until
+// one has been timed.
+func (p *pace) estimate(bytes, rate float64) float64 {
 	if p.bytes >= timedBytes {
-		rate = p.bytes / p.cost.Seconds()
+		rate = p.bytes / p.cost
 	}
-	estimate := p.cost.Seconds() + max(0, bytes-p.bytes)/rate
-	return since >= leastInterval && since.Seconds()*checkpointShare >= estimate+p.debt
+	return p.cost + max(0, bytes-p.bytes)/rate
 }
 
 func (p *pace) took(start, end time.Time, bytes float64) {
-	p.debt = max(0, p.debt+end.Sub(start).Seconds()-start.Sub(p.last).Seconds()*checkpointShare)
-	p.last, p.bytes, p.cost = end, bytes, end.Sub(start)
+	cost := min(end.Sub(start).Seconds(), leastOutage+mostSurprise*p.estimate(bytes, slowRate))
+	p.debt = max(0, p.debt+cost-start.Sub(p.last).Seconds()*checkpointShare)
+	p.last, p.bytes, p.cost = end, bytes, cost
 }

@@ -22,9 +22,13 @@ const (
 	// A worker that is left out is probed again at these intervals, which double.
 	firstRetry, lastRetry = 20 * time.Millisecond, 2 * time.Second
 
-	// A worker at one end of so many broken links in a row sits out for a while.
-	mostStrikes = 3
-	benchTime   = time.Minute
+	// A worker at one end of so many broken links in a row sits out for a while, and
+	// twice as long the next time.
+	mostStrikes           = 3
+	firstBench, lastBench = time.Minute, time.Hour
+
+	// leavePatience is how long a worker takes to leave, at most.
+	leavePatience = 8 * time.Second
 )
 
 // contact is a connection to a worker that has answered a probe.
@@ -49,6 +53,7 @@ type roster struct {
 	ctx     context.Context // ends with the job
 	probers sync.WaitGroup
 	strikes map[string]int               // by id
+	benched map[string]time.Duration     // for how long each last sat out
 	used    map[string]*geospecv1.Worker // in any attempt
 }
 
@@ -130,6 +135,23 @@ func (r *roster) assemble() (Offer, []*contact, error) {
 	return Offer{}, nil, context.Cause(r.ctx)
 }
 
+// seeOff waits for workers that are leaving to go. Until then they may be saving their
+// pieces of a join.
+func (r *roster) seeOff(leavers []*geospecv1.Worker) {
+	ctx, done := context.WithTimeout(r.ctx, leavePatience)
+	defer done()
+	for ctx.Err() == nil {
+		_, changed := r.Host.Offer()
+		if !slices.ContainsFunc(leavers, func(w *geospecv1.Worker) bool { return r.Host.Listed(w.GetId()) }) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // strike blames both ends of a link. If two workers cannot reach each other, one must
 // sit out; if one can reach no other, its strikes mount fastest.
 func (r *roster) strike(link linkError) {
@@ -138,7 +160,8 @@ func (r *roster) strike(link linkError) {
 	for _, id := range []string{link.to, link.from} {
 		if r.strikes[id] >= mostStrikes {
 			clear(r.strikes)
-			r.leaveOut(r.used[id], "its links with other workers keep breaking", benchTime)
+			r.benched[id] = min(max(firstBench, 2*r.benched[id]), lastBench)
+			r.leaveOut(r.used[id], "its links with other workers keep breaking", r.benched[id])
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store"
@@ -44,7 +45,7 @@ type Host interface {
 
 	// Offer also returns a channel that closes when the offer or the list of workers
 	// changes. Await waits for that while the offer is empty, and Take says that the
-	// job now runs on an offer.
+	// job now runs on an offer, or with an empty one that it has left its workers.
 	Offer() (Offer, <-chan struct{})
 	Await(ctx context.Context, changed <-chan struct{}) error
 	Take(Offer)
@@ -93,11 +94,12 @@ type run struct {
 	tallies tallies
 	pruning sync.WaitGroup
 
-	columns  int             // of tall data, for which memory is set aside
-	graph    *storev1.Loaded // once it has been whole
-	building float64         // seconds spent on it until then
-	furthest float64         // the share of it that has been built
-	headway  bool            // since the record last said so
+	workers  []*geospecv1.Worker // of the last attempt
+	columns  int                 // of tall data, for which memory is set aside
+	graph    *storev1.Loaded     // once it has been whole
+	building float64             // seconds spent on it until then
+	furthest float64             // the share of it that has been built
+	headway  bool                // since the record last said so
 }
 
 // Run runs the job to its end, or until ctx ends. It goes on from whatever the job's
@@ -111,7 +113,7 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	r := &run{
 		Job: j, columns: j.Plan.FirstColumns(), journal: journal, tallies: make(tallies), pace: pace{every: j.SaveEvery, last: time.Now()},
-		roster: &roster{Job: j, ctx: ctx, strikes: make(map[string]int), used: make(map[string]*geospecv1.Worker)},
+		roster: &roster{Job: j, ctx: ctx, strikes: make(map[string]int), benched: make(map[string]time.Duration), used: make(map[string]*geospecv1.Worker)},
 	}
 	j.run = r
 	defer r.pruning.Wait()
@@ -176,16 +178,17 @@ func (j *Job) Release(ctx context.Context) {
 // attempt runs the job on one set of workers, under a new epoch. setback is the
 // failure that it follows, if any.
 func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer fault.Contain(&err)
 	offer, contacts, err := r.roster.assemble()
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer hangUp(contacts)
+	defer r.Host.Take(Offer{})
+	if setback == nil && r.graph == nil && r.Plan.Joins() {
+		r.roster.seeOff(without(r.workers, offer.Workers))
+	}
+	r.workers = offer.Workers
 	if err := r.Host.Update(func(record *storev1.JobRecord) { r.begin(record, len(contacts), setback) }); err != nil {
 		return Outcome{}, err
 	}

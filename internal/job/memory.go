@@ -64,7 +64,7 @@ func (p *Plan) dim() int {
 func (p *Plan) Memory(engines, threads int) float64 {
 	bytes := p.WorkerMemory(p.task().columns(), engines, threads)
 	if engines == 1 {
-		bytes += garbage * p.smallBytes()
+		bytes += p.CentralMemory(p.task().columns())
 	}
 	return bytes
 }
@@ -123,12 +123,12 @@ func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
 	return ProcessBytes + garbage*(fixed+peak)
 }
 
-// smallBytes estimates the matrices that do not grow with the rows. On a cluster the
-// coordinator holds them.
-func (p *Plan) smallBytes() float64 {
+// CentralMemory estimates the matrices that do not grow with the rows, if the solver
+// holds so many columns. On a cluster the coordinator has them.
+func (p *Plan) CentralMemory(columns int) float64 {
 	const copies = 6 // of a basis's projection: its eigenvectors, and their forms in a batch
-	size := float64(min(p.task().columns(), p.Rows))
-	return copies * 8 * size * size
+	size := float64(min(columns, p.Rows))
+	return garbage * copies * 8 * size * size
 }
 
 // share is one engine's part of the rows and of the entries.

@@ -35,9 +35,9 @@ func eigenSym(ctx context.Context, a mat.Matrix) ([]float64, *mat.Dense, error) 
 	floats.Scale(math.Ldexp(1, -exponent), q.RawMatrix().Data)
 
 	diagonal, beside := make([]float64, n), make([]float64, n)
-	done := make(chan struct{})
+	done := make(chan any, 1)
 	go func() { // which a cancelled caller leaves behind
-		defer close(done)
+		defer func() { done <- recover() }()
 		var lapack gonum.Implementation
 		data, tau, work := q.RawMatrix().Data, make([]float64, n), make([]float64, 64*n)
 		lapack.Dsytrd(blas.Upper, n, data, n, diagonal, beside, tau, work, len(work))
@@ -46,7 +46,10 @@ func eigenSym(ctx context.Context, a mat.Matrix) ([]float64, *mat.Dense, error) 
 	select {
 	case <-ctx.Done():
 		return nil, nil, context.Cause(ctx)
-	case <-done:
+	case cause := <-done:
+		if cause != nil {
+			panic(cause) // where the caller can contain it
+		}
 	}
 
 	rows := mat.DenseCopyOf(q.T())

@@ -69,10 +69,16 @@ func withoutZeroing(sweep []boundOp, overwritten linalg.Tall) []boundOp {
 }
 
 func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
-	switch op.Kind {
-	case linalg.OpPull:
+	if op.Kind == linalg.OpPull {
 		return e.pull(ctx, op)
-	case linalg.OpOffDiagonal:
+	}
+	if err := e.flatten(ctx); err != nil {
+		return err
+	}
+	switch {
+	case e.flat.rows != nil && (op.Kind == linalg.OpProduct || !e.flat.diagonal):
+		return e.flatProduct(ctx, op.left[0], op.right[0])
+	case op.Kind == linalg.OpOffDiagonal:
 		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddOffDiagonalProduct)
 	default:
 		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddProduct)

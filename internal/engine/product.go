@@ -113,16 +113,20 @@ func (e *Engine) arrange(ctx context.Context) error {
 	}
 	e.panels.arranged = true
 	const fewEntries = 8
-	entries := 0
-	for _, s := range e.shards {
-		entries += s.rows.Entries()
-	}
-	e.panels.sparse = entries < fewEntries*e.rows*len(e.panels.spans)
+	e.panels.sparse = e.entries() < fewEntries*e.rows*len(e.panels.spans)
 	arrangers := make([]graph.Arranger, e.Threads)
 	return e.parallel(ctx, len(e.shards), func(thread, i int) error {
 		arrangers[thread].Arrange(e.shards[i].rows)
 		return nil
 	})
+}
+
+// entries counts those of the owned rows.
+func (e *Engine) entries() (count int) {
+	for _, s := range e.shards {
+		count += s.rows.Entries()
+	}
+	return count
 }
 
 // stop is one panel of an operand, and the owned shards from first to end that are to
@@ -233,8 +237,8 @@ func (x operand[T]) gather(panel, slot int) ([]T, error) {
 	return rows[:(spans[len(spans)-1].End-base)*x.width], nil
 }
 
-// allocateOf is [allocate] for either precision.
-func allocateOf[T float32 | float64](count int) []T {
+// allocateOf is [allocate] for other types.
+func allocateOf[T float32 | float64 | uint32](count int) []T {
 	words := allocate((count*int(unsafe.Sizeof(T(0))) + 7) / 8)
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(words))), count)
 }

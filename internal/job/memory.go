@@ -51,6 +51,14 @@ func (p *Plan) entries() float64 {
 	return float64(p.Rows) * (p.Spec.GetModel().GetDegree() + p.Spec.GetVectors().GetSampledDegree())
 }
 
+// leastEntries allows for a file that lists each edge from both ends, and for chance.
+func (p *Plan) leastEntries() float64 {
+	if p.Spec.GetGraph() != nil {
+		return p.entries() / 2
+	}
+	return 0.9 * p.entries()
+}
+
 // dim returns the length of the vectors behind the graph, or 0.
 func (p *Plan) dim() int {
 	if p.Model != nil {
@@ -115,6 +123,9 @@ func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
 	if engines > 1 && p.Spec.GetGenerate() == nil {
 		blocks += float64(engines) * p.pullBytes()
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
+	}
+	if engines == 1 && p.Spec.GetGenerate() == nil && graph.FlatPays(p.Rows, p.leastEntries()) {
+		blocks += graph.FlatBytes(p.Rows, entries, p.Spec.GetGraph() != nil && p.Dataset.Rules().Weighted)
 	}
 	peak := searching
 	for _, share := range p.shares(engines) {

@@ -59,6 +59,64 @@ done:
 	VZEROUPPER
 	RET
 
+// func flat8(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·flat8(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+	LEAQ 1280(BX), R9
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(DI*8), R10
+	ADDQ R8, R10
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R10, SI
+	CMOVQGT    BX, R9
+	PREFETCHT0 2304(BX)(R8*4)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	CMPQ       R8, R10
+	JAE        store
+
+entry:
+	MOVL       (R9)(R8*4), R11
+	SHLQ       $0x03, R11
+	PREFETCHT1 (CX)(R11*8)
+	MOVL       (BX)(R8*4), R11
+	SHLQ       $0x03, R11
+	VADDPD     (CX)(R11*8), Y0, Y0
+	VADDPD     32(CX)(R11*8), Y1, Y1
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+
+store:
+	MOVL (DX)(DI*8), R10
+	SHLQ $0x03, R10
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 16384(AX)(R10*8)
+	VMOVUPD    Y0, (AX)(R10*8)
+	VMOVUPD    Y1, 32(AX)(R10*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ DI, rowsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
 // func product8Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·product8Weighted(SB), $128-96
@@ -118,6 +176,66 @@ done:
 	VZEROUPPER
 	RET
 
+// func flat8Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·flat8Weighted(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	MOVQ weights_base+56(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+	LEAQ 1280(BX), R10
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(R8*8), R11
+	ADDQ R9, R11
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R11, SI
+	CMOVQGT    BX, R10
+	PREFETCHT0 2304(BX)(R9*4)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	CMPQ       R9, R11
+	JAE        store
+
+entry:
+	MOVL         (R10)(R9*4), R12
+	SHLQ         $0x03, R12
+	PREFETCHT1   (CX)(R12*8)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x03, R12
+	VBROADCASTSD (DI)(R9*8), Y2
+	VFMADD231PD  (CX)(R12*8), Y2, Y0
+	VFMADD231PD  32(CX)(R12*8), Y2, Y1
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+
+store:
+	MOVL (DX)(R8*8), R11
+	SHLQ $0x03, R11
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 16384(AX)(R11*8)
+	VMOVUPD    Y0, (AX)(R11*8)
+	VMOVUPD    Y1, 32(AX)(R11*8)
+	INCQ       R8
+	CMPQ       R9, $0x00004000
+	JAE        done
+	CMPQ       R8, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ R8, rowsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
 // func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, CMOV, MMX+
 TEXT ·product4(SB), $128-96
@@ -168,6 +286,61 @@ entry:
 
 done:
 	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat4(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·flat4(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+	LEAQ 1280(BX), R9
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(DI*8), R10
+	ADDQ R8, R10
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R10, SI
+	CMOVQGT    BX, R9
+	PREFETCHT0 2304(BX)(R8*4)
+	VXORPD     Y0, Y0, Y0
+	CMPQ       R8, R10
+	JAE        store
+
+entry:
+	MOVL       (R9)(R8*4), R11
+	SHLQ       $0x02, R11
+	PREFETCHT1 (CX)(R11*8)
+	MOVL       (BX)(R8*4), R11
+	SHLQ       $0x02, R11
+	VADDPD     (CX)(R11*8), Y0, Y0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+
+store:
+	MOVL (DX)(DI*8), R10
+	SHLQ $0x02, R10
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 8192(AX)(R10*8)
+	VMOVUPD    Y0, (AX)(R10*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ DI, rowsDone+80(FP)
 	MOVQ R8, entriesDone+88(FP)
 	VZEROUPPER
 	RET
@@ -228,6 +401,63 @@ done:
 	VZEROUPPER
 	RET
 
+// func flat4Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·flat4Weighted(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	MOVQ weights_base+56(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+	LEAQ 1280(BX), R10
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(R8*8), R11
+	ADDQ R9, R11
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R11, SI
+	CMOVQGT    BX, R10
+	PREFETCHT0 2304(BX)(R9*4)
+	VXORPD     Y0, Y0, Y0
+	CMPQ       R9, R11
+	JAE        store
+
+entry:
+	MOVL         (R10)(R9*4), R12
+	SHLQ         $0x02, R12
+	PREFETCHT1   (CX)(R12*8)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x02, R12
+	VBROADCASTSD (DI)(R9*8), Y1
+	VFMADD231PD  (CX)(R12*8), Y1, Y0
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+
+store:
+	MOVL (DX)(R8*8), R11
+	SHLQ $0x02, R11
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 8192(AX)(R11*8)
+	VMOVUPD    Y0, (AX)(R11*8)
+	INCQ       R8
+	CMPQ       R9, $0x00004000
+	JAE        done
+	CMPQ       R8, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ R8, rowsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
 // func product2(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, CMOV, MMX+
 TEXT ·product2(SB), $128-96
@@ -278,6 +508,61 @@ entry:
 
 done:
 	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat2(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·flat2(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+	LEAQ 1280(BX), R9
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(DI*8), R10
+	ADDQ R8, R10
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R10, SI
+	CMOVQGT    BX, R9
+	PREFETCHT0 2304(BX)(R8*4)
+	VXORPD     X0, X0, X0
+	CMPQ       R8, R10
+	JAE        store
+
+entry:
+	MOVL       (R9)(R8*4), R11
+	SHLQ       $0x01, R11
+	PREFETCHT1 (CX)(R11*8)
+	MOVL       (BX)(R8*4), R11
+	SHLQ       $0x01, R11
+	VADDPD     (CX)(R11*8), X0, X0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+
+store:
+	MOVL (DX)(DI*8), R10
+	SHLQ $0x01, R10
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 4096(AX)(R10*8)
+	VMOVUPD    X0, (AX)(R10*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ DI, rowsDone+80(FP)
 	MOVQ R8, entriesDone+88(FP)
 	VZEROUPPER
 	RET
@@ -334,6 +619,63 @@ entry:
 
 done:
 	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat2Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·flat2Weighted(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	MOVQ weights_base+56(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+	LEAQ 1280(BX), R10
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(R8*8), R11
+	ADDQ R9, R11
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R11, SI
+	CMOVQGT    BX, R10
+	PREFETCHT0 2304(BX)(R9*4)
+	VXORPD     X0, X0, X0
+	CMPQ       R9, R11
+	JAE        store
+
+entry:
+	MOVL        (R10)(R9*4), R12
+	SHLQ        $0x01, R12
+	PREFETCHT1  (CX)(R12*8)
+	MOVL        (BX)(R9*4), R12
+	SHLQ        $0x01, R12
+	VMOVDDUP    (DI)(R9*8), X1
+	VFMADD231PD (CX)(R12*8), X1, X0
+	INCQ        R9
+	CMPQ        R9, R11
+	JB          entry
+
+store:
+	MOVL (DX)(R8*8), R11
+	SHLQ $0x01, R11
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 4096(AX)(R11*8)
+	VMOVUPD    X0, (AX)(R11*8)
+	INCQ       R8
+	CMPQ       R9, $0x00004000
+	JAE        done
+	CMPQ       R8, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ R8, rowsDone+80(FP)
 	MOVQ R9, entriesDone+88(FP)
 	VZEROUPPER
 	RET
@@ -451,6 +793,58 @@ done:
 	VZEROUPPER
 	RET
 
+// func flat1(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·flat1(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+	LEAQ 1280(BX), R9
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(DI*8), R10
+	ADDQ R8, R10
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R10, SI
+	CMOVQGT    BX, R9
+	PREFETCHT0 2304(BX)(R8*4)
+	VXORPD     X0, X0, X0
+	CMPQ       R8, R10
+	JAE        store
+
+entry:
+	MOVL       (R9)(R8*4), R11
+	PREFETCHT1 (CX)(R11*8)
+	MOVL       (BX)(R8*4), R11
+	VADDSD     (CX)(R11*8), X0, X0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+
+store:
+	MOVL (DX)(DI*8), R10
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 2048(AX)(R10*8)
+	VMOVSD     X0, (AX)(R10*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ DI, rowsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
 // func product1Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·product1Weighted(SB), $128-96
@@ -491,6 +885,60 @@ entry:
 
 done:
 	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat1Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·flat1Weighted(SB), $128-96
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ cols_base+32(FP), BX
+	MOVQ cols_len+40(FP), SI
+	MOVQ weights_base+56(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+	LEAQ 1280(BX), R10
+	SUBQ $0x00000140, SI
+
+row:
+	MOVL 4(DX)(R8*8), R11
+	ADDQ R9, R11
+
+	// Look ahead only while that stays inside cols.
+	CMPQ       R11, SI
+	CMOVQGT    BX, R10
+	PREFETCHT0 2304(BX)(R9*4)
+	VXORPD     X0, X0, X0
+	CMPQ       R9, R11
+	JAE        store
+
+entry:
+	MOVL        (R10)(R9*4), R12
+	PREFETCHT1  (CX)(R12*8)
+	MOVL        (BX)(R9*4), R12
+	VMOVSD      (DI)(R9*8), X1
+	VFMADD231SD (CX)(R12*8), X1, X0
+	INCQ        R9
+	CMPQ        R9, R11
+	JB          entry
+
+store:
+	MOVL (DX)(R8*8), R11
+
+	// Rows come in any order within a shard of 256 or more.
+	PREFETCHT1 2048(AX)(R11*8)
+	VMOVSD     X0, (AX)(R11*8)
+	INCQ       R8
+	CMPQ       R9, $0x00004000
+	JAE        done
+	CMPQ       R8, rowCount+24(FP)
+	JB         row
+
+done:
+	MOVQ R8, rowsDone+80(FP)
 	MOVQ R9, entriesDone+88(FP)
 	VZEROUPPER
 	RET

@@ -12,8 +12,7 @@ import (
 // width 8, or two of width 4.
 
 func solverAVX512() {
-	productZ(false)
-	productZ(true)
+	products(8, true)
 	gram8x8Z()
 	gram4x4Z()
 	for _, width := range []int{8, 4, 1} {

@@ -40,8 +40,7 @@ func main() {
 		return
 	}
 	for _, width := range []int{8, 4, 2, 1} {
-		product(width, false)
-		product(width, true)
+		products(width, false)
 	}
 	gram8x8()
 	gram8x1()

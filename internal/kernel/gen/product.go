@@ -20,21 +20,29 @@ const (
 	indexAhead = 512
 )
 
-func product(width int, weighted bool) { productRoutine(width, weighted, false) }
+// products emits every kind of sparse product of one width.
+func products(width int, avx512 bool) {
+	for _, weighted := range []bool{false, true} {
+		product(width, weighted, avx512)
+		flatProduct(width, weighted, avx512)
+	}
+}
 
-func productZ(weighted bool) { productRoutine(8, weighted, true) }
-
-// productRoutine emits a routine that consumes runs until there are none or it has
-// added entriesPerCall entries, and reports how far it came.
-func productRoutine(width int, weighted, avx512 bool) {
-	name := fmt.Sprintf("product%d", width)
+func routineName(name string, weighted, avx512 bool) string {
 	if weighted {
 		name += "Weighted"
 	}
 	if avx512 {
 		name += "Z"
 	}
-	begin(name, "(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
+	return name
+}
+
+// product emits a routine that consumes runs until there are none or it has
+// added entriesPerCall entries, and reports how far it came.
+func product(width int, weighted, avx512 bool) {
+	begin(routineName(fmt.Sprint("product", width), weighted, avx512),
+		"(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
 	y, x, runs := build.Load(build.Param("y").Base(), build.GP64()), arg("x"), arg("runs")
 	beyond := build.Load(build.Param("y").Len(), build.GP64())
 	build.LEAQ(indexed(y, beyond, 8, 0), beyond)

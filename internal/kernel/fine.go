@@ -10,6 +10,10 @@ import (
 // a dot product, and every part of one, fits in 32 bits.
 const MaxFineNorm = 46_340
 
+// LongRow is the dimension from which [FineDots] waits on the caches, and gains from
+// pairs that are ordered by B.
+const LongRow = 256
+
 // Pair names row A of a left operand and row B of a right one.
 type Pair struct{ A, B uint16 }
 

@@ -56,6 +56,27 @@ func TestFineDots(t *testing.T) {
 	})
 }
 
+// Long rows are taken in parts of several sizes, and their pairs in pieces.
+func TestFineDotsOfLongRows(t *testing.T) {
+	const rows = 3
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, dim := range []int{LongRow, 31*32 - 5, 1024, 1600} {
+		n, x, pairs := FineLen(dim), fineRows(rng, rows, dim), randomPairs(rng, 2063, rows, rows)
+		want := make([]int32, len(pairs))
+		for i, p := range pairs {
+			for k := range dim {
+				want[i] += int32(x[int(p.A)*n+k]) * int32(x[int(p.B)*n+k])
+			}
+		}
+		eachTier(t, func(t *testing.T) {
+			got := slices.Repeat([]int32{0xbad}, len(pairs))
+			if FineDots(got, x, x, dim, pairs); !slices.Equal(got, want) {
+				t.Errorf("wrong for dimension %d", dim)
+			}
+		})
+	}
+}
+
 func TestTakeLowestBits(t *testing.T) {
 	eachTier(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))

@@ -2,6 +2,8 @@
 
 package kernel
 
+import "slices"
+
 // termsPerCall bounds the multiply-adds of one call of a filter's assembly, which
 // cannot be preempted.
 const termsPerCall = 1 << 22
@@ -31,10 +33,13 @@ func (l WideLayout) filterVector(hits []Hit, first Pair, left, right []byte, cut
 		return 0, false
 	}
 	const mostGroups = 16 // whose masks fit the routine's frame
+	const tiles, line = Group / wideTileRows, 64
+	ahead := l.RightBytes() / (line * tiles * max(1, len(cuts)))
 	piece := max(1, min(4*termsPerCall/(Group*Group*l.Len()), mostGroups))
 	for g := 0; g < len(cuts); g += piece {
 		groups, pair := min(piece, len(cuts)-g), int(first.B)<<16+int(first.A)+g*Group
-		n += filterWideCodes(&hits[n].Bits, pair, &left[g*l.LeftBytes()], &right[0], &cuts[g], groups, l.Steps/3, l.Steps%3)
+		n += filterWideCodes(&hits[n].Bits, pair, &left[g*l.LeftBytes()], &right[0], &cuts[g], groups, l.Steps/3, l.Steps%3,
+			l.RightBytes()+g*tiles*ahead*line, ahead)
 	}
 	return n, true
 }
@@ -93,6 +98,9 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
 	perPiece, done := termsPerCall/8/(rowLen+64), 0
 	if useAVX512() {
+		if rowLen >= LongRow {
+			return longFineDots(dots, left, right, rowLen, pairs)
+		}
 		return inFours(len(pairs), perPiece, func(i, rounds int) {
 			fineDots512(&dots[i], &left[0], &right[0], &pairs[i].A, rounds, 2*rowLen)
 		})
@@ -104,6 +112,25 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 		done += covered
 	}
 	return done
+}
+
+// longFineDots passes over the pairs once for each part of the rows that fits the registers.
+func longFineDots(dots []int32, left, right []int16, rowLen int, pairs []Pair) int {
+	const lineLen, perPiece = 32, 2048
+	covered, from := len(pairs)&^3, 0
+	clear(dots[:covered])
+	for power, add := range slices.Backward(addFineLines) {
+		for ; from+lineLen<<power <= rowLen; from += lineLen << power {
+			for i := 0; i < covered; i += perPiece {
+				add(&dots[i], &left[from], &right[from], &pairs[i].A, min(perPiece, covered-i)/4, 2*rowLen)
+			}
+		}
+	}
+	return covered
+}
+
+var addFineLines = []func(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes int){
+	addFineLines1, addFineLines2, addFineLines4, addFineLines8, addFineLines16,
 }
 
 func settleVector(above, near, pairs []Pair, dots []int32, left, right []FineBounds, threshold float64) (done, aboves, nears int) {

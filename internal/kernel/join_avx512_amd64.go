@@ -5,7 +5,43 @@
 package kernel
 
 //go:noescape
-func filterWideCodes(hits *uint64, first int, left *byte, right *byte, cuts *int32, groups int, triples int, singles int) int
+func filterWideCodes(hits *uint64, first int, left *byte, right *byte, cuts *int32, groups int, triples int, singles int, next int, ahead int) int
 
 //go:noescape
 func fineDots512(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func addFineLines16(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func addFineLines8(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func addFineLines4(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func addFineLines2(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func addFineLines1(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+
+//go:noescape
+func widen512(dst *float64, src *float32, vectors int)
+
+//go:noescape
+func narrow512(dst *float32, src *float64, vectors int, factor float64)
+
+//go:noescape
+func hadamard512(x *float64, quarterBytes int, rounds int, half float64)
+
+//go:noescape
+func extent512(x *float64, vectors int) (largest float64, squares float64)
+
+//go:noescape
+func quantizeBytes512(codes *int8, x *float64, vectors int, factor float64) float64
+
+//go:noescape
+func quantizeWords512(codes *int16, x *float64, vectors int, factor float64) float64
+
+//go:noescape
+func unorderedDot512(x *float32, y *float32, vectors int) float64

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func filterWideCodes(hits *uint64, first int, left *byte, right *byte, cuts *int32, groups int, triples int, singles int) int
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, POPCNT
-TEXT ·filterWideCodes(SB), $2432-72
+// func filterWideCodes(hits *uint64, first int, left *byte, right *byte, cuts *int32, groups int, triples int, singles int, next int, ahead int) int
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+, POPCNT
+TEXT ·filterWideCodes(SB), $2432-88
 	MOVQ      left+16(FP), AX
 	MOVQ      cuts+32(FP), CX
 	LEAQ      192(SP), DX
@@ -16,7 +16,9 @@ TEXT ·filterWideCodes(SB), $2432-72
 	MOVQ      right+24(FP), SI
 	VMOVDQU64 (SI), Z0
 	VMOVDQU64 64(SI), Z1
-	MOVQ      groups+40(FP), SI
+	MOVQ      right+24(FP), SI
+	ADDQ      next+64(FP), SI
+	MOVQ      groups+40(FP), DI
 
 group:
 	VPBROADCASTD (CX), Z2
@@ -27,9 +29,20 @@ group:
 	VPADDD       Z2, Z4, Z4
 	VMOVDQA64    Z4, 64(BX)
 	ADDQ         $+128, AX
-	MOVQ         $+4, DI
+	MOVQ         $+4, R8
 
 tile:
+	MOVQ  ahead+72(FP), R9
+	TESTQ R9, R9
+	JZ    aheadDone
+
+ahead:
+	PREFETCHT1 (SI)
+	ADDQ       $+64, SI
+	DECQ       R9
+	JNZ        ahead
+
+aheadDone:
 	VMOVDQA64 Z0, Z2
 	VMOVDQA64 Z1, Z3
 	VMOVDQA64 Z0, Z4
@@ -46,19 +59,19 @@ tile:
 	VMOVDQA64 Z1, Z15
 	VMOVDQA64 Z0, Z16
 	VMOVDQA64 Z1, Z17
-	MOVQ      right+24(FP), R8
-	ADDQ      $+128, R8
-	MOVQ      triples+48(FP), R9
-	TESTQ     R9, R9
+	MOVQ      right+24(FP), R9
+	ADDQ      $+128, R9
+	MOVQ      triples+48(FP), R10
+	TESTQ     R10, R10
 	JZ        tripleDone
 
 triple:
-	VMOVDQU64    (R8), Z18
-	VMOVDQU64    64(R8), Z19
-	VMOVDQU64    128(R8), Z20
-	VMOVDQU64    192(R8), Z21
-	VMOVDQU64    256(R8), Z22
-	VMOVDQU64    320(R8), Z23
+	VMOVDQU64    (R9), Z18
+	VMOVDQU64    64(R9), Z19
+	VMOVDQU64    128(R9), Z20
+	VMOVDQU64    192(R9), Z21
+	VMOVDQU64    256(R9), Z22
+	VMOVDQU64    320(R9), Z23
 	VPBROADCASTD (AX), Z24
 	VPBROADCASTD 32(AX), Z25
 	VPADDB       Z24, Z20, Z26
@@ -148,18 +161,18 @@ triple:
 	VPDPBUSD     Z22, Z18, Z8
 	VPDPBUSD     Z23, Z18, Z9
 	ADDQ         $+96, AX
-	ADDQ         $+384, R8
-	DECQ         R9
+	ADDQ         $+384, R9
+	DECQ         R10
 	JNZ          triple
 
 tripleDone:
-	MOVQ  singles+56(FP), R9
-	TESTQ R9, R9
+	MOVQ  singles+56(FP), R10
+	TESTQ R10, R10
 	JZ    singleDone
 
 single:
-	VMOVDQU64    (R8), Z18
-	VMOVDQU64    64(R8), Z19
+	VMOVDQU64    (R9), Z18
+	VMOVDQU64    64(R9), Z19
 	VPBROADCASTD (AX), Z20
 	VPDPBUSD     Z18, Z20, Z2
 	VPDPBUSD     Z19, Z20, Z3
@@ -185,8 +198,8 @@ single:
 	VPDPBUSD     Z18, Z20, Z16
 	VPDPBUSD     Z19, Z20, Z17
 	ADDQ         $+32, AX
-	ADDQ         $+128, R8
-	DECQ         R9
+	ADDQ         $+128, R9
+	DECQ         R10
 	JNZ          single
 
 singleDone:
@@ -232,11 +245,11 @@ singleDone:
 	KMOVW        K1, 30(DX)
 	ADDQ         $+32, BX
 	ADDQ         $+32, DX
-	DECQ         DI
+	DECQ         R8
 	JNZ          tile
 	ADDQ         $-128, BX
 	ADDQ         $+4, CX
-	DECQ         SI
+	DECQ         DI
 	JNZ          group
 	MOVQ         hits+0(FP), AX
 	MOVQ         groups+40(FP), CX
@@ -273,7 +286,7 @@ words:
 	JNZ           words
 	SUBQ          hits+0(FP), AX
 	SHRQ          $0x04, AX
-	MOVQ          AX, ret+64(FP)
+	MOVQ          AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
@@ -376,5 +389,1052 @@ line:
 	ADDQ          $+16, CX
 	DECQ          BX
 	JNZ           round
+	VZEROUPPER
+	RET
+
+// func addFineLines16(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·addFineLines16(SB), $128-48
+	MOVQ      dots+0(FP), AX
+	MOVQ      pairs+24(FP), CX
+	MOVQ      rowBytes+40(FP), DX
+	MOVWQZX   2(CX), BX
+	IMULQ     DX, BX
+	ADDQ      right+16(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	VMOVDQU64 128(BX), Z2
+	VMOVDQU64 192(BX), Z3
+	VMOVDQU64 256(BX), Z4
+	VMOVDQU64 320(BX), Z5
+	VMOVDQU64 384(BX), Z6
+	VMOVDQU64 448(BX), Z7
+	VMOVDQU64 512(BX), Z8
+	VMOVDQU64 576(BX), Z9
+	VMOVDQU64 640(BX), Z10
+	VMOVDQU64 704(BX), Z11
+	VMOVDQU64 768(BX), Z12
+	VMOVDQU64 832(BX), Z13
+	VMOVDQU64 896(BX), Z14
+	VMOVDQU64 960(BX), Z15
+	MOVQ      rounds+32(FP), SI
+
+round:
+	MOVWQZX    (CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held0
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+	VMOVDQU64  512(R8), Z8
+	PREFETCHT1 512(R8)(DX*4)
+	VMOVDQU64  576(R8), Z9
+	PREFETCHT1 576(R8)(DX*4)
+	VMOVDQU64  640(R8), Z10
+	PREFETCHT1 640(R8)(DX*4)
+	VMOVDQU64  704(R8), Z11
+	PREFETCHT1 704(R8)(DX*4)
+	VMOVDQU64  768(R8), Z12
+	PREFETCHT1 768(R8)(DX*4)
+	VMOVDQU64  832(R8), Z13
+	PREFETCHT1 832(R8)(DX*4)
+	VMOVDQU64  896(R8), Z14
+	PREFETCHT1 896(R8)(DX*4)
+	VMOVDQU64  960(R8), Z15
+	PREFETCHT1 960(R8)(DX*4)
+
+held0:
+	VPXORD     Z16, Z16, Z16
+	VPXORD     Z17, Z17, Z17
+	VPDPWSSD   (DI), Z0, Z16
+	VPDPWSSD   64(DI), Z1, Z17
+	VPDPWSSD   128(DI), Z2, Z16
+	VPDPWSSD   192(DI), Z3, Z17
+	VPDPWSSD   256(DI), Z4, Z16
+	VPDPWSSD   320(DI), Z5, Z17
+	VPDPWSSD   384(DI), Z6, Z16
+	VPDPWSSD   448(DI), Z7, Z17
+	VPDPWSSD   512(DI), Z8, Z16
+	VPDPWSSD   576(DI), Z9, Z17
+	VPDPWSSD   640(DI), Z10, Z16
+	VPDPWSSD   704(DI), Z11, Z17
+	VPDPWSSD   768(DI), Z12, Z16
+	VPDPWSSD   832(DI), Z13, Z17
+	VPDPWSSD   896(DI), Z14, Z16
+	VPDPWSSD   960(DI), Z15, Z17
+	VPADDD     Z17, Z16, Z16
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held1
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+	VMOVDQU64  512(R8), Z8
+	PREFETCHT1 512(R8)(DX*4)
+	VMOVDQU64  576(R8), Z9
+	PREFETCHT1 576(R8)(DX*4)
+	VMOVDQU64  640(R8), Z10
+	PREFETCHT1 640(R8)(DX*4)
+	VMOVDQU64  704(R8), Z11
+	PREFETCHT1 704(R8)(DX*4)
+	VMOVDQU64  768(R8), Z12
+	PREFETCHT1 768(R8)(DX*4)
+	VMOVDQU64  832(R8), Z13
+	PREFETCHT1 832(R8)(DX*4)
+	VMOVDQU64  896(R8), Z14
+	PREFETCHT1 896(R8)(DX*4)
+	VMOVDQU64  960(R8), Z15
+	PREFETCHT1 960(R8)(DX*4)
+
+held1:
+	VPXORD     Z18, Z18, Z18
+	VPXORD     Z19, Z19, Z19
+	VPDPWSSD   (DI), Z0, Z18
+	VPDPWSSD   64(DI), Z1, Z19
+	VPDPWSSD   128(DI), Z2, Z18
+	VPDPWSSD   192(DI), Z3, Z19
+	VPDPWSSD   256(DI), Z4, Z18
+	VPDPWSSD   320(DI), Z5, Z19
+	VPDPWSSD   384(DI), Z6, Z18
+	VPDPWSSD   448(DI), Z7, Z19
+	VPDPWSSD   512(DI), Z8, Z18
+	VPDPWSSD   576(DI), Z9, Z19
+	VPDPWSSD   640(DI), Z10, Z18
+	VPDPWSSD   704(DI), Z11, Z19
+	VPDPWSSD   768(DI), Z12, Z18
+	VPDPWSSD   832(DI), Z13, Z19
+	VPDPWSSD   896(DI), Z14, Z18
+	VPDPWSSD   960(DI), Z15, Z19
+	VPADDD     Z19, Z18, Z18
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held2
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+	VMOVDQU64  512(R8), Z8
+	PREFETCHT1 512(R8)(DX*4)
+	VMOVDQU64  576(R8), Z9
+	PREFETCHT1 576(R8)(DX*4)
+	VMOVDQU64  640(R8), Z10
+	PREFETCHT1 640(R8)(DX*4)
+	VMOVDQU64  704(R8), Z11
+	PREFETCHT1 704(R8)(DX*4)
+	VMOVDQU64  768(R8), Z12
+	PREFETCHT1 768(R8)(DX*4)
+	VMOVDQU64  832(R8), Z13
+	PREFETCHT1 832(R8)(DX*4)
+	VMOVDQU64  896(R8), Z14
+	PREFETCHT1 896(R8)(DX*4)
+	VMOVDQU64  960(R8), Z15
+	PREFETCHT1 960(R8)(DX*4)
+
+held2:
+	VPXORD     Z20, Z20, Z20
+	VPXORD     Z21, Z21, Z21
+	VPDPWSSD   (DI), Z0, Z20
+	VPDPWSSD   64(DI), Z1, Z21
+	VPDPWSSD   128(DI), Z2, Z20
+	VPDPWSSD   192(DI), Z3, Z21
+	VPDPWSSD   256(DI), Z4, Z20
+	VPDPWSSD   320(DI), Z5, Z21
+	VPDPWSSD   384(DI), Z6, Z20
+	VPDPWSSD   448(DI), Z7, Z21
+	VPDPWSSD   512(DI), Z8, Z20
+	VPDPWSSD   576(DI), Z9, Z21
+	VPDPWSSD   640(DI), Z10, Z20
+	VPDPWSSD   704(DI), Z11, Z21
+	VPDPWSSD   768(DI), Z12, Z20
+	VPDPWSSD   832(DI), Z13, Z21
+	VPDPWSSD   896(DI), Z14, Z20
+	VPDPWSSD   960(DI), Z15, Z21
+	VPADDD     Z21, Z20, Z20
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held3
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+	VMOVDQU64  512(R8), Z8
+	PREFETCHT1 512(R8)(DX*4)
+	VMOVDQU64  576(R8), Z9
+	PREFETCHT1 576(R8)(DX*4)
+	VMOVDQU64  640(R8), Z10
+	PREFETCHT1 640(R8)(DX*4)
+	VMOVDQU64  704(R8), Z11
+	PREFETCHT1 704(R8)(DX*4)
+	VMOVDQU64  768(R8), Z12
+	PREFETCHT1 768(R8)(DX*4)
+	VMOVDQU64  832(R8), Z13
+	PREFETCHT1 832(R8)(DX*4)
+	VMOVDQU64  896(R8), Z14
+	PREFETCHT1 896(R8)(DX*4)
+	VMOVDQU64  960(R8), Z15
+	PREFETCHT1 960(R8)(DX*4)
+
+held3:
+	VPXORD        Z22, Z22, Z22
+	VPXORD        Z23, Z23, Z23
+	VPDPWSSD      (DI), Z0, Z22
+	VPDPWSSD      64(DI), Z1, Z23
+	VPDPWSSD      128(DI), Z2, Z22
+	VPDPWSSD      192(DI), Z3, Z23
+	VPDPWSSD      256(DI), Z4, Z22
+	VPDPWSSD      320(DI), Z5, Z23
+	VPDPWSSD      384(DI), Z6, Z22
+	VPDPWSSD      448(DI), Z7, Z23
+	VPDPWSSD      512(DI), Z8, Z22
+	VPDPWSSD      576(DI), Z9, Z23
+	VPDPWSSD      640(DI), Z10, Z22
+	VPDPWSSD      704(DI), Z11, Z23
+	VPDPWSSD      768(DI), Z12, Z22
+	VPDPWSSD      832(DI), Z13, Z23
+	VPDPWSSD      896(DI), Z14, Z22
+	VPDPWSSD      960(DI), Z15, Z23
+	VPADDD        Z23, Z22, Z22
+	VPUNPCKLDQ    Z18, Z16, Z24
+	VPUNPCKHDQ    Z18, Z16, Z25
+	VPADDD        Z25, Z24, Z24
+	VPUNPCKLDQ    Z22, Z20, Z25
+	VPUNPCKHDQ    Z22, Z20, Z26
+	VPADDD        Z26, Z25, Z25
+	VPUNPCKLQDQ   Z25, Z24, Z26
+	VPUNPCKHQDQ   Z25, Z24, Z24
+	VPADDD        Z24, Z26, Z26
+	VEXTRACTI64X4 $0x01, Z26, Y24
+	VPADDD        Y24, Y26, Y26
+	VEXTRACTI32X4 $0x01, Y26, X24
+	VPADDD        X24, X26, X26
+	VPADDD        (AX), X26, X26
+	VMOVDQU32     X26, (AX)
+	ADDQ          $+16, AX
+	ADDQ          $+16, CX
+	DECQ          SI
+	JNZ           round
+	VZEROUPPER
+	RET
+
+// func addFineLines8(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·addFineLines8(SB), $128-48
+	MOVQ      dots+0(FP), AX
+	MOVQ      pairs+24(FP), CX
+	MOVQ      rowBytes+40(FP), DX
+	MOVWQZX   2(CX), BX
+	IMULQ     DX, BX
+	ADDQ      right+16(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	VMOVDQU64 128(BX), Z2
+	VMOVDQU64 192(BX), Z3
+	VMOVDQU64 256(BX), Z4
+	VMOVDQU64 320(BX), Z5
+	VMOVDQU64 384(BX), Z6
+	VMOVDQU64 448(BX), Z7
+	MOVQ      rounds+32(FP), SI
+
+round:
+	MOVWQZX    (CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held0
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+
+held0:
+	VPXORD     Z8, Z8, Z8
+	VPXORD     Z9, Z9, Z9
+	VPDPWSSD   (DI), Z0, Z8
+	VPDPWSSD   64(DI), Z1, Z9
+	VPDPWSSD   128(DI), Z2, Z8
+	VPDPWSSD   192(DI), Z3, Z9
+	VPDPWSSD   256(DI), Z4, Z8
+	VPDPWSSD   320(DI), Z5, Z9
+	VPDPWSSD   384(DI), Z6, Z8
+	VPDPWSSD   448(DI), Z7, Z9
+	VPADDD     Z9, Z8, Z8
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held1
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+
+held1:
+	VPXORD     Z10, Z10, Z10
+	VPXORD     Z11, Z11, Z11
+	VPDPWSSD   (DI), Z0, Z10
+	VPDPWSSD   64(DI), Z1, Z11
+	VPDPWSSD   128(DI), Z2, Z10
+	VPDPWSSD   192(DI), Z3, Z11
+	VPDPWSSD   256(DI), Z4, Z10
+	VPDPWSSD   320(DI), Z5, Z11
+	VPDPWSSD   384(DI), Z6, Z10
+	VPDPWSSD   448(DI), Z7, Z11
+	VPADDD     Z11, Z10, Z10
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held2
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+
+held2:
+	VPXORD     Z12, Z12, Z12
+	VPXORD     Z13, Z13, Z13
+	VPDPWSSD   (DI), Z0, Z12
+	VPDPWSSD   64(DI), Z1, Z13
+	VPDPWSSD   128(DI), Z2, Z12
+	VPDPWSSD   192(DI), Z3, Z13
+	VPDPWSSD   256(DI), Z4, Z12
+	VPDPWSSD   320(DI), Z5, Z13
+	VPDPWSSD   384(DI), Z6, Z12
+	VPDPWSSD   448(DI), Z7, Z13
+	VPADDD     Z13, Z12, Z12
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held3
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+	VMOVDQU64  256(R8), Z4
+	PREFETCHT1 256(R8)(DX*4)
+	VMOVDQU64  320(R8), Z5
+	PREFETCHT1 320(R8)(DX*4)
+	VMOVDQU64  384(R8), Z6
+	PREFETCHT1 384(R8)(DX*4)
+	VMOVDQU64  448(R8), Z7
+	PREFETCHT1 448(R8)(DX*4)
+
+held3:
+	VPXORD        Z14, Z14, Z14
+	VPXORD        Z15, Z15, Z15
+	VPDPWSSD      (DI), Z0, Z14
+	VPDPWSSD      64(DI), Z1, Z15
+	VPDPWSSD      128(DI), Z2, Z14
+	VPDPWSSD      192(DI), Z3, Z15
+	VPDPWSSD      256(DI), Z4, Z14
+	VPDPWSSD      320(DI), Z5, Z15
+	VPDPWSSD      384(DI), Z6, Z14
+	VPDPWSSD      448(DI), Z7, Z15
+	VPADDD        Z15, Z14, Z14
+	VPUNPCKLDQ    Z10, Z8, Z16
+	VPUNPCKHDQ    Z10, Z8, Z17
+	VPADDD        Z17, Z16, Z16
+	VPUNPCKLDQ    Z14, Z12, Z17
+	VPUNPCKHDQ    Z14, Z12, Z18
+	VPADDD        Z18, Z17, Z17
+	VPUNPCKLQDQ   Z17, Z16, Z18
+	VPUNPCKHQDQ   Z17, Z16, Z16
+	VPADDD        Z16, Z18, Z18
+	VEXTRACTI64X4 $0x01, Z18, Y16
+	VPADDD        Y16, Y18, Y18
+	VEXTRACTI32X4 $0x01, Y18, X16
+	VPADDD        X16, X18, X18
+	VPADDD        (AX), X18, X18
+	VMOVDQU32     X18, (AX)
+	ADDQ          $+16, AX
+	ADDQ          $+16, CX
+	DECQ          SI
+	JNZ           round
+	VZEROUPPER
+	RET
+
+// func addFineLines4(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·addFineLines4(SB), $128-48
+	MOVQ      dots+0(FP), AX
+	MOVQ      pairs+24(FP), CX
+	MOVQ      rowBytes+40(FP), DX
+	MOVWQZX   2(CX), BX
+	IMULQ     DX, BX
+	ADDQ      right+16(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	VMOVDQU64 128(BX), Z2
+	VMOVDQU64 192(BX), Z3
+	MOVQ      rounds+32(FP), SI
+
+round:
+	MOVWQZX    (CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held0
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+
+held0:
+	VPXORD     Z4, Z4, Z4
+	VPXORD     Z5, Z5, Z5
+	VPDPWSSD   (DI), Z0, Z4
+	VPDPWSSD   64(DI), Z1, Z5
+	VPDPWSSD   128(DI), Z2, Z4
+	VPDPWSSD   192(DI), Z3, Z5
+	VPADDD     Z5, Z4, Z4
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held1
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+
+held1:
+	VPXORD     Z6, Z6, Z6
+	VPXORD     Z7, Z7, Z7
+	VPDPWSSD   (DI), Z0, Z6
+	VPDPWSSD   64(DI), Z1, Z7
+	VPDPWSSD   128(DI), Z2, Z6
+	VPDPWSSD   192(DI), Z3, Z7
+	VPADDD     Z7, Z6, Z6
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held2
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+
+held2:
+	VPXORD     Z8, Z8, Z8
+	VPXORD     Z9, Z9, Z9
+	VPDPWSSD   (DI), Z0, Z8
+	VPDPWSSD   64(DI), Z1, Z9
+	VPDPWSSD   128(DI), Z2, Z8
+	VPDPWSSD   192(DI), Z3, Z9
+	VPADDD     Z9, Z8, Z8
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held3
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+	VMOVDQU64  128(R8), Z2
+	PREFETCHT1 128(R8)(DX*4)
+	VMOVDQU64  192(R8), Z3
+	PREFETCHT1 192(R8)(DX*4)
+
+held3:
+	VPXORD        Z10, Z10, Z10
+	VPXORD        Z11, Z11, Z11
+	VPDPWSSD      (DI), Z0, Z10
+	VPDPWSSD      64(DI), Z1, Z11
+	VPDPWSSD      128(DI), Z2, Z10
+	VPDPWSSD      192(DI), Z3, Z11
+	VPADDD        Z11, Z10, Z10
+	VPUNPCKLDQ    Z6, Z4, Z12
+	VPUNPCKHDQ    Z6, Z4, Z13
+	VPADDD        Z13, Z12, Z12
+	VPUNPCKLDQ    Z10, Z8, Z13
+	VPUNPCKHDQ    Z10, Z8, Z14
+	VPADDD        Z14, Z13, Z13
+	VPUNPCKLQDQ   Z13, Z12, Z14
+	VPUNPCKHQDQ   Z13, Z12, Z12
+	VPADDD        Z12, Z14, Z14
+	VEXTRACTI64X4 $0x01, Z14, Y12
+	VPADDD        Y12, Y14, Y14
+	VEXTRACTI32X4 $0x01, Y14, X12
+	VPADDD        X12, X14, X14
+	VPADDD        (AX), X14, X14
+	VMOVDQU32     X14, (AX)
+	ADDQ          $+16, AX
+	ADDQ          $+16, CX
+	DECQ          SI
+	JNZ           round
+	VZEROUPPER
+	RET
+
+// func addFineLines2(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·addFineLines2(SB), $128-48
+	MOVQ      dots+0(FP), AX
+	MOVQ      pairs+24(FP), CX
+	MOVQ      rowBytes+40(FP), DX
+	MOVWQZX   2(CX), BX
+	IMULQ     DX, BX
+	ADDQ      right+16(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	MOVQ      rounds+32(FP), SI
+
+round:
+	MOVWQZX    (CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held0
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+
+held0:
+	VPXORD     Z2, Z2, Z2
+	VPXORD     Z3, Z3, Z3
+	VPDPWSSD   (DI), Z0, Z2
+	VPDPWSSD   64(DI), Z1, Z3
+	VPADDD     Z3, Z2, Z2
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held1
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+
+held1:
+	VPXORD     Z4, Z4, Z4
+	VPXORD     Z5, Z5, Z5
+	VPDPWSSD   (DI), Z0, Z4
+	VPDPWSSD   64(DI), Z1, Z5
+	VPADDD     Z5, Z4, Z4
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held2
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+
+held2:
+	VPXORD     Z6, Z6, Z6
+	VPXORD     Z7, Z7, Z7
+	VPDPWSSD   (DI), Z0, Z6
+	VPDPWSSD   64(DI), Z1, Z7
+	VPADDD     Z7, Z6, Z6
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held3
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+	VMOVDQU64  64(R8), Z1
+	PREFETCHT1 64(R8)(DX*4)
+
+held3:
+	VPXORD        Z8, Z8, Z8
+	VPXORD        Z9, Z9, Z9
+	VPDPWSSD      (DI), Z0, Z8
+	VPDPWSSD      64(DI), Z1, Z9
+	VPADDD        Z9, Z8, Z8
+	VPUNPCKLDQ    Z4, Z2, Z10
+	VPUNPCKHDQ    Z4, Z2, Z11
+	VPADDD        Z11, Z10, Z10
+	VPUNPCKLDQ    Z8, Z6, Z11
+	VPUNPCKHDQ    Z8, Z6, Z12
+	VPADDD        Z12, Z11, Z11
+	VPUNPCKLQDQ   Z11, Z10, Z12
+	VPUNPCKHQDQ   Z11, Z10, Z10
+	VPADDD        Z10, Z12, Z12
+	VEXTRACTI64X4 $0x01, Z12, Y10
+	VPADDD        Y10, Y12, Y12
+	VEXTRACTI32X4 $0x01, Y12, X10
+	VPADDD        X10, X12, X12
+	VPADDD        (AX), X12, X12
+	VMOVDQU32     X12, (AX)
+	ADDQ          $+16, AX
+	ADDQ          $+16, CX
+	DECQ          SI
+	JNZ           round
+	VZEROUPPER
+	RET
+
+// func addFineLines1(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·addFineLines1(SB), $128-48
+	MOVQ      dots+0(FP), AX
+	MOVQ      pairs+24(FP), CX
+	MOVQ      rowBytes+40(FP), DX
+	MOVWQZX   2(CX), BX
+	IMULQ     DX, BX
+	ADDQ      right+16(FP), BX
+	VMOVDQU64 (BX), Z0
+	MOVQ      rounds+32(FP), SI
+
+round:
+	MOVWQZX    (CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held0
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+
+held0:
+	VPXORD     Z1, Z1, Z1
+	VPXORD     Z2, Z2, Z2
+	VPDPWSSD   (DI), Z0, Z1
+	VPADDD     Z1, Z2, Z2
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held1
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+
+held1:
+	VPXORD     Z3, Z3, Z3
+	VPXORD     Z4, Z4, Z4
+	VPDPWSSD   (DI), Z0, Z3
+	VPADDD     Z3, Z4, Z4
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held2
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+
+held2:
+	VPXORD     Z5, Z5, Z5
+	VPXORD     Z6, Z6, Z6
+	VPDPWSSD   (DI), Z0, Z5
+	VPADDD     Z5, Z6, Z6
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	CMPQ       R8, BX
+	JE         held3
+	MOVQ       R8, BX
+	VMOVDQU64  (R8), Z0
+	PREFETCHT1 (R8)(DX*4)
+
+held3:
+	VPXORD        Z7, Z7, Z7
+	VPXORD        Z8, Z8, Z8
+	VPDPWSSD      (DI), Z0, Z7
+	VPADDD        Z7, Z8, Z8
+	VPUNPCKLDQ    Z4, Z2, Z9
+	VPUNPCKHDQ    Z4, Z2, Z10
+	VPADDD        Z10, Z9, Z9
+	VPUNPCKLDQ    Z8, Z6, Z10
+	VPUNPCKHDQ    Z8, Z6, Z11
+	VPADDD        Z11, Z10, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPADDD        Z9, Z11, Z11
+	VEXTRACTI64X4 $0x01, Z11, Y9
+	VPADDD        Y9, Y11, Y11
+	VEXTRACTI32X4 $0x01, Y11, X9
+	VPADDD        X9, X11, X11
+	VPADDD        (AX), X11, X11
+	VMOVDQU32     X11, (AX)
+	ADDQ          $+16, AX
+	ADDQ          $+16, CX
+	DECQ          SI
+	JNZ           round
+	VZEROUPPER
+	RET
+
+// func widen512(dst *float64, src *float32, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·widen512(SB), $128-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ vectors+16(FP), DX
+
+vector:
+	VCVTPS2PD (CX), Z0
+	VMOVUPD   Z0, (AX)
+	ADDQ      $+64, AX
+	ADDQ      $+32, CX
+	DECQ      DX
+	JNZ       vector
+	VZEROUPPER
+	RET
+
+// func narrow512(dst *float32, src *float64, vectors int, factor float64)
+// Requires: AVX, AVX512F
+TEXT ·narrow512(SB), $128-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VPBROADCASTQ factor+24(FP), Z0
+	MOVQ         vectors+16(FP), DX
+
+vector:
+	VMULPD    (CX), Z0, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+64, CX
+	DECQ      DX
+	JNZ       vector
+	VZEROUPPER
+	RET
+
+// func hadamard512(x *float64, quarterBytes int, rounds int, half float64)
+// Requires: AVX, AVX512F
+TEXT ·hadamard512(SB), $128-32
+	MOVQ         x+0(FP), AX
+	MOVQ         quarterBytes+8(FP), CX
+	VPBROADCASTQ half+24(FP), Z0
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         rounds+16(FP), BX
+
+round:
+	VMOVUPD (AX), Y1
+	VMOVUPD (AX)(CX*1), Y2
+	VMOVUPD (AX)(CX*2), Y3
+	VMOVUPD (AX)(DX*1), Y4
+	VADDPD  Y2, Y1, Y5
+	VSUBPD  Y2, Y1, Y1
+	VADDPD  Y4, Y3, Y2
+	VSUBPD  Y4, Y3, Y3
+	VADDPD  Y2, Y5, Y4
+	VSUBPD  Y2, Y5, Y2
+	VADDPD  Y3, Y1, Y5
+	VSUBPD  Y3, Y1, Y1
+	VMULPD  Y0, Y4, Y4
+	VMOVUPD Y4, (AX)
+	VMULPD  Y0, Y5, Y5
+	VMOVUPD Y5, (AX)(CX*1)
+	VMULPD  Y0, Y2, Y2
+	VMOVUPD Y2, (AX)(CX*2)
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(DX*1)
+	ADDQ    $+32, AX
+	DECQ    BX
+	JNZ     round
+	VZEROUPPER
+	RET
+
+// func extent512(x *float64, vectors int) (largest float64, squares float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE2
+TEXT ·extent512(SB), $128-32
+	MOVQ   x+0(FP), AX
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	MOVQ   vectors+8(FP), CX
+
+vector:
+	VMOVDQU64     (AX), Z2
+	VRANGEPD      $0x0b, Z2, Z0, Z0
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	ADDQ          $+64, AX
+	DECQ          CX
+	JNZ           vector
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VMAXPD        Y2, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X2
+	VMAXPD        X2, X0, X0
+	VUNPCKHPD     X0, X0, X2
+	VMAXPD        X2, X0, X0
+	MOVSD         X0, largest+16(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	MOVSD         X1, squares+24(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeBytes512(codes *int8, x *float64, vectors int, factor float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE2
+TEXT ·quantizeBytes512(SB), $128-40
+	MOVQ         codes+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VPBROADCASTQ factor+24(FP), Z0
+	VPXORD       Z1, Z1, Z1
+	MOVQ         vectors+16(FP), DX
+
+vector:
+	VMULPD        (CX), Z0, Z2
+	VCVTPD2QQ     Z2, Z3
+	VPMOVQB       Z3, (AX)
+	VCVTQQ2PD     Z3, Z3
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	ADDQ          $+8, AX
+	ADDQ          $+64, CX
+	DECQ          DX
+	JNZ           vector
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	MOVSD         X1, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeWords512(codes *int16, x *float64, vectors int, factor float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE2
+TEXT ·quantizeWords512(SB), $128-40
+	MOVQ         codes+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VPBROADCASTQ factor+24(FP), Z0
+	VPXORD       Z1, Z1, Z1
+	MOVQ         vectors+16(FP), DX
+
+vector:
+	VMULPD        (CX), Z0, Z2
+	VCVTPD2QQ     Z2, Z3
+	VPMOVQW       Z3, (AX)
+	VCVTQQ2PD     Z3, Z3
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	ADDQ          $+16, AX
+	ADDQ          $+64, CX
+	DECQ          DX
+	JNZ           vector
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	MOVSD         X1, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func unorderedDot512(x *float32, y *float32, vectors int) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE2
+TEXT ·unorderedDot512(SB), $128-32
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	VPXORD Z0, Z0, Z0
+	MOVQ   vectors+16(FP), DX
+
+vector:
+	VCVTPS2PD     (AX), Z1
+	VCVTPS2PD     (CX), Z2
+	VMULPD        Z2, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	ADDQ          $+32, AX
+	ADDQ          $+32, CX
+	DECQ          DX
+	JNZ           vector
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	MOVSD         X0, ret+24(FP)
 	VZEROUPPER
 	RET

@@ -1,6 +1,10 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/geospec/geospec/internal/raw"
+)
 
 //go:generate go run -C gen ./join512 -out ../join_avx512_amd64.s -stubs ../join_avx512_amd64.go -pkg kernel
 
@@ -46,32 +50,38 @@ func (l WideLayout) RightBytes() int { return l.LeftBytes() }
 // Each form begins with its rows' own terms. The left one is then ordered by tile, step and
 // row of the tile, and has the 128s added. The right one is ordered by step and row.
 func (l WideLayout) Pack(left, right []byte, i int, codes []int8) {
-	var ownLeft, ownRight int32
-	toLeft, toRight := left[l.leftOffset(i):], right[headerBytes+i*Step:]
-	put := func(step int, v *[Step]int8, bias uint32) {
-		word := uint32(byte(v[0])) | uint32(byte(v[1]))<<8 | uint32(byte(v[2]))<<16 | uint32(byte(v[3]))<<24
-		binary.LittleEndian.PutUint32(toLeft[step*Step*wideTileRows:], word^bias)
-		binary.LittleEndian.PutUint32(toRight[step*Step*Group:], word)
-	}
-	total := func(v *[Step]int8) int32 { return int32(v[0]) + int32(v[1]) + int32(v[2]) + int32(v[3]) }
 	const bias = 0x80808080
-	step := 0
-	for ; step+3 <= l.Steps; step += 3 {
-		three := (*[3 * Step]int8)(codes[step*Step:])
-		a, b, c := (*[Step]int8)(three[:]), (*[Step]int8)(three[Step:]), (*[Step]int8)(three[2*Step:])
-		cross := int32(a[0])*int32(b[0]) + int32(a[1])*int32(b[1]) + int32(a[2])*int32(b[2]) + int32(a[3])*int32(b[3])
-		ownLeft, ownRight = ownLeft+cross+128*total(b), ownRight+cross+128*(total(a)+total(c))
-		put(step, a, bias)
-		put(step+1, b, 0)
-		put(step+2, c, bias)
+	var ownLeft, ownRight int32
+	from, toLeft, toRight := raw.Bytes(codes[:l.Len()]), l.leftOffset(i), headerBytes+i*Step
+	const leftStep, rightStep = Step * wideTileRows, Step * Group
+	le := binary.LittleEndian
+	for ; len(from) >= 3*Step; from, toLeft, toRight = from[3*Step:], toLeft+3*leftStep, toRight+3*rightStep {
+		a, b, c := le.Uint32(from), le.Uint32(from[Step:]), le.Uint32(from[2*Step:])
+		x, y := (*[2*leftStep + Step]byte)(left[toLeft:]), (*[2*rightStep + Step]byte)(right[toRight:])
+		le.PutUint32(x[:], a^bias)
+		le.PutUint32(x[leftStep:], b)
+		le.PutUint32(x[2*leftStep:], c^bias)
+		le.PutUint32(y[:], a)
+		le.PutUint32(y[rightStep:], b)
+		le.PutUint32(y[2*rightStep:], c)
+		v := func(k int) int32 { return int32(int8(from[k])) }
+		cross := v(0)*v(4) + v(1)*v(5) + v(2)*v(6) + v(3)*v(7)
+		ownLeft, ownRight = ownLeft+cross+128*stepSum(b), ownRight+cross+128*(stepSum(a)+stepSum(c))
 	}
-	for ; step < l.Steps; step++ {
-		c := (*[Step]int8)(codes[step*Step:])
-		ownRight += 128 * total(c)
-		put(step, c, bias)
+	for ; len(from) >= Step; from, toLeft, toRight = from[Step:], toLeft+leftStep, toRight+rightStep {
+		c := le.Uint32(from)
+		le.PutUint32(left[toLeft:], c^bias)
+		le.PutUint32(right[toRight:], c)
+		ownRight += 128 * stepSum(c)
 	}
-	binary.LittleEndian.PutUint32(left[4*i:], uint32(ownLeft))
-	binary.LittleEndian.PutUint32(right[4*i:], uint32(-ownRight))
+	le.PutUint32(left[4*i:], uint32(ownLeft))
+	le.PutUint32(right[4*i:], uint32(-ownRight))
+}
+
+// stepSum adds the four signed bytes of a word.
+func stepSum(word uint32) int32 {
+	word ^= 0x80808080
+	return int32((word&0x00ff00ff+word>>8&0x00ff00ff)*0x10001>>16) - Step*128
 }
 
 // leftOffset returns the place of row i's first step in a left group.

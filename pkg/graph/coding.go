@@ -55,7 +55,7 @@ func clamped[Cut int16 | int32](bound float64, most Cut) Cut {
 type wideCoding struct{ kernel.WideLayout }
 
 func (wideCoding) scale(mixed []float64) float64 {
-	largest, _, _ := peaks(mixed)
+	largest, _ := kernel.Extent(mixed)
 	return codeScale(largest)
 }
 
@@ -94,6 +94,19 @@ func (c chunkedCoding) scale(mixed []float64) float64 {
 	}
 	scale := leastScale(codeScale(largestCode), math.Sqrt(largestStep), kernel.MaxStepNorm, kernel.Step)
 	return leastScale(scale, math.Sqrt(largestChunk), kernel.MaxChunkNorm, c.ChunkLen)
+}
+
+// peaks returns the largest magnitude in x, the largest square norm of a step, and the
+// square norm of all. Magnitudes are ordered as their bits are.
+func peaks(x []float64) (largest, step, total float64) {
+	var largestBits, stepBits uint64
+	for ; len(x) >= kernel.Step; x = x[kernel.Step:] {
+		squares := x[0]*x[0] + x[1]*x[1] + (x[2]*x[2] + x[3]*x[3])
+		total, stepBits = total+squares, max(stepBits, math.Float64bits(squares))
+		largestBits = max(largestBits, max(math.Float64bits(x[0])<<1, math.Float64bits(x[1])<<1,
+			math.Float64bits(x[2])<<1, math.Float64bits(x[3])<<1))
+	}
+	return math.Float64frombits(largestBits >> 1), math.Float64frombits(stepBits), total
 }
 
 // filter allows for the kernel's total S, which takes the floor of each of C chunks' sums

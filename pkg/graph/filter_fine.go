@@ -1,14 +1,11 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
 	"github.com/geospec/geospec/internal/kernel"
 )
-
-// longRow is the dimension from which the recheck waits on the caches, and gains from
-// taking a row of b with all its candidates at once.
-const longRow = 256
 
 // listCandidates turns the bits in s.hits into pairs of places. It drops the rows that
 // only fill a group, and keeps one side of the diagonal where a strip meets itself.
@@ -24,7 +21,7 @@ func (s *sweep) listCandidates() {
 			return int(p.A) >= rows || int(p.B) >= cols || self && p.A >= p.B
 		})
 	}
-	if s.dim >= longRow {
+	if s.dim >= kernel.LongRow {
 		s.candidates, s.spare = s.sortByB(s.candidates), s.candidates
 	}
 }
@@ -44,35 +41,25 @@ func (s *sweep) recheck() {
 	for i, p := range found[:edges] {
 		found[i] = kernel.Pair{A: rowsA[p.A], B: rowsB[p.B]}
 	}
-	for some := range slices.Chunk(s.spare[:unsure], dotsAtOnce) {
-		var x, y [dotsAtOnce][]float32
-		for i := range dotsAtOnce {
-			p := some[min(i, len(some)-1)]
-			x[i], y[i] = a.row(rowsA[p.A]), b.row(rowsB[p.B])
-		}
-		dots := severalDots(&x, &y)
-		for i, p := range some {
-			found[edges] = kernel.Pair{A: rowsA[p.A], B: rowsB[p.B]}
-			edges += oneIf(dots[i] >= s.threshold)
-		}
+	for _, p := range s.spare[:unsure] {
+		size := a.groups[p.A/kernel.Group].length * b.groups[p.B/kernel.Group].length
+		found[edges] = kernel.Pair{A: rowsA[p.A], B: rowsB[p.B]}
+		edges += oneIf(s.reaches(a.row(rowsA[p.A]), b.row(rowsB[p.B]), size))
 	}
 	s.found = s.found[:from+edges]
 }
 
-const dotsAtOnce = 3
-
-// severalDots returns the [Dot] of each pair of rows. One sum alone would wait on each
-// addition.
-func severalDots(x, y *[dotsAtOnce][]float32) [dotsAtOnce]float64 {
-	n := len(x[0])
-	x0, x1, x2, y0, y1, y2 := x[0], x[1][:n], x[2][:n], y[0][:n], y[1][:n], y[2][:n]
-	var s0, s1, s2 float64
-	for k, v := range x0 {
-		s0 += float64(v) * float64(y0[k])
-		s1 += float64(x1[k]) * float64(y1[k])
-		s2 += float64(x2[k]) * float64(y2[k])
+// reaches reports whether the [Dot] of two rows, whose lengths multiply to at most size,
+// reaches the threshold. Dot waits on each addition, so a quicker sum is tried first.
+//
+// Both add the same d exact terms, none of which underflows, so each is within about
+// d·2⁻⁵³·size of the true sum. The margin is twice what the two need.
+func (j *Join) reaches(x, y []float32, size float64) bool {
+	dot := kernel.UnorderedDot(x, y)
+	if math.Abs(dot-j.threshold) <= float64(j.dim)*0x1p-51*size {
+		dot = Dot(x, y)
 	}
-	return [dotsAtOnce]float64{s0, s1, s2}
+	return dot >= j.threshold
 }
 
 // fineMargin returns one row's share of the margin of the recheck, given the norm

@@ -122,10 +122,7 @@ type quantizer struct {
 
 // widen loads a row into q.wide.
 func (q *quantizer) widen(row uint16) {
-	wide := q.wide[:q.dim]
-	for k, v := range q.row(row) {
-		wide[k] = float64(v)
-	}
+	kernel.Widen(q.wide, q.row(row))
 	clear(q.wide[q.dim:])
 }
 
@@ -133,40 +130,17 @@ func (q *quantizer) widen(row uint16) {
 // Otherwise one large coordinate, such as a mixture's first, would set the scale and
 // leave few levels to the others.
 func mix(x []float64) {
-	hadamard(x)
+	kernel.Hadamard(x)
 	if quarter := len(x) / 4; quarter%4 == 0 {
 		for i := range 4 {
-			hadamard(x[i*quarter:][:quarter])
+			kernel.Hadamard(x[i*quarter:][:quarter])
 		}
 	}
 }
 
-// hadamard multiplies the four quarters of x by the orthogonal Hadamard matrix.
-func hadamard(x []float64) {
-	n := len(x) / 4
-	a, b, c, d := x[:n], x[n:][:n], x[2*n:][:n], x[3*n:][:n]
-	for k := range a {
-		p, q, r, s := a[k]+b[k], a[k]-b[k], c[k]+d[k], c[k]-d[k]
-		a[k], b[k], c[k], d[k] = (p+r)/2, (q+s)/2, (p-r)/2, (q-s)/2
-	}
-}
-
-// peaks returns the largest magnitude in x, the largest square norm of a step, and the
-// square norm of all. Magnitudes are ordered as their bits are.
-func peaks(x []float64) (largest, step, total float64) {
-	var largestBits, stepBits uint64
-	for ; len(x) >= kernel.Step; x = x[kernel.Step:] {
-		squares := x[0]*x[0] + x[1]*x[1] + (x[2]*x[2] + x[3]*x[3])
-		total, stepBits = total+squares, max(stepBits, math.Float64bits(squares))
-		largestBits = max(largestBits, max(math.Float64bits(x[0])<<1, math.Float64bits(x[1])<<1,
-			math.Float64bits(x[2])<<1, math.Float64bits(x[3])<<1))
-	}
-	return math.Float64frombits(largestBits >> 1), math.Float64frombits(stepBits), total
-}
-
 func (q *quantizer) measure(row uint16) rowSize {
 	q.widen(row)
-	largest, _, total := peaks(q.wide)
+	largest, total := kernel.Extent(q.wide)
 	size := rowSize{length: math.Sqrt(total)}
 	size.fineScale = leastScale(largest/math.MaxInt16, size.length, kernel.MaxFineNorm, q.dim)
 	if q.coding == nil {
@@ -201,27 +175,12 @@ func (q *quantizer) quantizeGroup(g int) {
 	for i, row := range order {
 		q.widen(row)
 		place, inverse := g*kernel.Group+i, 1/q.sizes[row].fineScale
-		errorNorm := quantizeRow(q.fine[place*kernel.FineLen(q.dim):], q.wide[:q.dim], inverse)
+		errorNorm := kernel.Quantize(q.fine[place*kernel.FineLen(q.dim):], q.wide[:q.dim], inverse)
 		q.bounds[place] = kernel.FineBounds{Inverse: inverse, Margin: fineMargin(q.dim, errorNorm)}
 		if c := q.coding; c != nil {
 			mix(q.wide)
-			group.codedError = max(group.codedError, quantizeRow(q.codes, q.wide, group.inverse))
+			group.codedError = max(group.codedError, kernel.Quantize(q.codes, q.wide, group.inverse))
 			c.Pack(q.left[g*c.LeftBytes():], q.right[g*c.RightBytes():], i, q.codes)
 		}
 	}
-}
-
-// quantizeRow rounds factor·x to integers and returns the norm of the error.
-func quantizeRow[Code int8 | int16](codes []Code, x []float64, factor float64) float64 {
-	const rounder = 0x1.8p52 // adding it leaves the nearest integer in the low bits
-	var squares float64
-	codes = codes[:len(x)]
-	for k, v := range x {
-		exact := float64(v * factor)
-		shifted := exact + rounder
-		codes[k] = Code(math.Float64bits(shifted))
-		e := exact - (shifted - rounder)
-		squares += e * e
-	}
-	return math.Sqrt(squares)
 }

@@ -3,6 +3,7 @@ package models
 import (
 	"math"
 
+	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/random"
 )
 
@@ -35,9 +36,7 @@ func (m Model) fillRow(row []float32, g []float64, vertex int) {
 		}
 	}
 	scale := 1 / math.Sqrt(square)
-	for k, x := range g {
-		row[k] = float32(x * scale)
-	}
+	kernel.Narrow(row, g, scale)
 	if m.Kind == Mixture { // Z = G/√d + μξe₁
 		row[0] = float32(math.FMA(g[0], scale, m.Mu*float64(m.Label(vertex))))
 	}

@@ -19,11 +19,14 @@ type tile [tileRows][2]reg.VecVirtual
 
 // filterWideCodes emits the 8-bit filter with 32-bit sums. It writes every mask before it
 // reads any, as a load cannot be served from many narrow stores that are still pending.
+// Each tile prefetches ahead lines of the next right group, which is next bytes on.
 func filterWideCodes() {
-	begin("filterWideCodes", "(hits *uint64, first int, left, right *byte, cuts *int32, groups, triples, singles int) int")
+	begin("filterWideCodes", "(hits *uint64, first int, left, right *byte, cuts *int32, groups, triples, singles, next, ahead int) int")
 	left, cuts := arg("left"), arg("cuts")
 	masks, rowCuts := scratch(mostGroups*maskBytes), scratch(4*group)
 	starts := load(at(arg("right"), 0), 2)
+	later := arg("right")
+	build.ADDQ(address("next"), later)
 	repeat("group", arg("groups"), func() {
 		cut := broadcast32(at(cuts, 0))
 		for h, excess := range load(at(left, 0), 2) {
@@ -32,6 +35,10 @@ func filterWideCodes() {
 		}
 		advance(left, 4*group)
 		repeat("tile", constant(group/tileRows), func() {
+			repeatAny("ahead", arg("ahead"), func() {
+				build.PREFETCHT1(at(later, 0))
+				advance(later, vector)
+			})
 			for i, halves := range tileSums(left, starts) {
 				const notLess = 5
 				cut := broadcast32(at(rowCuts, 4*i))

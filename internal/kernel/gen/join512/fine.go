@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -18,10 +20,7 @@ func fineDots() {
 			sums [pairsAtOnce]reg.VecVirtual
 		)
 		for i := range rows {
-			rows[i] = build.GP64()
-			build.MOVWQZX(at(pairs, 2*i), rows[i])
-			build.IMULQ(rowBytes, rows[i])
-			build.ADDQ(address([]string{"left", "right"}[i%2]), rows[i])
+			rows[i] = row(pairs, rowBytes, i)
 		}
 		for i := range sums {
 			sums[i] = zeros()
@@ -37,6 +36,52 @@ func fineDots() {
 		build.JB(operand.LabelRef("line"))
 
 		build.VMOVDQU32(addAcross(sums), at(dots, 0))
+		advance(dots, 4*pairsAtOnce)
+		advance(pairs, 4*pairsAtOnce)
+	})
+	end()
+}
+
+// row returns the address of the row that word i of the pairs names.
+func row(pairs, rowBytes reg.Register, i int) reg.Register {
+	r := build.GP64()
+	build.MOVWQZX(at(pairs, 2*i), r)
+	build.IMULQ(rowBytes, r)
+	build.ADDQ(address([]string{"left", "right"}[i%2]), r)
+	return r
+}
+
+// addFineDots adds to the dot products the terms of so many lines of each row. The right
+// row's stay in registers until a pair names another, so that only one row is streamed.
+// Right rows tend to come in order, so each prefetches the fourth after it.
+func addFineDots(lines int) {
+	begin(fmt.Sprint("addFineLines", lines), "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes int)")
+	dots, pairs, rowBytes := arg("dots"), arg("pairs"), arg("rowBytes")
+	held := row(pairs, rowBytes, 1)
+	right := load(at(held, 0), lines)
+	repeat("round", arg("rounds"), func() {
+		var sums [pairsAtOnce]reg.VecVirtual
+		for i := range sums {
+			x, y, label := row(pairs, rowBytes, 2*i), row(pairs, rowBytes, 2*i+1), fmt.Sprint("held", i)
+			build.CMPQ(y, held)
+			build.JE(operand.LabelRef(label))
+			build.MOVQ(y, held)
+			for k, v := range right {
+				build.VMOVDQU64(at(y, k*vector), v)
+				build.PREFETCHT1(operand.Mem{Base: y, Index: rowBytes, Scale: 4, Disp: k * vector})
+			}
+			build.Label(label)
+			even, odd := zeros(), zeros()
+			for k, v := range right {
+				build.VPDPWSSD(at(x, k*vector), v, even)
+				even, odd = odd, even
+			}
+			build.VPADDD(odd, even, even)
+			sums[i] = even
+		}
+		totals := addAcross(sums)
+		build.VPADDD(at(dots, 0), totals, totals)
+		build.VMOVDQU32(totals, at(dots, 0))
 		advance(dots, 4*pairsAtOnce)
 		advance(pairs, 4*pairsAtOnce)
 	})

@@ -17,6 +17,16 @@ func main() {
 	build.ConstraintExpr("!noasm")
 	filterWideCodes()
 	fineDots()
+	for _, lines := range []int{16, 8, 4, 2, 1} {
+		addFineDots(lines)
+	}
+	widen()
+	narrow()
+	hadamard()
+	extent()
+	quantize("quantizeBytes512", "int8", 1, build.VPMOVQB)
+	quantize("quantizeWords512", "int16", 2, build.VPMOVQW)
+	unorderedDot()
 	build.Generate()
 }
 

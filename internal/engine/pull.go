@@ -40,7 +40,7 @@ func PullBytes(rows, columns int) int { return 4 * min(rows, 2*graph.PanelSize) 
 
 // puller is the state of one pull.
 type puller struct {
-	curve                 linalg.Curve
+	curve                 kernel.Curve
 	width                 int       // of a packed point
 	points                []float32 // those owned, packed
 	force                 []matrix
@@ -55,7 +55,7 @@ func (e *Engine) pull(ctx context.Context, op boundOp) error {
 		return errors.Join(err, errors.New("the operands do not make a pull"))
 	}
 	p := puller{
-		curve: curve, width: pullWidth(columns(op.right)), force: op.left[:blocks],
+		curve: kernel.Curve(curve), width: pullWidth(columns(op.right)), force: op.left[:blocks],
 		bend: op.left[blocks].data, slopes: op.left[blocks+1].data, squares: op.left[blocks+2].data,
 	}
 	if len(e.panels.packed) < e.rows*p.width {
@@ -111,33 +111,23 @@ func (p *puller) pack(s *shard, blocks []matrix) {
 // addRun adds the pull of some rows of a panel on the owned row i. sum is scratch.
 func (p *puller) addRun(i int, cols []uint16, rows, lengths, sum []float32) {
 	var (
-		batch                 [pullBatch]float32
-		bend, slopes, squares float64
+		dots, forces [pullBatch]float32
+		sums         kernel.WeighSums
 	)
-	own, curve := p.points[i*p.width:][:p.width], p.curve
+	own := p.points[i*p.width:][:p.width]
 	length := float64(kernel.LaneDot(own, own))
 	clear(sum)
 	for ; len(cols) > 0; cols = cols[min(len(cols), pullBatch):] {
 		some := cols[:min(len(cols), pullBatch)]
-		kernel.GatherDots(batch[:], own, rows, some)
-		for e, col := range some {
-			dot := float64(batch[e])
-			force, slope := curve.At(dot)
-			bend -= float64(slope * (float64(length*float64(lengths[col])) - float64(dot*dot)))
-			slopes -= slope
-			squares += float64(force * force)
-			batch[e] = float32(force)
-		}
-		kernel.GatherSum(sum, rows, some, batch[:])
+		kernel.GatherDots(dots[:], own, rows, some)
+		kernel.Weigh(&sums, forces[:], dots[:], &p.curve, length, lengths, some)
+		kernel.GatherSum(sum, rows, some, forces[:])
 	}
-	p.bend[i] += bend
-	p.slopes[i] += slopes
-	p.squares[i] += squares
+	p.bend[i] -= sums.Bend
+	p.slopes[i] -= sums.Slopes
+	p.squares[i] += sums.Squares
 	for _, m := range p.force {
-		row := m.rows(i, 1).data
-		for k := range row {
-			row[k] += float64(sum[k])
-		}
+		kernel.AddWidened(m.rows(i, 1).data, sum)
 		sum = sum[m.width:]
 	}
 }

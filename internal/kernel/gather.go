@@ -23,6 +23,9 @@ func GatherDots(dots, own, x []float32, cols []uint16) {
 
 // LaneDot returns the dot product of a and the start of b, as [GatherDots] sums it.
 func LaneDot(a, b []float32) float32 {
+	if dot, done := laneDotVector(a, b[:len(a)]); done {
+		return dot
+	}
 	var p0, p1, p2, p3, p4, p5, p6, p7 float32
 	for k := 0; k < len(a); k += GatherLanes {
 		u, v := (*[GatherLanes]float32)(a[k:]), (*[GatherLanes]float32)(b[k:])

@@ -2,15 +2,21 @@
 
 package kernel
 
+// gatherGroup is the number of rows that the assembly takes together.
+const gatherGroup = 4
+
 func gatherDotsVector(dots, own, x []float32, cols []uint16) int {
-	const group, lookAhead = 4, 8
-	if !useAVX2() || len(cols) < group {
+	if !useAVX2() || len(cols) < gatherGroup {
 		return 0
 	}
 	// What follows cols in its array is usually the next call's, so it is prefetched too.
+	lookAhead := 8
+	if len(own) <= 64 {
+		lookAhead = 32
+	}
 	ahead := min(lookAhead, cap(cols)-len(cols))
-	gatherDots4(&dots[0], &own[0], &x[0], 4*len(own), &cols[0], len(cols)/group, ahead)
-	if last := len(cols) - group; last%group != 0 { // a ragged end overlaps the group before it
+	gatherDots4(&dots[0], &own[0], &x[0], 4*len(own), &cols[0], len(cols)/gatherGroup, ahead)
+	if last := len(cols) - gatherGroup; last%gatherGroup != 0 { // a ragged end overlaps the group before it
 		gatherDots4(&dots[last], &own[0], &x[0], 4*len(own), &cols[last], 1, ahead)
 	}
 	return len(cols)
@@ -24,11 +30,40 @@ func gatherSumVector(sum, x []float32, cols []uint16, weights []float32) bool {
 	for ; k+64 <= len(sum); k += 64 {
 		gatherSum64(&sum[k], &x[k], stride, &cols[0], &weights[0], len(cols))
 	}
-	for ; k+16 <= len(sum); k += 16 {
+	if k+32 <= len(sum) {
+		gatherSum32(&sum[k], &x[k], stride, &cols[0], &weights[0], len(cols))
+		k += 32
+	}
+	if k+16 <= len(sum) {
 		gatherSum16(&sum[k], &x[k], stride, &cols[0], &weights[0], len(cols))
+		k += 16
 	}
 	if k < len(sum) {
 		gatherSum8(&sum[k], &x[k], stride, &cols[0], &weights[0], len(cols))
 	}
+	return true
+}
+
+func laneDotVector(a, b []float32) (dot float32, done bool) {
+	if !useAVX2() || len(a) == 0 {
+		return 0, false
+	}
+	return laneDot8(&a[0], &b[0], len(a)/GatherLanes), true
+}
+
+func weighVector(sums *WeighSums, forces, dots []float32, f *Curve, length float64, lengths []float32, cols []uint16) bool {
+	if !useAVX2() || len(cols) < gatherGroup {
+		return false
+	}
+	last := len(f.Values[2:])
+	weigh4(&sums.Bend, &forces[0], &dots[0], &f.Values[0], f.Start, f.Density, float64(last), length, &lengths[0], &cols[0], len(cols))
+	return true
+}
+
+func addWidenedVector(y []float64, x []float32) bool {
+	if !useAVX2() || len(y) != Width {
+		return false
+	}
+	addWidened8(&y[0], &x[0])
 	return true
 }

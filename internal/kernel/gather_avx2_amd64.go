@@ -11,7 +11,19 @@ func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint
 func gatherSum64(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
 
 //go:noescape
+func gatherSum32(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
+
+//go:noescape
 func gatherSum16(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
 
 //go:noescape
 func gatherSum8(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
+
+//go:noescape
+func laneDot8(a *float32, b *float32, vectors int) float32
+
+//go:noescape
+func weigh4(sums *float64, forces *float32, dots *float32, values *float64, start float64, density float64, last float64, length float64, lengths *float32, cols *uint16, count int)
+
+//go:noescape
+func addWidened8(y *float64, x *float32)

@@ -2,6 +2,8 @@
 
 //go:build !noasm
 
+#include "textflag.h"
+
 // func gatherDots4(dots *float32, own *float32, x *float32, stride int, cols *uint16, groups int, ahead int)
 // Requires: AVX, MMX+
 TEXT ·gatherDots4(SB), $128-56
@@ -134,6 +136,44 @@ next:
 	VZEROUPPER
 	RET
 
+// func gatherSum32(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
+// Requires: AVX
+TEXT ·gatherSum32(SB), $128-48
+	MOVQ    sum+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    cols+24(FP), BX
+	MOVQ    weights+32(FP), SI
+	MOVQ    count+40(FP), DI
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+
+next:
+	MOVWQZX      (BX), R8
+	IMULQ        DX, R8
+	ADDQ         CX, R8
+	VBROADCASTSS (SI), Y4
+	VMULPS       (R8), Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VMULPS       32(R8), Y4, Y5
+	VADDPS       Y5, Y1, Y1
+	VMULPS       64(R8), Y4, Y5
+	VADDPS       Y5, Y2, Y2
+	VMULPS       96(R8), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $+2, BX
+	ADDQ         $+4, SI
+	DECQ         DI
+	JNZ          next
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VZEROUPPER
+	RET
+
 // func gatherSum16(sum *float32, x *float32, stride int, cols *uint16, weights *float32, count int)
 // Requires: AVX
 TEXT ·gatherSum16(SB), $128-48
@@ -187,5 +227,143 @@ next:
 	DECQ         DI
 	JNZ          next
 	VMOVUPS      Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func laneDot8(a *float32, b *float32, vectors int) float32
+// Requires: AVX, MMX+, SSE
+TEXT ·laneDot8(SB), $128-28
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   vectors+16(FP), DX
+	VXORPS Y0, Y0, Y0
+
+next:
+	PREFETCHT0   512(AX)
+	VMOVUPS      (AX), Y1
+	VMULPS       (CX), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $+32, AX
+	ADDQ         $+32, CX
+	DECQ         DX
+	JNZ          next
+	VHADDPS      Y0, Y0, Y0
+	VHADDPS      Y0, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDSS       X0, X1, X1
+	VZEROUPPER
+	MOVSS        X1, ret+24(FP)
+	RET
+
+DATA weighMasks<>+0(SB)/8, $+0
+DATA weighMasks<>+8(SB)/8, $+0
+DATA weighMasks<>+16(SB)/8, $+0
+DATA weighMasks<>+24(SB)/8, $+0
+DATA weighMasks<>+32(SB)/8, $-1
+DATA weighMasks<>+40(SB)/8, $-1
+DATA weighMasks<>+48(SB)/8, $-1
+DATA weighMasks<>+56(SB)/8, $-1
+GLOBL weighMasks<>(SB), RODATA|NOPTR, $64
+
+// func weigh4(sums *float64, forces *float32, dots *float32, values *float64, start float64, density float64, last float64, length float64, lengths *float32, cols *uint16, count int)
+// Requires: AVX, CMOV
+TEXT ·weigh4(SB), $128-88
+	MOVQ         sums+0(FP), AX
+	MOVQ         forces+8(FP), CX
+	MOVQ         dots+16(FP), DX
+	MOVQ         values+24(FP), BX
+	MOVQ         lengths+64(FP), SI
+	MOVQ         cols+72(FP), DI
+	VBROADCASTSD start+32(FP), Y0
+	VBROADCASTSD density+40(FP), Y1
+	VBROADCASTSD last+48(FP), Y2
+	VBROADCASTSD length+56(FP), Y3
+	MOVQ         count+80(FP), R8
+	SUBQ         $0x04, R8
+	XORQ         R9, R9
+	LEAQ         weighMasks<>+0(SB), R10
+	VMOVUPD      (AX), Y4
+	VXORPD       Y5, Y5, Y5
+
+next:
+	MOVQ      R9, R11
+	CMPQ      R11, R8
+	CMOVQGT   R8, R11
+	VCVTPS2PD (DX)(R11*4), Y6
+	VSUBPD    Y0, Y6, Y7
+	VMULPD    Y1, Y7, Y7
+
+	// The maximum with a NaN is 0.
+	VMAXPD         Y5, Y7, Y8
+	VMINPD         Y2, Y8, Y8
+	VCVTTPD2DQY    Y8, X8
+	VCVTDQ2PD      X8, Y9
+	VPEXTRD        $0x00, X8, R12
+	VBROADCASTF128 (BX)(R12*8), Y10
+	VPEXTRD        $0x01, X8, R12
+	VBROADCASTF128 (BX)(R12*8), Y11
+	VPEXTRD        $0x02, X8, R12
+	VINSERTF128    $0x01, (BX)(R12*8), Y10, Y10
+	VPEXTRD        $0x03, X8, R12
+	VINSERTF128    $0x01, (BX)(R12*8), Y11, Y11
+	VUNPCKLPD      Y11, Y10, Y8
+	VUNPCKHPD      Y11, Y10, Y10
+	VSUBPD         Y8, Y10, Y10
+	VSUBPD         Y9, Y7, Y7
+	VMULPD         Y7, Y10, Y7
+	VADDPD         Y7, Y8, Y7
+	VMULPD         Y1, Y10, Y8
+	VCVTPD2PSY     Y7, X9
+	VMOVUPS        X9, (CX)(R11*4)
+	MOVWQZX        (DI)(R11*2), R12
+	VMOVSS         (SI)(R12*4), X9
+	MOVWQZX        2(DI)(R11*2), R12
+	VINSERTPS      $0x10, (SI)(R12*4), X9, X9
+	MOVWQZX        4(DI)(R11*2), R12
+	VINSERTPS      $0x20, (SI)(R12*4), X9, X9
+	MOVWQZX        6(DI)(R11*2), R12
+	VINSERTPS      $0x30, (SI)(R12*4), X9, X9
+	VCVTPS2PD      X9, Y9
+	VMULPD         Y9, Y3, Y9
+	VMULPD         Y6, Y6, Y6
+	VSUBPD         Y6, Y9, Y6
+	VMULPD         Y6, Y8, Y6
+	VMULPD         Y7, Y7, Y7
+	SUBQ           R9, R11
+	VANDPD         32(R10)(R11*8), Y6, Y6
+	VANDPD         32(R10)(R11*8), Y8, Y8
+	VANDPD         32(R10)(R11*8), Y7, Y7
+	VUNPCKLPD      Y8, Y6, Y9
+	VUNPCKLPD      Y5, Y7, Y10
+	VUNPCKHPD      Y8, Y6, Y6
+	VUNPCKHPD      Y5, Y7, Y7
+	VPERM2F128     $0x20, Y10, Y9, Y8
+	VADDPD         Y8, Y4, Y4
+	VPERM2F128     $0x20, Y7, Y6, Y8
+	VADDPD         Y8, Y4, Y4
+	VPERM2F128     $0x31, Y10, Y9, Y8
+	VADDPD         Y8, Y4, Y4
+	VPERM2F128     $0x31, Y7, Y6, Y6
+	VADDPD         Y6, Y4, Y4
+	ADDQ           $0x04, R9
+	LEAQ           4(R8), R11
+	CMPQ           R9, R11
+	JLT            next
+	VMOVUPD        Y4, (AX)
+	VZEROUPPER
+	RET
+
+// func addWidened8(y *float64, x *float32)
+// Requires: AVX, MMX+
+TEXT ·addWidened8(SB), $128-16
+	MOVQ       y+0(FP), AX
+	MOVQ       x+8(FP), CX
+	PREFETCHT0 512(AX)
+	VCVTPS2PD  (CX), Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPD    Y0, (AX)
+	VCVTPS2PD  16(CX), Y0
+	VADDPD     32(AX), Y0, Y0
+	VMOVUPD    Y0, 32(AX)
 	VZEROUPPER
 	RET

@@ -21,7 +21,7 @@ func TestGatheringIsRightAndTheSameOnEveryTier(t *testing.T) {
 		return values
 	}
 	const rows, guard = 50, 9
-	for _, width := range []int{8, 16, 24, 64, 88, 136} {
+	for _, width := range []int{8, 16, 24, 32, 64, 88, 120, 136} {
 		for count := range 14 {
 			x, own, weights, cols := normals(rows*width), normals(width), normals(count), make([]uint16, count)
 			for e := range cols {

@@ -16,14 +16,21 @@ import (
 const (
 	vector = 32 // bytes in a YMM register
 	group  = 4  // rows whose dot products are taken together
+
+	// rowsAhead is the distance in bytes at which a routine on one row prefetches those
+	// that follow, which are usually the next calls'.
+	rowsAhead = 512
 )
 
 func main() {
 	build.ConstraintExpr("!noasm")
 	gatherDots()
-	for _, vectors := range []int{8, 2, 1} {
+	for _, vectors := range []int{8, 4, 2, 1} {
 		gatherSum(vectors)
 	}
+	laneDot()
+	weigh()
+	addWidened()
 	build.Generate()
 }
 
@@ -33,6 +40,11 @@ func begin(name, signature string) {
 	build.TEXT(name, 0, "func"+signature)
 	build.Pragma("noescape")
 	build.AllocLocal(128)
+}
+
+func end() {
+	build.VZEROUPPER()
+	build.RET()
 }
 
 func arg(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
@@ -111,7 +123,31 @@ func gatherDots() {
 	build.ADDQ(operand.I32(4*group), dots)
 	build.ADDQ(operand.I32(2*group), cols)
 	finish(groups)
+	end()
+}
+
+func laneDot() {
+	begin("laneDot8", "(a, b *float32, vectors int) float32")
+	a, b, count, sum := arg("a"), arg("b"), arg("vectors"), build.YMM()
+	build.VXORPS(sum, sum, sum)
+
+	build.Label("next")
+	term := build.YMM()
+	build.PREFETCHT0(at(a, rowsAhead))
+	build.VMOVUPS(at(a, 0), term)
+	build.VMULPS(at(b, 0), term, term)
+	build.VADDPS(term, sum, sum)
+	build.ADDQ(operand.I32(vector), a)
+	build.ADDQ(operand.I32(vector), b)
+	finish(count)
+
+	build.VHADDPS(sum, sum, sum)
+	build.VHADDPS(sum, sum, sum)
+	upper := build.XMM()
+	build.VEXTRACTF128(operand.U8(1), sum, upper)
+	build.VADDSS(sum.AsX(), upper, upper)
 	build.VZEROUPPER()
+	build.Store(upper, build.ReturnIndex(0))
 	build.RET()
 }
 
@@ -140,6 +176,5 @@ func gatherSum(vectors int) {
 	for k, s := range sums {
 		build.VMOVUPS(s, at(sum, k*vector))
 	}
-	build.VZEROUPPER()
-	build.RET()
+	end()
 }

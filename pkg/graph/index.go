@@ -52,16 +52,15 @@ type Search struct {
 func (s *Search) Extend(earlier CSR, index *Index, rows []float32, first int) (CSR, error) {
 	const entriesPerReport, rowsPerReport = 1 << 16, 1 << 10
 	n := len(rows) / index.dim
-	c, starts := CSR{First: first, Offsets: make([]int, n+1)}, make([]int, n)
+	c, order := CSR{First: first, Offsets: make([]int, n+1)}, spatialOrder(rows, index.dim)
 
 	// Rows that follow each other in space find the index in the cache.
 	s.cols = s.cols[:0]
 	reported := 0
-	for i, key := range spatialOrder(rows, index.dim) {
-		row := int(uint32(key))
-		starts[row] = len(s.cols)
+	for i, key := range order {
+		row, start := int(uint32(key)), len(s.cols)
 		s.neighbours(index, rows[row*index.dim:][:index.dim], uint32(first+row))
-		c.Offsets[row+1] = len(s.cols) - starts[row]
+		c.Offsets[row+1] = len(s.cols) - start
 		if s.Found != nil && (len(s.cols)-reported >= entriesPerReport || (n-1-i)%rowsPerReport == 0) {
 			if err := s.Found(len(s.cols) - reported); err != nil {
 				return CSR{}, err
@@ -72,14 +71,22 @@ func (s *Search) Extend(earlier CSR, index *Index, rows []float32, first int) (C
 
 	s.cols = slices.Grow(s.cols, kernel.SortSlack)
 	c.Cols = make([]uint32, len(earlier.Cols)+len(s.cols))
-	for row, start := range starts {
-		at, count := c.Offsets[row], c.Offsets[row+1]
+	kept := make([]uint32, n) // of each row's earlier entries
+	for row := range n {
 		if earlier.Offsets != nil {
 			cols, _ := earlier.Row(row)
-			at += copy(c.Cols[at:], cols)
+			kept[row] = uint32(copy(c.Cols[c.Offsets[row]:], cols))
 		}
-		kernel.SortDistinct(c.Cols[at:], s.cols[start:start+count])
-		c.Offsets[row+1] = at + count
+		c.Offsets[row+1] += c.Offsets[row] + int(kept[row])
+	}
+
+	// In this order it is the writes that miss the cache, and nothing waits for them.
+	found := s.cols
+	for _, key := range order {
+		row := uint32(key)
+		sorted := c.Cols[c.Offsets[row]+int(kept[row]) : c.Offsets[row+1]]
+		kernel.SortDistinct(sorted, found[:len(sorted)])
+		found = found[len(sorted):]
 	}
 	return c, nil
 }

@@ -96,7 +96,16 @@ func runEnds(ends, cols []uint32) []uint32 {
 	if len(cols) == 0 {
 		return ends[:0]
 	}
-	ends = resized(ends, int(cols[len(cols)-1]/PanelSize)+1)
+	panels := int(cols[len(cols)-1]/PanelSize) + 1
+	if len(cols) >= searchedRun*panels {
+		ends = ends[:0]
+		for at := 0; at < len(cols); {
+			at += runLen(cols[at:])
+			ends = append(ends, uint32(at))
+		}
+		return ends
+	}
+	ends = resized(ends, panels)
 	n, previous := 0, cols[0]
 	for i, col := range cols {
 		ends[n] = uint32(i)
@@ -104,6 +113,19 @@ func runEnds(ends, cols []uint32) []uint32 {
 	}
 	ends[n] = uint32(len(cols))
 	return ends[:n+1]
+}
+
+// searchedRun is the mean length of runs from which searching for their ends beats a scan.
+const searchedRun = 32
+
+// runLen returns how many columns lie in the panel of the first, by a binary search whose
+// steps do not branch.
+func runLen(cols []uint32) int {
+	last := 0
+	for n := len(cols); n > 1; n -= n / 2 {
+		last += n / 2 & (startsRun(cols[0], cols[last+n/2]) - 1)
+	}
+	return last + 1
 }
 
 // startsRun returns 1 if two columns lie in different panels, and otherwise 0.

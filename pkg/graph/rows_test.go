@@ -44,6 +44,26 @@ func TestRowsGiveBackTheirEntriesAndDiagonal(t *testing.T) {
 	}
 }
 
+func TestRunEnds(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 1))
+	for n := range 400 {
+		cols, span := make([]uint32, n), 1+r.Uint32N(5*PanelSize)
+		for i := range cols {
+			cols[i] = r.Uint32N(span) &^ (PanelSize * uint32(n%2)) // which leaves panels empty
+		}
+		slices.Sort(cols)
+		var want []uint32
+		for i, col := range cols {
+			if i == n-1 || cols[i+1]/PanelSize != col/PanelSize {
+				want = append(want, uint32(i+1))
+			}
+		}
+		if got := runEnds(nil, cols); !slices.Equal(got, want) {
+			t.Fatalf("the runs of %d columns end at %v, want %v", n, got, want)
+		}
+	}
+}
+
 func TestAssembleIgnoresOrderAndRepeatedPieces(t *testing.T) {
 	inside := Piece{A: 10, B: 10, Pairs: []Pair{{0, 1}, {1, 2}}}
 	before := Piece{A: 10, B: 0, Pairs: []Pair{{1, 4}}}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from bench.measure import cores
 
@@ -48,6 +48,7 @@ def read_bytes(size: int) -> float:
 
 if __name__ == "__main__":
     rates = {
+        "blas_kernels": threadpool_info()[0].get("architecture", "unknown"),
         "multiply_adds": multiply_adds(),
         "memory_bytes": read_bytes(2**29),
         "cache_bytes": {width: read_bytes(8 * width * PANEL_ROWS) for width in (1, 2, 4, 8)},

@@ -38,11 +38,15 @@ CASES = {
 }
 
 
+def tier(run: Run) -> str:
+    return str(run.result["run"]["kernel"])
+
+
 def reached(case: Case, n: int, ours: list[Run], machine: limits.Limits) -> str:
     """Return the share of the machine's limit, over the whole time of building."""
     tested, seconds = int(ours[0].result["run"]["pairs_tested"]), timing(ours, "graph_seconds")
     if tested == n * (n - 1) // 2:
-        return machine.of_peak(tested * case.d, seconds.median, "int8")
+        return machine.of_peak(tested * case.d, seconds.median, "int8", tier(ours[0]))
     # A search reads a row and its number for each test, and writes each entry.
     return machine.of_memory(tested * 4 * (case.d + 1) + 8 * edges(ours[0]), seconds.median)
 
@@ -66,7 +70,8 @@ def measure(options: Options, case: Case, machine: limits.Limits) -> tuple[list[
     runs = alternate(commands, options.repeats)
     shutil.rmtree(out)
 
-    ours, rows, note = runs["geospec"], [], f"- {title}: {edges(reference):,} edges."
+    ours, rows = runs["geospec"], []
+    note = f"- {title}: {edges(reference):,} edges, on the `{tier(ours[0])}` tier."
     for name, peer in tuned.items():
         count = joins.differing(runs[name], ours, reference)
         note += f" {peer.version} ({peer.settings}) differs on {count:,} pairs."
@@ -89,4 +94,5 @@ Median and range of {options.repeats} alternating runs, with each peer's fastest
 - float64 sides with geospec on each pair on which a peer differs.
 - geospec's time includes drawing the rows, the components and the digest. The peers are given \
 the rows and the threshold, and FAISS's time leaves out building a matrix.
-- The share of a limit is taken over the whole time of building. {machine}"""
+- The share of a limit is taken over the whole time of building. The int8 peak is that of \
+multiplying directly, which Winograd's identity can pass. {machine}"""

@@ -26,7 +26,7 @@ type Join struct {
 var sweeps = sync.Pool{New: func() any { return &sweep{startA: new(rowCursors), startB: new(rowCursors)} }}
 
 // NewJoin returns a join of rows with dim coordinates. It panics if dim is not
-// positive.
+// positive. The kernel tier in use fixes the form of its strips.
 func NewJoin(dim int, threshold float64) *Join {
 	if dim < 1 {
 		panic(fmt.Sprintf("graph: a join needs at least one coordinate, not %d", dim))

@@ -701,73 +701,137 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+16, BX
 	PREFETCHT0 512(SI)(R8*2)
-	MOVQ       R10, R12
-	SUBQ       R8, R12
-	CMPQ       R12, $0x20
-	JB         single
-	LEAQ       1(DI), R11
-	CMPQ       R11, runCount+40(FP)
-	JAE        single
-	MOVWQZX    4(DX)(DI*4), R13
-	CMPQ       R13, R9
-	JE         single
-	INCQ       DI
 	MOVWQZX    2(DX)(DI*4), R11
-	LEAQ       1(R8)(R11*1), R11
-	CMPQ       R11, R10
-	CMOVQHI    R10, R11
-	LEAQ       (SI)(R12*2), R14
-	VMOVSD     (AX)(R9*8), X0
-	VMOVSD     (AX)(R13*8), X1
-	PREFETCHT0 576(SI)(R8*2)
-	PREFETCHT0 640(SI)(R8*2)
-	PREFETCHT0 704(SI)(R8*2)
-	PREFETCHT0 768(SI)(R8*2)
-	PREFETCHT0 832(SI)(R8*2)
-	PREFETCHT0 896(SI)(R8*2)
-	PREFETCHT0 960(SI)(R8*2)
-	PREFETCHT0 1024(SI)(R8*2)
-	CMPQ       R8, R11
-	JAE        bothDone
+	CMPQ       R11, $0x0f
+	JB         single
+	LEAQ       4(DI), R12
+	CMPQ       R12, runCount+40(FP)
+	JA         single
+	MOVWQZX    4(DX)(DI*4), R12
+	MOVWQZX    (DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    6(DX)(DI*4), R12
+	CMPQ       R12, R11
+	CMOVQCS    R12, R11
+	MOVWQZX    8(DX)(DI*4), R12
+	MOVWQZX    (DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    4(DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    10(DX)(DI*4), R12
+	CMPQ       R12, R11
+	CMOVQCS    R12, R11
+	MOVWQZX    12(DX)(DI*4), R12
+	MOVWQZX    (DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    4(DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    8(DX)(DI*4), R13
+	CMPQ       R12, R13
+	JE         single
+	MOVWQZX    14(DX)(DI*4), R9
+	CMPQ       R9, R11
+	CMOVQCS    R9, R11
 
-both:
-	MOVWQZX (SI)(R8*2), R15
-	VADDSD  (CX)(R15*8), X0, X0
-	MOVWQZX (R14)(R8*2), R15
-	VADDSD  (CX)(R15*8), X1, X1
-	INCQ    R8
-	CMPQ    R8, R11
-	JB      both
+	// Each pointer is to the end of what the runs share, and the index rises to 0.
+	INCQ    R11
+	LEAQ    (SI)(R8*2), R9
+	LEAQ    (R9)(R11*2), R9
+	MOVWQZX (DX)(DI*4), R10
+	VMOVSD  (AX)(R10*8), X0
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    2(R9)(R10*2), R10
+	MOVWQZX 4(DX)(DI*4), R12
+	VMOVSD  (AX)(R12*8), X1
+	MOVWQZX 6(DX)(DI*4), R12
+	LEAQ    2(R10)(R12*2), R12
+	MOVWQZX 8(DX)(DI*4), R13
+	VMOVSD  (AX)(R13*8), X2
+	MOVWQZX 10(DX)(DI*4), R13
+	LEAQ    2(R12)(R13*2), R13
+	MOVWQZX 12(DX)(DI*4), R14
+	VMOVSD  (AX)(R14*8), X3
+	NEGQ    R11
 
-bothDone:
-	CMPQ R8, R10
-	JAE  firstDone
+together:
+	PREFETCHT0 2048(R13)(R11*8)
+	MOVWQZX    (R9)(R11*2), R14
+	VADDSD     (CX)(R14*8), X0, X0
+	MOVWQZX    (R10)(R11*2), R14
+	VADDSD     (CX)(R14*8), X1, X1
+	MOVWQZX    (R12)(R11*2), R14
+	VADDSD     (CX)(R14*8), X2, X2
+	MOVWQZX    (R13)(R11*2), R14
+	VADDSD     (CX)(R14*8), X3, X3
+	INCQ       R11
+	JNZ        together
+	MOVWQZX    2(DX)(DI*4), R11
+	LEAQ       1(R8)(R11*1), R8
+	LEAQ       (SI)(R8*2), R11
+	JMP        test0
 
-first:
-	MOVWQZX (SI)(R8*2), R15
-	VADDSD  (CX)(R15*8), X0, X0
-	INCQ    R8
-	CMPQ    R8, R10
-	JB      first
+rest0:
+	MOVWQZX (R9), R14
+	VADDSD  (CX)(R14*8), X0, X0
+	ADDQ    $+2, R9
 
-firstDone:
-	LEAQ    (R11)(R12*1), R8
-	MOVWQZX 2(DX)(DI*4), R15
-	LEAQ    1(R10)(R15*1), R10
-	CMPQ    R8, R10
-	JAE     secondDone
+test0:
+	CMPQ    R9, R11
+	JB      rest0
+	MOVWQZX (DX)(DI*4), R9
+	VMOVSD  X0, (AX)(R9*8)
+	MOVWQZX 6(DX)(DI*4), R9
+	LEAQ    1(R8)(R9*1), R8
+	LEAQ    (SI)(R8*2), R9
+	JMP     test1
 
-second:
-	MOVWQZX (SI)(R8*2), R15
-	VADDSD  (CX)(R15*8), X1, X1
-	INCQ    R8
-	CMPQ    R8, R10
-	JB      second
+rest1:
+	MOVWQZX (R10), R11
+	VADDSD  (CX)(R11*8), X1, X1
+	ADDQ    $+2, R10
 
-secondDone:
-	VMOVSD X0, (AX)(R9*8)
-	VMOVSD X1, (AX)(R13*8)
-	JMP    next
+test1:
+	CMPQ    R10, R9
+	JB      rest1
+	MOVWQZX 4(DX)(DI*4), R9
+	VMOVSD  X1, (AX)(R9*8)
+	MOVWQZX 10(DX)(DI*4), R9
+	LEAQ    1(R8)(R9*1), R8
+	LEAQ    (SI)(R8*2), R9
+	JMP     test2
+
+rest2:
+	MOVWQZX (R12), R10
+	VADDSD  (CX)(R10*8), X2, X2
+	ADDQ    $+2, R12
+
+test2:
+	CMPQ    R12, R9
+	JB      rest2
+	MOVWQZX 8(DX)(DI*4), R9
+	VMOVSD  X2, (AX)(R9*8)
+	MOVWQZX 14(DX)(DI*4), R9
+	LEAQ    1(R8)(R9*1), R8
+	LEAQ    (SI)(R8*2), R9
+	JMP     test3
+
+rest3:
+	MOVWQZX (R13), R10
+	VADDSD  (CX)(R10*8), X3, X3
+	ADDQ    $+2, R13
+
+test3:
+	CMPQ    R13, R9
+	JB      rest3
+	MOVWQZX 12(DX)(DI*4), R9
+	VMOVSD  X3, (AX)(R9*8)
+	ADDQ    $+3, DI
+	JMP     next
 
 single:
 	VMOVSD (AX)(R9*8), X0
@@ -1074,7 +1138,7 @@ round:
 	RET
 
 // func gram1x1(sums *float64, x *float64, y *float64, rounds int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gram1x1(SB), $128-32
 	MOVQ    sums+0(FP), AX
 	MOVQ    x+8(FP), CX
@@ -1086,6 +1150,8 @@ TEXT ·gram1x1(SB), $128-32
 	MOVQ    rounds+24(FP), BX
 
 round:
+	PREFETCHT0  2048(CX)
+	PREFETCHT0  2112(CX)
 	VMOVUPS     (DX), Y4
 	VMOVUPS     32(DX), Y5
 	VMOVUPS     64(DX), Y6
@@ -1775,7 +1841,7 @@ round:
 	RET
 
 // func axpby8(dst *float64, x *float64, y *float64, a float64, b float64, rounds int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·axpby8(SB), $128-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -1786,6 +1852,7 @@ TEXT ·axpby8(SB), $128-48
 	MOVQ         rounds+40(FP), SI
 
 round:
+	PREFETCHT0  2048(CX)(BX*1)
 	VMULPD      (DX)(BX*1), Y1, Y2
 	VFMADD231PD (CX)(BX*1), Y0, Y2
 	VMULPD      32(DX)(BX*1), Y1, Y3

@@ -604,7 +604,7 @@ round:
 	RET
 
 // func axpby8Z(dst *float64, x *float64, y *float64, a float64, b float64, rounds int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·axpby8Z(SB), $128-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -615,6 +615,7 @@ TEXT ·axpby8Z(SB), $128-48
 	MOVQ         rounds+40(FP), SI
 
 round:
+	PREFETCHT0  2048(CX)(BX*1)
 	VMULPD      (DX)(BX*1), Z1, Z2
 	VFMADD231PD (CX)(BX*1), Z0, Z2
 	VMOVUPD     Z2, (AX)(BX*1)

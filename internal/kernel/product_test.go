@@ -120,3 +120,16 @@ func TestFlatProduct(t *testing.T) {
 		}
 	})
 }
+
+// Long runs of a single column are taken four at a time, unless a row repeats.
+func TestProductOfLongRuns(t *testing.T) {
+	eachTier(t, func(t *testing.T) {
+		eachSize(false, func(f *fence, count int) {
+			runs := make([]Run, count)
+			for i := range runs {
+				runs[i] = Run{Row: uint16(f.rng.IntN(12)), Last: uint16(12 + f.rng.IntN(200))}
+			}
+			checkProduct(t, f, 1, 12, 50, runs)
+		})
+	})
+}

@@ -105,7 +105,7 @@ func (f *Flat) fillTile(r *Rows, from, to tile, cursors []int) {
 // orderByLength lists rows so that a processor can predict where they end. It is a
 // counting sort, in which all long rows are alike.
 func orderByLength(rows []kernel.FlatRow, lengths []int, first int) {
-	const long = 2 * shortRun
+	const long = 64
 	var places [long + 2]int
 	for _, length := range lengths {
 		places[min(length, long)+1]++

@@ -7,8 +7,8 @@ import (
 )
 
 // shortRun is the length up to which the end of a run, which a processor cannot
-// predict, costs much beside its entries.
-const shortRun = 32
+// predict, is a cost beside its entries.
+const shortRun = 256
 
 // Arranger orders the runs of each panel by length, so that products know where
 // runs end. A row still adds its entries in the same order. The zero value is
@@ -18,6 +18,7 @@ type Arranger struct {
 	cols    []uint16
 	weights []float64
 	spans   []span // by row
+	cursors []tile // by length
 }
 
 // span is a range of entries.
@@ -67,7 +68,13 @@ func (a *Arranger) arrangeTile(r *Rows, from, to tile) {
 	if r.weights != nil {
 		a.weights = append(a.weights[:0], r.weights[from.entry:to.entry]...)
 	}
-	var cursors [shortRun + 1]struct{ run, entry int }
+	var longest uint16
+	for _, run := range a.runs {
+		longest = max(longest, run.Last)
+	}
+	cursors := resized(a.cursors, int(min(longest, shortRun))+1)
+	a.cursors = cursors
+	clear(cursors)
 	for _, run := range a.runs {
 		size := &cursors[min(run.Last, shortRun)]
 		size.run++

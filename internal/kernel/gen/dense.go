@@ -79,6 +79,8 @@ func gram1x1() {
 	out, x, y := arg("sums"), arg("x"), arg("y")
 	sums := load(at(out, 0), 4)
 	repeat("round", arg("rounds"), func() {
+		build.PREFETCHT0(at(x, streamAhead))
+		build.PREFETCHT0(at(x, streamAhead+line))
 		for i, v := range load(at(y, 0), 4) {
 			build.VFMADD231PD(at(x, i*vector), v, sums[i])
 		}

@@ -143,6 +143,7 @@ func axpbyZ() {
 	build.VBROADCASTSD(address("b"), b)
 	offset := zero()
 	repeat("round", arg("rounds"), func() {
+		build.PREFETCHT0(indexed(x, offset, 1, streamAhead))
 		sum := build.ZMM()
 		build.VMULPD(indexed(y, offset, 1, 0), b, sum)
 		build.VFMADD231PD(indexed(x, offset, 1, 0), a, sum)

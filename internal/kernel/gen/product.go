@@ -68,7 +68,7 @@ func product(width int, weighted, avx512 bool) {
 		lineRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
 	case width == 1:
 		if !weighted {
-			scalarPair(y, x, runs, cols, run, row, entry, stop)
+			scalarGroup(y, x, runs, cols, run, entry)
 		}
 		scalarRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
 	case width == 8:
@@ -103,60 +103,75 @@ func eachEntry(cols, entry, stop reg.Register, body func(col reg.Register)) {
 	build.JB(operand.LabelRef("entry"))
 }
 
-// scalarPair takes a long run and the one after it together, since each addition
-// waits for the last of its row. Otherwise it falls through.
-func scalarPair(y, x, runs, cols, run, row, entry, stop reg.Register) {
-	const long = 32
-	single, shared, length := operand.LabelRef("single"), build.GP64(), clone(stop)
-	build.SUBQ(entry, length)
-	build.CMPQ(length, operand.U8(long))
+// scalarGroup takes a long run and the three after it together, if their rows differ,
+// since each addition waits for the last of its row. Otherwise it falls through.
+func scalarGroup(y, x, runs, cols, run, entry reg.Register) {
+	const group, long = 4, 16
+	single := operand.LabelRef("single")
+	field := func(k, offset int) reg.Register {
+		r := build.GP64()
+		build.MOVWQZX(indexed(runs, run, 4, 4*k+offset), r)
+		return r
+	}
+	row, last := func(k int) reg.Register { return field(k, 0) }, func(k int) reg.Register { return field(k, 2) }
+	shared, after := last(0), build.GP64()
+	build.CMPQ(shared, operand.U8(long-1))
 	build.JB(single)
-	build.LEAQ(at(run, 1), shared)
-	build.CMPQ(shared, address("runCount"))
-	build.JAE(single)
-	other := build.GP64()
-	build.MOVWQZX(indexed(runs, run, 4, 4), other)
-	build.CMPQ(other, row)
-	build.JE(single)
+	build.LEAQ(at(run, group), after)
+	build.CMPQ(after, address("runCount"))
+	build.JA(single)
+	for k := 1; k < group; k++ {
+		own := row(k)
+		for other := range k {
+			build.CMPQ(own, row(other))
+			build.JE(single)
+		}
+		length := last(k)
+		build.CMPQ(length, shared)
+		build.CMOVQCS(length, shared)
+	}
 
-	build.INCQ(run)
-	build.MOVWQZX(indexed(runs, run, 4, 2), shared)
-	build.LEAQ(indexed(entry, shared, 1, 1), shared)
-	build.CMPQ(shared, stop)
-	build.CMOVQHI(stop, shared)
-	later, col := build.GP64(), build.GP64()
-	build.LEAQ(indexed(cols, length, 2, 0), later)
-	first, second := build.XMM(), build.XMM()
-	build.VMOVSD(indexed(y, row, 8, 0), first)
-	build.VMOVSD(indexed(y, other, 8, 0), second)
-	add := func(from, sum reg.Register) {
-		build.MOVWQZX(indexed(from, entry, 2, 0), col)
+	build.Comment("Each pointer is to the end of what the runs share, and the index rises to 0.")
+	var from, sums [group]reg.Register
+	build.INCQ(shared)
+	for k := range group {
+		from[k], sums[k] = build.GP64(), build.XMM()
+		if k == 0 {
+			build.LEAQ(indexed(cols, entry, 2, 0), from[k])
+			build.LEAQ(indexed(from[k], shared, 2, 0), from[k])
+		} else {
+			build.LEAQ(indexed(from[k-1], last(k-1), 2, 2), from[k])
+		}
+		build.VMOVSD(indexed(y, row(k), 8, 0), sums[k])
+	}
+	add := func(entry operand.Mem, sum reg.Register) {
+		col := build.GP64()
+		build.MOVWQZX(entry, col)
 		build.VADDSD(indexed(x, col, 8, 0), sum, sum)
 	}
-	until := func(label string, end reg.Register, body func()) {
-		build.CMPQ(entry, end)
-		build.JAE(operand.LabelRef(label + "Done"))
-		build.Label(label)
-		body()
-		build.INCQ(entry)
-		build.CMPQ(entry, end)
-		build.JB(operand.LabelRef(label))
-		build.Label(label + "Done")
+	build.NEGQ(shared)
+	build.Label("together")
+	build.PREFETCHT0(indexed(from[group-1], shared, 2*group, 4*indexAhead))
+	for k, sum := range sums {
+		add(indexed(from[k], shared, 2, 0), sum)
 	}
-	for ahead := indexAhead + line; ahead < 2*indexAhead+line; ahead += line {
-		build.PREFETCHT0(indexed(cols, entry, 2, ahead))
+	build.INCQ(shared)
+	build.JNZ(operand.LabelRef("together"))
+
+	for k, sum := range sums {
+		rest, test, stop := fmt.Sprint("rest", k), fmt.Sprint("test", k), build.GP64()
+		build.LEAQ(indexed(entry, last(k), 1, 1), entry)
+		build.LEAQ(indexed(cols, entry, 2, 0), stop)
+		build.JMP(operand.LabelRef(test))
+		build.Label(rest)
+		add(at(from[k], 0), sum)
+		advance(from[k], 2)
+		build.Label(test)
+		build.CMPQ(from[k], stop)
+		build.JB(operand.LabelRef(rest))
+		build.VMOVSD(sum, indexed(y, row(k), 8, 0))
 	}
-	until("both", shared, func() {
-		add(cols, first)
-		add(later, second)
-	})
-	until("first", stop, func() { add(cols, first) })
-	build.LEAQ(indexed(shared, length, 1, 0), entry)
-	build.MOVWQZX(indexed(runs, run, 4, 2), col)
-	build.LEAQ(indexed(stop, col, 1, 1), stop)
-	until("second", stop, func() { add(cols, second) })
-	build.VMOVSD(first, indexed(y, row, 8, 0))
-	build.VMOVSD(second, indexed(y, other, 8, 0))
+	advance(run, group-1)
 	build.JMP(operand.LabelRef("next"))
 	build.Label("single")
 }

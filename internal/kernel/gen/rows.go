@@ -13,6 +13,7 @@ func axpby() {
 	a, b := broadcast(address("a")), broadcast(address("b"))
 	offset := zero()
 	repeat("round", arg("rounds"), func() {
+		build.PREFETCHT0(indexed(x, offset, 1, streamAhead))
 		sums := []reg.VecVirtual{build.YMM(), build.YMM()}
 		for h, sum := range sums {
 			build.VMULPD(indexed(y, offset, 1, h*vector), b, sum)

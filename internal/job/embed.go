@@ -63,8 +63,10 @@ func (t embedTask) options() analysis.EmbedOptions {
 
 func (t embedTask) pairs() int { return t.options().Eigenproblem(t.Rows).K }
 
+func (t embedTask) eigenproblem() linalg.EigenOptions { return t.options().Eigenproblem(t.Rows) }
+
 func (t embedTask) columns() int {
-	columns := t.options().Eigenproblem(t.Rows).Columns(t.Rows)
+	columns := t.eigenproblem().Columns(t.Rows)
 	if t.Model != nil {
 		columns = max(columns, 2*t.pairs()+t.Model.D) // the estimate, the truth and their difference
 	}

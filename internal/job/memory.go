@@ -78,14 +78,20 @@ func (p *Plan) Memory(engines, threads int) float64 {
 }
 
 // FirstColumns returns the columns of tall data that the solver needs unless the graph
-// makes it grow: a program's rank starts at one block, and a basis grows only if n is small.
+// makes it grow: a program's rank starts at one block, and a basis grows only if it stalls.
 func (p *Plan) FirstColumns() int {
 	first := *p
 	first.Spec, first.Rows = proto.CloneOf(p.Spec), graph.MaxVertices
 	if solver := first.Spec.GetSolver(); solver != nil && solver.Gap != nil {
 		solver.MaxRank = new(uint32(linalg.BlockWidth))
 	}
-	return min(first.task().columns(), p.task().columns())
+	columns := first.task().columns()
+	if t, solves := p.task().(interface{ eigenproblem() linalg.EigenOptions }); solves {
+		problem := t.eigenproblem()
+		problem.Degree = p.entries() / float64(p.Rows)
+		columns -= problem.Headroom(p.Rows)
+	}
+	return min(columns, p.task().columns())
 }
 
 // WorkerMemory estimates the peak bytes of the fullest of so many workers, if the solver

@@ -23,21 +23,21 @@ func (t spectrumTask) resolve() error {
 	task.Operator = cmp.Or(task.GetOperator(), string(operator))
 	task.Which = cmp.Or(task.GetWhich(), string(linalg.Largest))
 	task.K = cmp.Or(task.K, new(uint32(min(defaultK, t.Rows))))
-	return cmp.Or(t.resolveEigensolver(), t.operator().ValidateFor(t.Model), t.options().Validate(t.Rows))
+	return cmp.Or(t.resolveEigensolver(), t.operator().ValidateFor(t.Model), t.eigenproblem().Validate(t.Rows))
 }
 
 func (t spectrumTask) operator() analysis.Operator {
 	return analysis.Operator(t.Spec.GetSpectrum().GetOperator())
 }
 
-func (t spectrumTask) options() linalg.EigenOptions {
+func (t spectrumTask) eigenproblem() linalg.EigenOptions {
 	task := t.Spec.GetSpectrum()
 	return linalg.EigenOptions{Control: t.control(), K: int(task.GetK()), Which: linalg.Which(task.GetWhich())}
 }
 
 func (t spectrumTask) columns() int {
-	pairs := t.options().Pairs(t.Rows)
-	columns := t.options().Columns(t.Rows) + linalg.BlockWidth
+	pairs := t.eigenproblem().Pairs(t.Rows)
+	columns := t.eigenproblem().Columns(t.Rows) + linalg.BlockWidth
 	if t.Spec.GetSpectrum().GetDensity() {
 		columns = max(columns, pairs+linalg.DensityColumns+linalg.BlockWidth)
 	}
@@ -50,7 +50,7 @@ func (t spectrumTask) columns() int {
 func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
 
 func (t spectrumTask) run(r *runner) error {
-	opts := t.options()
+	opts := t.eigenproblem()
 	opts.Control = r.watchEigen()
 	pairs, err := analysis.Spectrum(r.space, r.graph, t.operator(), opts)
 	if err != nil {

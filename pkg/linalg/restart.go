@@ -37,6 +37,17 @@ func leanSize(pairs int) (keep, size int) {
 	return keep, keep + wholeBlocks(max(4*BlockWidth, pairs+BlockWidth))
 }
 
+// Headroom returns how many of [EigenOptions.Columns] a solve on many sparse rows leaves
+// unused unless it stalls.
+func (o EigenOptions) Headroom(n int) int {
+	if o.StepWidth(n) == BlockWidth || !o.sparse() {
+		return 0
+	}
+	_, usual := basisSize(n, o.Pairs(n))
+	_, lean := leanSize(o.Pairs(n))
+	return max(0, usual-lean)
+}
+
 // grownSize returns the size to which a basis may grow if its solve stalls.
 func grownSize(n, size int) int {
 	return max(size, min(mostGrownColumns, mostGrownValues/n, n-2*BlockWidth)/BlockWidth*BlockWidth)

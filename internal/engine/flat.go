@@ -9,7 +9,8 @@ import (
 )
 
 // flatCopy is what a lone engine multiplies by if its rows are very sparse. One of
-// several never has a whole operand.
+// several never has a whole operand. A worker does without even when it is the only one,
+// so that its memory and its costs follow the same model for any number.
 type flatCopy struct {
 	decided  bool
 	rows     *graph.Flat // nil if it does not pay
@@ -22,7 +23,7 @@ func (e *Engine) flatten(ctx context.Context) error {
 		return nil
 	}
 	e.flat.decided = true
-	if e.Layout.Engines > 1 || !graph.FlatPays(e.rows, float64(e.entries())) {
+	if e.Peers != nil || !graph.FlatPays(e.rows, float64(e.entries())) {
 		return nil
 	}
 	shards := make([]*graph.Rows, len(e.shards))

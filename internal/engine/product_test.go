@@ -46,6 +46,9 @@ func TestProductsAndSumsHaveTheSameBitsOnAnyLayout(t *testing.T) {
 	var described engine.Loaded
 	for name, layout := range layouts(n) {
 		engines := newTeam(t, layout, 1+len(name)%3)
+		if layout.Engines == 1 {
+			engines[0].Peers = nil // so that it multiplies by a flat copy
+		}
 		loaded := engines.load(t, func(e *engine.Engine) (engine.Loaded, error) {
 			return e.Adopt(t.Context(), func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })
 		})

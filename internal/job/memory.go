@@ -51,14 +51,6 @@ func (p *Plan) entries() float64 {
 	return float64(p.Rows) * (p.Spec.GetModel().GetDegree() + p.Spec.GetVectors().GetSampledDegree())
 }
 
-// leastEntries allows for a file that lists each edge from both ends, and for chance.
-func (p *Plan) leastEntries() float64 {
-	if p.Spec.GetGraph() != nil {
-		return p.entries() / 2
-	}
-	return 0.9 * p.entries()
-}
-
 // dim returns the length of the vectors behind the graph, or 0.
 func (p *Plan) dim() int {
 	if p.Model != nil {
@@ -72,7 +64,7 @@ func (p *Plan) dim() int {
 func (p *Plan) Memory(engines, threads int) float64 {
 	bytes := p.WorkerMemory(p.task().columns(), engines, threads)
 	if engines == 1 {
-		bytes += p.CentralMemory(p.task().columns())
+		bytes += p.CentralMemory(p.task().columns()) + garbage*p.flatBytes()
 	}
 	return bytes
 }
@@ -130,9 +122,6 @@ func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
 		blocks += float64(engines) * p.pullBytes()
 		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
 	}
-	if engines == 1 && p.Spec.GetGenerate() == nil && graph.FlatPays(p.Rows, p.leastEntries()) {
-		blocks += graph.FlatBytes(p.Rows, entries, p.Spec.GetGraph() != nil && p.Dataset.Rules().Weighted)
-	}
 	peak := searching
 	for _, share := range p.shares(engines) {
 		peak = max(peak, share.entries*(building+stored/4), share.entries*stored+share.rows*blocks)
@@ -146,6 +135,18 @@ func (p *Plan) CentralMemory(columns int) float64 {
 	const copies = 6 // of a basis's projection: its eigenvectors, and their forms in a batch
 	size := float64(min(columns, p.Rows))
 	return garbage * copies * 8 * size * size
+}
+
+// flatBytes estimates the copy of very sparse rows that a run in one process multiplies by.
+func (p *Plan) flatBytes() float64 {
+	fewest, weighted := 0.9*p.entries(), false // by chance
+	if p.Spec.GetGraph() != nil {
+		fewest, weighted = p.entries()/2, p.Dataset.Rules().Weighted // a file may list an edge from both ends
+	}
+	if p.Spec.GetGenerate() != nil || !graph.FlatPays(p.Rows, fewest) {
+		return 0
+	}
+	return graph.FlatBytes(p.Rows, p.entries(), weighted)
 }
 
 // share is one engine's part of the rows and of the entries.

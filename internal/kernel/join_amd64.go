@@ -97,17 +97,16 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 	const lookAhead = 32
 	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
 	perPiece, done := termsPerCall/8/(rowLen+64), 0
+	routine := fineDots
 	if useAVX512() {
 		if rowLen >= LongRow {
 			return longFineDots(dots, left, right, rowLen, pairs)
 		}
-		return inFours(len(pairs), perPiece, func(i, rounds int) {
-			fineDots512(&dots[i], &left[0], &right[0], &pairs[i].A, rounds, 2*rowLen)
-		})
+		routine = fineDots512
 	}
 	for _, ahead := range [...]int{lookAhead, 0} {
 		covered := inFours(max(0, len(pairs)-done-ahead), perPiece, func(i, rounds int) {
-			fineDots(&dots[done+i], &left[0], &right[0], &pairs[done+i].A, rounds, 2*rowLen, ahead)
+			routine(&dots[done+i], &left[0], &right[0], &pairs[done+i].A, rounds, 2*rowLen, ahead)
 		})
 		done += covered
 	}

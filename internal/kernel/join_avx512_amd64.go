@@ -8,7 +8,7 @@ package kernel
 func filterWideCodes(hits *uint64, first int, left *byte, right *byte, cuts *int32, groups int, triples int, singles int, next int, ahead int) int
 
 //go:noescape
-func fineDots512(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
+func fineDots512(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
 
 //go:noescape
 func addFineLines16(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)

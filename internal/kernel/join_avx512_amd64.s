@@ -320,44 +320,86 @@ DATA highHits<>+48(SB)/8, $0x0000000000000007
 DATA highHits<>+56(SB)/8, $0x000000000000000f
 GLOBL highHits<>(SB), RODATA|NOPTR, $64
 
-// func fineDots512(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int)
-// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI
-TEXT ·fineDots512(SB), $128-48
+// func fineDots512(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
+// Requires: AVX, AVX2, AVX512F, AVX512VL, AVX512VNNI, MMX+
+TEXT ·fineDots512(SB), $128-56
 	MOVQ dots+0(FP), AX
 	MOVQ pairs+24(FP), CX
 	MOVQ rowBytes+40(FP), DX
 	MOVQ rounds+32(FP), BX
 
 round:
-	MOVWQZX (CX), SI
-	IMULQ   DX, SI
-	ADDQ    left+8(FP), SI
-	MOVWQZX 2(CX), DI
-	IMULQ   DX, DI
-	ADDQ    right+16(FP), DI
-	MOVWQZX 4(CX), R8
-	IMULQ   DX, R8
-	ADDQ    left+8(FP), R8
-	MOVWQZX 6(CX), R9
-	IMULQ   DX, R9
-	ADDQ    right+16(FP), R9
-	MOVWQZX 8(CX), R10
-	IMULQ   DX, R10
-	ADDQ    left+8(FP), R10
-	MOVWQZX 10(CX), R11
-	IMULQ   DX, R11
-	ADDQ    right+16(FP), R11
-	MOVWQZX 12(CX), R12
-	IMULQ   DX, R12
-	ADDQ    left+8(FP), R12
-	MOVWQZX 14(CX), R13
-	IMULQ   DX, R13
-	ADDQ    right+16(FP), R13
-	VPXORD  Z0, Z0, Z0
-	VPXORD  Z1, Z1, Z1
-	VPXORD  Z2, Z2, Z2
-	VPXORD  Z3, Z3, Z3
-	MOVQ    $+0, R14
+	MOVQ       ahead+48(FP), SI
+	LEAQ       (CX)(SI*4), SI
+	MOVWQZX    (SI), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    2(SI), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    4(SI), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    6(SI), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    8(SI), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    10(SI), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    12(SI), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVWQZX    14(SI), SI
+	IMULQ      DX, SI
+	ADDQ       right+16(FP), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	MOVWQZX    (CX), SI
+	IMULQ      DX, SI
+	ADDQ       left+8(FP), SI
+	MOVWQZX    2(CX), DI
+	IMULQ      DX, DI
+	ADDQ       right+16(FP), DI
+	MOVWQZX    4(CX), R8
+	IMULQ      DX, R8
+	ADDQ       left+8(FP), R8
+	MOVWQZX    6(CX), R9
+	IMULQ      DX, R9
+	ADDQ       right+16(FP), R9
+	MOVWQZX    8(CX), R10
+	IMULQ      DX, R10
+	ADDQ       left+8(FP), R10
+	MOVWQZX    10(CX), R11
+	IMULQ      DX, R11
+	ADDQ       right+16(FP), R11
+	MOVWQZX    12(CX), R12
+	IMULQ      DX, R12
+	ADDQ       left+8(FP), R12
+	MOVWQZX    14(CX), R13
+	IMULQ      DX, R13
+	ADDQ       right+16(FP), R13
+	VPXORD     Z0, Z0, Z0
+	VPXORD     Z1, Z1, Z1
+	VPXORD     Z2, Z2, Z2
+	VPXORD     Z3, Z3, Z3
+	MOVQ       $+0, R14
 
 line:
 	VMOVDQU64     (SI)(R14*1), Z4

@@ -7,28 +7,29 @@ import (
 	"github.com/geospec/geospec/internal/kernel"
 )
 
-// listCandidates turns the bits in s.hits into pairs of places. It drops the rows that
+// listCandidates adds the bits in s.hits to s.candidates. It drops the rows that
 // only fill a group, and keeps one side of the diagonal where a strip meets itself.
 func (s *sweep) listCandidates() {
-	s.candidates = s.candidates[:0]
+	listed := len(s.candidates)
 	for hits := s.hits; len(hits) > 0; {
 		from := len(s.candidates)
 		s.candidates = slices.Grow(s.candidates, len(hits))[:from+len(hits)]
 		hits = kernel.TakeLowestBits(s.candidates[from:], hits)
 	}
 	if rows, cols, self := len(s.a.bounds), len(s.b.bounds), s.a == s.b; self || (rows|cols)%kernel.Group != 0 {
-		s.candidates = slices.DeleteFunc(s.candidates, func(p kernel.Pair) bool {
+		kept := slices.DeleteFunc(s.candidates[listed:], func(p kernel.Pair) bool {
 			return int(p.A) >= rows || int(p.B) >= cols || self && p.A >= p.B
 		})
-	}
-	if s.dim >= kernel.LongRow {
-		s.candidates, s.spare = s.sortByB(s.candidates), s.candidates
+		s.candidates = s.candidates[:listed+len(kept)]
 	}
 }
 
 // recheck adds the candidates that reach the threshold to s.found. The dot product
 // of their fine codes settles all but those within its margin, which [Dot] decides.
 func (s *sweep) recheck() {
+	if s.dim >= kernel.LongRow {
+		s.candidates, s.spare = s.sortByB(s.candidates), s.candidates
+	}
 	a, b, candidates := s.a, s.b, s.candidates
 	s.dots = resized(s.dots, len(candidates))
 	kernel.FineDots(s.dots, a.fine, b.fine, s.dim, candidates)

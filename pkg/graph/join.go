@@ -61,9 +61,17 @@ func (j *Join) Pairs(a, b *Strip) []Pair {
 	}
 	s := sweeps.Get().(*sweep)
 	s.Join, s.a, s.b, s.found, s.rest = j, a, b, s.found[:0], 0
-	for from, step := 0, bandGroups(j.dim); from < len(a.groups); from += step {
-		s.filter(from, min(from+step, len(a.groups)))
-		s.listCandidates()
+	band := bandGroups(j.dim)
+	rechecked := band
+	if _, wide := j.coding.(wideCoding); wide {
+		rechecked = mostGroups
+	}
+	for from := 0; from < len(a.groups); {
+		s.candidates = s.candidates[:0]
+		for end := min(from+rechecked, len(a.groups)); from < end; from = min(from+band, end) {
+			s.filter(from, min(from+band, end))
+			s.listCandidates()
+		}
 		s.recheck()
 	}
 	pairs := s.sorted()
@@ -72,11 +80,15 @@ func (j *Join) Pairs(a, b *Strip) []Pair {
 	return pairs
 }
 
+// mostGroups bounds the groups in a band. The tier of the wide coding rechecks a kilobyte of
+// each row at a time, so it can take this many at any dimension, and reads b less often.
+const mostGroups = 16
+
 // bandGroups returns the number of groups in a band, few enough that either kind
 // of codes for them fits the second-level cache.
 func bandGroups(dim int) int {
-	const bandBytes, most = 512 << 10, 16
-	return max(1, min(bandBytes/(2*dim*kernel.Group), most))
+	const bandBytes = 512 << 10
+	return max(1, min(bandBytes/(2*dim*kernel.Group), mostGroups))
 }
 
 // sweep is the state of one call to Pairs, which meets one band of a's groups at a

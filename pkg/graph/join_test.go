@@ -160,6 +160,8 @@ func TestJoinManyGroups(t *testing.T) {
 	checkJoin(t, rowKind(largeMeanRow).draw(rng, 500, 16), nil, 16, []float64{0.99})
 	checkJoin(t, rowKind(sphereRow).draw(rng, 700, 3), nil, 3, nil, 0.9999, 0.9)
 	checkJoin(t, rowKind(sphereRow).draw(rng, 700, 64), nil, 64, nil, 0.352)
+	// Long rows make several bands for each recheck, and here a short one last.
+	checkJoin(t, rowKind(sphereRow).draw(rng, 550, 1100), rowKind(sphereRow).draw(rng, 20, 1100), 1100, nil, 0.07)
 }
 
 func TestJoinLargestStrip(t *testing.T) {

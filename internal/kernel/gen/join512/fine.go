@@ -10,11 +10,19 @@ import (
 
 const pairsAtOnce = 4
 
-// fineDots takes a cache line of each row of four pairs at a time.
+// fineDots takes a cache line of each row of four pairs at a time. It prefetches the
+// start of the rows of the four that come ahead pairs later, which must exist.
 func fineDots() {
-	begin("fineDots512", "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes int)")
+	begin("fineDots512", "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes, ahead int)")
 	dots, pairs, rowBytes := arg("dots"), arg("pairs"), arg("rowBytes")
 	repeat("round", arg("rounds"), func() {
+		later := arg("ahead")
+		build.LEAQ(operand.Mem{Base: pairs, Index: later, Scale: 4}, later)
+		for i := range 2 * pairsAtOnce {
+			start := row(later, rowBytes, i)
+			build.PREFETCHT0(at(start, 0))
+			build.PREFETCHT0(at(start, vector))
+		}
 		var (
 			rows [2 * pairsAtOnce]reg.Register
 			sums [pairsAtOnce]reg.VecVirtual

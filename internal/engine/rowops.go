@@ -170,6 +170,10 @@ func inverseSqrt(r *rowSlice) {
 
 // mul goes through scratch space, since the destination may be a source.
 func mul(r *rowSlice) {
+	if manyColumns(r.left) && manyColumns(r.right) {
+		mulColumns(r)
+		return
+	}
 	scratch := r.scratch(r.count * columns(r.left))
 	clear(scratch)
 	products := make([]matrix, len(r.left))

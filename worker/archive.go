@@ -20,7 +20,7 @@ type unsavedPieces struct {
 	shards []*graph.Rows
 	since  time.Time // of the last save, or the start of the join
 	saves  int
-	long   bool // some were saved before
+	long   bool // a save has come due, even if no piece was whole by then
 }
 
 // archive saves the pieces of a long join, as an [engine.Archive]. A join that ends
@@ -31,6 +31,7 @@ type archive struct {
 	rows    int
 	objects []string // this worker's share of the saved tiles
 	prefix  string   // of the names of new ones
+	every   time.Duration
 	log     *slog.Logger
 
 	saving sync.Mutex
@@ -75,11 +76,16 @@ func (a *archive) readAll(objects []string, read func(object string) error) erro
 }
 
 func (a *archive) Finish(ctx context.Context) error {
+	overdue := a.untilDue() <= 0
 	a.mu.Lock()
-	if !a.long {
+	short := !a.long && !overdue
+	if short {
 		a.pieces, a.shards = nil, nil
 	}
 	a.mu.Unlock()
+	if short {
+		return nil
+	}
 	return a.save(ctx)
 }
 
@@ -88,7 +94,7 @@ func (a *archive) save(ctx context.Context) (err error) {
 	defer a.saving.Unlock()
 	a.mu.Lock()
 	pieces, shards := a.pieces, a.shards
-	a.since, a.saves, a.long = time.Now(), a.saves+1, a.long || len(pieces)+len(shards) > 0
+	a.since, a.saves, a.long = time.Now(), a.saves+1, true
 	object := fmt.Sprint(a.prefix, a.saves)
 	a.mu.Unlock()
 	if len(pieces) > 0 {
@@ -105,20 +111,24 @@ func (a *archive) save(ctx context.Context) (err error) {
 	return nil
 }
 
-// keepSaving saves at intervals until ctx ends.
-func (a *archive) keepSaving(ctx context.Context, every time.Duration) (err error) {
+// untilDue returns the time to the next save. Its first call marks the start of the join.
+func (a *archive) untilDue() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.since.IsZero() {
+		a.since = time.Now()
+	}
+	return a.every - time.Since(a.since)
+}
+
+// keepSaving saves at intervals until ctx ends. The first save is after wait.
+func (a *archive) keepSaving(ctx context.Context, wait time.Duration) (err error) {
 	defer fault.Contain(&err)
-	for {
-		a.mu.Lock()
-		if a.since.IsZero() {
-			a.since = time.Now()
-		}
-		due := a.since.Add(every)
-		a.mu.Unlock()
+	for ; ; wait = a.untilDue() {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(time.Until(due)):
+		case <-time.After(wait):
 		}
 		if err := a.save(ctx); err != nil && ctx.Err() == nil {
 			return err

@@ -174,11 +174,13 @@ func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(s
 	strip := s.plan.StripRows(int(load.GetFirstWorkers()))
 	pieces := &archive{
 		unsavedPieces: &s.unsaved, stored: checkpoint.Pieces{Store: s.store, Job: s.attempt.GetJob(), Strip: strip},
-		rows: s.plan.Rows, objects: load.GetPieces(), prefix: fmt.Sprintf("%d-%d-", s.attempt.GetEpoch(), s.engine.Rank), log: s.log,
+		rows: s.plan.Rows, objects: load.GetPieces(), prefix: fmt.Sprintf("%d-%d-", s.attempt.GetEpoch(), s.engine.Rank),
+		every: load.GetSaveEvery().AsDuration(), log: s.log,
 	}
 	building, stop := context.WithCancelCause(ctx)
 	var saver sync.WaitGroup
-	saver.Go(func() { stop(pieces.keepSaving(building, load.GetSaveEvery().AsDuration())) })
+	wait := pieces.untilDue()
+	saver.Go(func() { stop(pieces.keepSaving(building, wait)) })
 	loaded, err := s.plan.Load(building, s.engine, job.Build{Memory: s.self.GetMemoryBytes(), Strip: strip, Archive: pieces, Progress: progress})
 	stop(nil)
 	saver.Wait()

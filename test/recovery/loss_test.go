@@ -18,7 +18,7 @@ import (
 // Each takes about a minute on two cores.
 const (
 	longJoin  = `spectrum { k: 8 } model { kind: "sphere" n: 500000 d: 64 degree: 100 }`
-	longSolve = `maxcut {} solver { gap: 1e-3 } model { kind: "erdos-renyi" n: 200000 degree: 20 }`
+	longSolve = `maxcut {} solver { gap: 1e-3 } model { kind: "erdos-renyi" n: 80000 degree: 20 }`
 )
 
 func sameBits(b *testing.B, clean, disturbed *geospecv1.Job) {

@@ -16,7 +16,7 @@ func checkPlacement(p *geospecv1.Placement) error {
 
 func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
 	return &admission.Needs{
-		Rows: plan.Rows, Placement: p, Largest: plan.Memory(1, 1), Central: plan.CentralMemory(columns),
+		Rows: plan.Rows, Placement: p, Largest: plan.Memory(0, 1), Central: plan.CentralMemory(columns),
 		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
 	}
 }

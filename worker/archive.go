@@ -111,6 +111,13 @@ func (a *archive) save(ctx context.Context) (err error) {
 	return nil
 }
 
+// forget ends a join, so that a later rebuild is timed from its own start.
+func (u *unsavedPieces) forget() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.since, u.long = time.Time{}, false
+}
+
 // untilDue returns the time to the next save. Its first call marks the start of the join.
 func (a *archive) untilDue() time.Duration {
 	a.mu.Lock()

@@ -14,11 +14,13 @@ func TestAJoinIsSavedAtItsEndOnlyIfItWasLong(t *testing.T) {
 	for name, c := range map[string]struct {
 		begun     time.Duration
 		emptySave bool
+		rebuild   bool
 		want      int
 	}{
 		"short":                       {},
 		"a save found no whole piece": {emptySave: true, want: 1},
 		"a save is overdue":           {begun: 2 * time.Hour, want: 1},
+		"short, after a long one":     {begun: 2 * time.Hour, emptySave: true, rebuild: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const job = "0123456789abcdef"
@@ -31,6 +33,9 @@ func TestAJoinIsSavedAtItsEndOnlyIfItWasLong(t *testing.T) {
 				if err := a.save(t.Context()); err != nil {
 					t.Fatal(err)
 				}
+			}
+			if c.rebuild {
+				a.forget()
 			}
 			a.Add(graph.Piece{B: 256, Pairs: []graph.Pair{{A: 1, B: 2}}})
 			if err := a.Finish(t.Context()); err != nil {

@@ -184,7 +184,9 @@ func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(s
 	loaded, err := s.plan.Load(building, s.engine, job.Build{Memory: s.self.GetMemoryBytes(), Strip: strip, Archive: pieces, Progress: progress})
 	stop(nil)
 	saver.Wait()
-	if err != nil && s.isLeaving() {
+	if err == nil {
+		pieces.forget()
+	} else if s.isLeaving() {
 		err = errors.Join(err, pieces.save(s.lifetime))
 	}
 	return loaded, err

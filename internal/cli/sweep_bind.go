@@ -170,7 +170,7 @@ func (k filesKey) readsInput() bool {
 
 func sizeOf(plan *job.Plan, c job.Capacity) sweep.Size {
 	degree := plan.Spec.GetModel().GetDegree() + plan.Spec.GetVectors().GetSampledDegree()
-	size := sweep.Size{Vertices: plan.Rows, Edges: float64(plan.Rows) * degree / 2, Bytes: plan.Memory(1, max(1, c.Threads))}
+	size := sweep.Size{Vertices: plan.Rows, Edges: float64(plan.Rows) * degree / 2, Bytes: plan.Memory(0, max(1, c.Threads))}
 	if plan.Spec.GetGraph() != nil {
 		size.Edges = float64(plan.Dataset.Manifest.GetGraph().GetEntries())
 	}

@@ -180,6 +180,15 @@ func (x operand[T]) receive(abreast int, visit func([]stop[T]) error) error {
 	plan := &x.panels
 	count, start := len(plan.spans), plan.start[x.Rank]
 	held, stops := make([][]T, count), make([]stop[T], 0, abreast)
+
+	// While peers' rows of the first panel are on their way, the rows of the second begin.
+	early := start < plan.last && !x.alone(start) && x.alone(start+1)
+	if early {
+		first := x.shardsBefore(start + 1)
+		if err := visit(append(stops, stop[T]{start + 1, x.ownRows(plan.spans[start+1][0]), first, first, x.shardsBefore(start + 2)})); err != nil {
+			return err
+		}
+	}
 	for step, end := start, max(plan.last, start)+count; step < end; step++ {
 		panel := step % count
 		if step < start+count {
@@ -189,7 +198,11 @@ func (x operand[T]) receive(abreast int, visit func([]stop[T]) error) error {
 			}
 		}
 		// Rows of panel p are at work from step p to step p+count−1.
-		stops = append(stops, stop[T]{panel, held[panel], x.shardsBefore(step - count + 1), x.shardsBefore(step), x.shardsBefore(step + 1)})
+		at := stop[T]{panel, held[panel], x.shardsBefore(step - count + 1), x.shardsBefore(step), x.shardsBefore(step + 1)}
+		if early && step == start+1 {
+			at.end = at.fresh
+		}
+		stops = append(stops, at)
 		if len(stops) == abreast || step == end-1 {
 			if err := visit(stops); err != nil {
 				return err
@@ -198,6 +211,12 @@ func (x operand[T]) receive(abreast int, visit func([]stop[T]) error) error {
 		}
 	}
 	return nil
+}
+
+// alone reports whether this engine owns all of a panel.
+func (e *Engine) alone(panel int) bool {
+	spans := e.panels.spans[panel]
+	return len(spans) == 1 && spans[0].Owner == e.Rank
 }
 
 // shardsBefore counts the owned shards whose rows lie before a panel.
@@ -210,8 +229,8 @@ func (e *Engine) shardsBefore(panel int) int {
 func (x operand[T]) gather(panel, slot int) ([]T, error) {
 	plan := &x.panels
 	spans := plan.spans[panel]
-	if own := spans[0]; len(spans) == 1 && own.Owner == x.Rank {
-		return x.ownRows(own), nil
+	if x.alone(panel) {
+		return x.ownRows(spans[0]), nil
 	}
 
 	buffer := &x.buffers.passing

@@ -59,12 +59,15 @@ func (p *Plan) dim() int {
 	return p.Dataset.Dim()
 }
 
-// Memory estimates the peak bytes of the fullest of so many engines, if the solver grows
-// as far as it may.
-func (p *Plan) Memory(engines, threads int) float64 {
-	bytes := p.WorkerMemory(p.task().columns(), engines, threads)
-	if engines == 1 {
-		bytes += p.CentralMemory(p.task().columns()) + garbage*p.flatBytes()
+// Memory estimates the peak bytes of the fullest of so many workers, or with none of a
+// run in one process, if the solver grows as far as it may.
+func (p *Plan) Memory(workers, threads int) float64 {
+	bytes := p.WorkerMemory(p.task().columns(), max(workers, 1), threads)
+	if workers <= 1 {
+		bytes += p.CentralMemory(p.task().columns())
+	}
+	if workers == 0 {
+		bytes += garbage * p.flatBytes()
 	}
 	return bytes
 }
@@ -178,7 +181,7 @@ func total(counts []uint64) (sum uint64) {
 
 // Admit refuses a job that does not fit.
 func (p *Plan) Admit(c Capacity) error {
-	return c.admit("this job needs about", p.Memory(max(c.Workers, 1), c.Threads))
+	return c.admit("this job needs about", p.Memory(c.Workers, c.Threads))
 }
 
 // AdmitRows refuses a number of vertices on which no job fits.

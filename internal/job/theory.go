@@ -102,7 +102,7 @@ func memoryNeeds(source *geospecv1.ModelSource, model models.Model) []*geospecv1
 	} {
 		job.spec.Source = &geospecv1.JobSpec_Model{Model: source}
 		if p := (Plan{Spec: job.spec, Rows: model.N, Model: &model}); p.resolveTask() == nil {
-			needs = append(needs, &geospecv1.JobMemory{Job: job.name, Bytes: p.Memory(1, 1)})
+			needs = append(needs, &geospecv1.JobMemory{Job: job.name, Bytes: p.Memory(0, 1)})
 		}
 	}
 	return needs

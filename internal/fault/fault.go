@@ -25,8 +25,8 @@ func Inputf(format string, args ...any) error { return Input(fmt.Errorf(format, 
 // IsInput reports whether the user's input caused err.
 func IsInput(err error) bool { return errors.As(err, new(inputError)) }
 
-// Contain, when deferred, turns a panic into an error, so that it ends one job and not
-// the process.
+// Contain turns a panic into an error, so that it ends one job and not the process.
+// It must be deferred.
 func Contain(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error: %v", cause)

@@ -24,10 +24,12 @@ func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 	}
 	peak, now := columns, columns
 	for _, op := range ops {
-		if op.Kind == linalg.OpNew {
+		switch op.Kind {
+		case linalg.OpNew:
 			now += op.Left.Columns()
-		} else if op.Kind == linalg.OpFree {
+		case linalg.OpFree:
 			now -= op.Left.Columns()
+		default:
 		}
 		peak = max(peak, now)
 	}

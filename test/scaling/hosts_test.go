@@ -38,7 +38,7 @@ func startHosts(b *testing.B) *hosts {
 		cmd := geospec(b, fmt.Sprintf("%s --insecure --log-level error --listen %s:7433", role, host.Address), "--etcd", etcd.Endpoint, "--store", store)
 		exited, err := host.Start(cmd, nil)
 		must(b, err)
-		b.Cleanup(func() { <-exited }) // the benchmark's context has ended it
+		b.Cleanup(func() { <-exited }) //nolint:errcheck // the benchmark's context has ended it
 		return host, cmd.Process
 	}
 

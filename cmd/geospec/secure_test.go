@@ -57,6 +57,22 @@ func TestUpWithTLSAndAnAdminPort(t *testing.T) {
 	}
 }
 
+func TestProfilesAreServedOnRequest(t *testing.T) {
+	p := launch(t, "up --listen 127.0.0.1:0 --workers 1 --admin 127.0.0.1:0 --pprof")
+	admin := strings.TrimSuffix(p.await(t, `"msg":"serving probes and metrics","address":"`), `"}`)
+	p.await(t, "listening  ")
+	response, err := http.Get("http://" + admin + "/debug/pprof/goroutine?debug=1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, err := io.ReadAll(response.Body)
+	if response.Body.Close(); err != nil || !strings.HasPrefix(string(body), "goroutine profile") {
+		t.Errorf("got %s, %v: %.80s", response.Status, err, body)
+	}
+	p.signal(t, syscall.SIGTERM)
+	p.finish(t)
+}
+
 func TestCertsRenewsUnderTheSameAuthority(t *testing.T) {
 	dir := t.TempDir()
 	read := func(folder string) identity.Files {

@@ -62,13 +62,19 @@ func (n *Needs) most() int {
 }
 
 // fewest returns how many workers like this one it takes to hold the job, or else the
-// most that it can use.
+// most that it can use. Buffers for peers make a worker's need rise again in a very large
+// cluster, so the search climbs in small steps.
 func (n *Needs) fewest(like *geospecv1.Worker) (workers int, holds bool) {
 	fits := func(workers int) bool { return like == nil || n.bytes(workers, like) <= room(like) }
-	if workers = min(n.least(), n.most()); !fits(workers) {
-		workers += sort.Search(n.most()-workers, func(more int) bool { return fits(workers + more) })
+	workers = min(n.least(), n.most())
+	untried := workers
+	for !fits(workers) {
+		if workers == n.most() {
+			return workers, false
+		}
+		untried, workers = workers+1, min(workers+workers/8+1, n.most())
 	}
-	return workers, fits(workers)
+	return untried + sort.Search(workers-untried, func(more int) bool { return fits(untried + more) }), true
 }
 
 // room returns the memory that a worker has for jobs.

@@ -115,8 +115,9 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 			continue
 		}
 		small := c.Needs.small()
-		if c.Wanted, _ = c.Needs.fewest(t.largest); c.Needs.least() > c.Wanted {
-			c.Wanted = c.Needs.least()
+		c.Wanted = c.Needs.least()
+		if fewest, holds := c.Needs.fewest(t.largest); holds {
+			c.Wanted = max(c.Wanted, fewest)
 		}
 		if small && c.Wanted == 1 {
 			if smallJobs++; smallJobs%SmallSlots != 1 {

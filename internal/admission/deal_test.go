@@ -152,3 +152,14 @@ func TestTheCeiling(t *testing.T) {
 		}
 	}
 }
+
+func TestWantedWorkersAreTheFewestThatHoldAJob(t *testing.T) {
+	// 10⁵/w + 10w MB is least, 2,000, on 100 workers. It is 2,500 on 50 and on 200.
+	for room, want := range map[uint64]int{2500: 50, 2010: 91, 1999: 1} {
+		c := claim(1e5, 0, 0)
+		c.Needs.Memory = func(workers, _ int) float64 { return job.ProcessBytes + 1e11/float64(workers) + 1e7*float64(workers) }
+		if Deal([]*Claim{c}, workers(room), Limits{}); c.Wanted != want {
+			t.Errorf("it wants %d workers of %d MB, not %d: %s", c.Wanted, room, want, c.Waiting)
+		}
+	}
+}

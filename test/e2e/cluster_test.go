@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -109,6 +110,7 @@ func TestTheManifestsFormACluster(t *testing.T) {
 	t.Run("sdp", func(t *testing.T) {
 		c.sameAsLocal(t, "labels.npy", strings.Fields("maxcut --model sphere --n 1024 --d 8 --degree 10 --gap 1e-3 --json")...)
 	})
+	t.Run("bench scaling", c.checkScaling)
 	t.Run("termination", c.checkTermination)
 	t.Run("logs", c.checkLogs)
 }
@@ -141,6 +143,28 @@ func (c *cluster) checkMetrics(t *testing.T) {
 		}
 		if !strings.Contains(pages, "\n"+metric) {
 			t.Errorf("no pod of %s has the metric %s", pods[0].workload.Metadata.Name, metric)
+		}
+	}
+	for _, p := range c.workers { // each has worked on the example
+		page := ok(get(c.client.host, "http://"+p.address("admin")+"/metrics", nil))(t)
+		for _, pattern := range []string{
+			`jobs \d`, `promised_bytes \d`, `pairs_tested_total [1-9]`,
+			`exchange_bytes_total{direction="sent"} [1-9]`, `exchange_bytes_total{direction="received"} [1-9]`,
+			`seconds_total{activity="computing"} [0.]*[1-9]`, `seconds_total{activity="sending"} [0.]*[1-9]`,
+			`seconds_total{activity="waiting"} [0.]*[1-9]`,
+		} {
+			if !regexp.MustCompile("\ngeospec_worker_" + pattern).MatchString(page) {
+				t.Errorf("%s has no metric like geospec_worker_%s", p.name, pattern)
+			}
+		}
+	}
+}
+
+func (c *cluster) checkScaling(t *testing.T) {
+	report := string(c.geospecOK(t, strings.Fields("bench scaling --max-workers 2 --n 4000 --d 8 --degree 20 --repeats 1")...))
+	for _, want := range []string{"Strong scaling, measured", "\n| 2 ", "Predictions, not measurements"} {
+		if !strings.Contains(report, want) {
+			t.Errorf("the report lacks %q:\n%s", want, report)
 		}
 	}
 }

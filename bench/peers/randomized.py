@@ -33,8 +33,10 @@ def main() -> None:
         strips = row_strips(graphs.load(args.folder), cores())
         products = np.concatenate(list(executor.map(lambda strip: strip @ vectors, strips)))
     residuals = np.linalg.norm(products - left * singular, axis=0)
+    # float32 sums over a hub's row can put σ above the true value, so uᵀAv stands for it.
+    lengths = np.linalg.norm(left.astype(np.float64), axis=0) * np.linalg.norm(vectors, axis=0)
     result = {
-        "singular_values": singular.tolist(),
+        "singular_values": ((left * products).sum(axis=0) / lengths).tolist(),
         "residuals": residuals.tolist(),
         "timings": {"solve_seconds": seconds},
         "version": sklearn.__version__,

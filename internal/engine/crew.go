@@ -33,6 +33,9 @@ type shift struct {
 // order. A task may use scratch space that belongs to its thread. Calls must not
 // overlap.
 func (e *Engine) parallel(ctx context.Context, count int, task func(thread, i int) error) error {
+	if count == 0 {
+		return nil // as no task would close done
+	}
 	s, c := &shift{ctx: ctx, count: int64(count), task: task, done: make(chan struct{})}, &e.crew
 	c.current.Store(s)
 	defer c.current.Store(nil)

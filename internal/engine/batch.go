@@ -72,16 +72,20 @@ func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
 	if op.Kind == linalg.OpPull {
 		return e.pull(ctx, op)
 	}
-	if err := e.flatten(ctx); err != nil {
+	if err := e.planAlone(ctx); err != nil {
 		return err
 	}
+	y, x, add := op.left[0], op.right[0], (*graph.Rows).AddProduct
+	if op.Kind == linalg.OpOffDiagonal {
+		add = (*graph.Rows).AddOffDiagonalProduct
+	}
 	switch {
-	case e.flat.rows != nil && (op.Kind == linalg.OpProduct || !e.flat.diagonal):
-		return e.flatProduct(ctx, op.left[0], op.right[0])
-	case op.Kind == linalg.OpOffDiagonal:
-		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddOffDiagonalProduct)
+	case e.lone.flat != nil && (op.Kind == linalg.OpProduct || !e.lone.diagonal):
+		return e.flatProduct(ctx, y, x)
+	case e.lone.local:
+		return e.localProduct(ctx, y, x, add)
 	default:
-		return e.product(ctx, op.left[0], op.right[0], (*graph.Rows).AddProduct)
+		return e.product(ctx, y, x, add)
 	}
 }
 

@@ -57,7 +57,7 @@ type Engine struct {
 
 	blocks  blockTable
 	panels  panelPlan
-	flat    flatCopy
+	lone    lonePlan
 	crew    crew
 	scratch [][]float64 // by thread
 	nextOp  uint64

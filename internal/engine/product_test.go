@@ -33,21 +33,29 @@ func orderedProduct(a graph.CSR, x []float64, width int) []float64 {
 
 func TestProductsAndSumsHaveTheSameBitsOnAnyLayout(t *testing.T) {
 	const n = 2*graph.PanelSize + 3001
-	m, r := make(enginetest.Matrix, n), rand.New(rand.NewPCG(1, 2))
+	scattered, local, r := make(enginetest.Matrix, n), make(enginetest.Matrix, n), rand.New(rand.NewPCG(1, 2))
 	for range 2 * n {
-		m.Set(r.IntN(n), r.IntN(n), r.NormFloat64())
+		scattered.Set(r.IntN(n), r.IntN(n), r.NormFloat64())
+		i := r.IntN(n)
+		local.Set(i, (i+r.IntN(5000))%n, r.NormFloat64())
 	}
 	for col := range graph.PanelSize { // a row that fills a whole panel
-		m.Set(n-1, col, 0.5)
+		scattered.Set(n-1, col, 0.5)
 	}
-	whole, _ := m.Rows(0, n)
+	t.Run("scattered", func(t *testing.T) { checkProductsAndSums(t, scattered) })
+	t.Run("local", func(t *testing.T) { checkProductsAndSums(t, local) })
+}
 
+func checkProductsAndSums(t *testing.T, m enginetest.Matrix) {
+	t.Helper()
+	n := len(m)
+	whole, _ := m.Rows(0, n)
 	var gram *mat.Dense
 	var described engine.Loaded
 	for name, layout := range layouts(n) {
 		engines := newTeam(t, layout, 1+len(name)%3)
 		if layout.Engines == 1 {
-			engines[0].Peers = nil // so that it multiplies by a flat copy
+			engines[0].Peers = nil // so that it has the whole operand
 		}
 		loaded := engines.load(t, func(e *engine.Engine) (engine.Loaded, error) {
 			return e.Adopt(t.Context(), func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })

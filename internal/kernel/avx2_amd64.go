@@ -8,49 +8,49 @@ package kernel
 func product8(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat8(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat8(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product8Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat8Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat8Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat4(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat4(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat4Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat4Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product2(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat2(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat2(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product2Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat2Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat2Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat1(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat1(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product1Weighted(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat1Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
+func flat1Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func gram8x8(c *float64, x *float64, y *float64, rows int)

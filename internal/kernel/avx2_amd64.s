@@ -59,61 +59,86 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat8(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, MMX+
-TEXT ·flat8(SB), $128-96
+// func flat8(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat8(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	XORQ DI, DI
-	XORQ R8, R8
-	LEAQ 1280(BX), R9
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), DI
 
-row:
-	MOVL 4(DX)(DI*8), R10
-	ADDQ R8, R10
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R10, SI
-	CMOVQGT    BX, R9
-	PREFETCHT0 2304(BX)(R8*4)
-	VXORPD     Y0, Y0, Y0
-	VXORPD     Y1, Y1, Y1
-	CMPQ       R8, R10
-	JAE        store
-
-entry:
-	MOVL       (R9)(R8*4), R11
-	SHLQ       $0x03, R11
-	PREFETCHT1 (CX)(R11*8)
-	MOVL       (BX)(R8*4), R11
-	SHLQ       $0x03, R11
-	VADDPD     (CX)(R11*8), Y0, Y0
-	VADDPD     32(CX)(R11*8), Y1, Y1
-	INCQ       R8
-	CMPQ       R8, R10
-	JB         entry
-
-store:
-	MOVL (DX)(DI*8), R10
-	SHLQ $0x03, R10
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 16384(AX)(R10*8)
-	VMOVUPD    Y0, (AX)(R10*8)
-	VMOVUPD    Y1, 32(AX)(R10*8)
-	INCQ       DI
-	CMPQ       R8, $0x00004000
-	JAE        done
-	CMPQ       DI, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ DI, rowsDone+80(FP)
-	MOVQ R8, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     (DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     (DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     2(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VADDPD      32(CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     6(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     4(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     6(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VADDPD      32(CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     8(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     8(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     10(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VADDPD      32(CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     14(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     12(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     14(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VADDPD      32(CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	ADDQ        $+16, DX
+	DECQ        DI
+	JNZ         round
 	VZEROUPPER
 	RET
 
@@ -176,63 +201,92 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat8Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·flat8Weighted(SB), $128-96
+// func flat8Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat8Weighted(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	MOVQ weights_base+56(FP), DI
-	XORQ R8, R8
-	XORQ R9, R9
-	LEAQ 1280(BX), R10
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), R8
 
-row:
-	MOVL 4(DX)(R8*8), R11
-	ADDQ R9, R11
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R11, SI
-	CMOVQGT    BX, R10
-	PREFETCHT0 2304(BX)(R9*4)
-	VXORPD     Y0, Y0, Y0
-	VXORPD     Y1, Y1, Y1
-	CMPQ       R9, R11
-	JAE        store
-
-entry:
-	MOVL         (R10)(R9*4), R12
-	SHLQ         $0x03, R12
-	PREFETCHT1   (CX)(R12*8)
-	MOVL         (BX)(R9*4), R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (DI)(R9*8), Y2
-	VFMADD231PD  (CX)(R12*8), Y2, Y0
-	VFMADD231PD  32(CX)(R12*8), Y2, Y1
-	INCQ         R9
-	CMPQ         R9, R11
-	JB           entry
-
-store:
-	MOVL (DX)(R8*8), R11
-	SHLQ $0x03, R11
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 16384(AX)(R11*8)
-	VMOVUPD    Y0, (AX)(R11*8)
-	VMOVUPD    Y1, 32(AX)(R11*8)
-	INCQ       R8
-	CMPQ       R9, $0x00004000
-	JAE        done
-	CMPQ       R8, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ R8, rowsDone+80(FP)
-	MOVQ R9, entriesDone+88(FP)
+round:
+	PREFETCHNTA  2048(DX)
+	MOVWQZX      2(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      (DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      (DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      2(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD (SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VFMADD231PD  32(CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      6(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      4(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      4(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      6(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 8(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VFMADD231PD  32(CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      10(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      8(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      8(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      10(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 16(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VFMADD231PD  32(CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      14(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      12(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      12(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      14(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 24(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VFMADD231PD  32(CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	ADDQ         $+16, DX
+	ADDQ         $+32, SI
+	DECQ         R8
+	JNZ          round
 	VZEROUPPER
 	RET
 
@@ -290,58 +344,74 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat4(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, MMX+
-TEXT ·flat4(SB), $128-96
+// func flat4(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat4(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	XORQ DI, DI
-	XORQ R8, R8
-	LEAQ 1280(BX), R9
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), DI
 
-row:
-	MOVL 4(DX)(DI*8), R10
-	ADDQ R8, R10
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R10, SI
-	CMOVQGT    BX, R9
-	PREFETCHT0 2304(BX)(R8*4)
-	VXORPD     Y0, Y0, Y0
-	CMPQ       R8, R10
-	JAE        store
-
-entry:
-	MOVL       (R9)(R8*4), R11
-	SHLQ       $0x02, R11
-	PREFETCHT1 (CX)(R11*8)
-	MOVL       (BX)(R8*4), R11
-	SHLQ       $0x02, R11
-	VADDPD     (CX)(R11*8), Y0, Y0
-	INCQ       R8
-	CMPQ       R8, R10
-	JB         entry
-
-store:
-	MOVL (DX)(DI*8), R10
-	SHLQ $0x02, R10
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 8192(AX)(R10*8)
-	VMOVUPD    Y0, (AX)(R10*8)
-	INCQ       DI
-	CMPQ       R8, $0x00004000
-	JAE        done
-	CMPQ       DI, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ DI, rowsDone+80(FP)
-	MOVQ R8, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     (DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     (DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     2(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     6(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     4(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     6(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     8(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     8(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     10(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     14(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     12(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     14(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VADDPD      (CX)(R9*8), Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	ADDQ        $+16, DX
+	DECQ        DI
+	JNZ         round
 	VZEROUPPER
 	RET
 
@@ -401,60 +471,80 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat4Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·flat4Weighted(SB), $128-96
+// func flat4Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat4Weighted(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	MOVQ weights_base+56(FP), DI
-	XORQ R8, R8
-	XORQ R9, R9
-	LEAQ 1280(BX), R10
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), R8
 
-row:
-	MOVL 4(DX)(R8*8), R11
-	ADDQ R9, R11
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R11, SI
-	CMOVQGT    BX, R10
-	PREFETCHT0 2304(BX)(R9*4)
-	VXORPD     Y0, Y0, Y0
-	CMPQ       R9, R11
-	JAE        store
-
-entry:
-	MOVL         (R10)(R9*4), R12
-	SHLQ         $0x02, R12
-	PREFETCHT1   (CX)(R12*8)
-	MOVL         (BX)(R9*4), R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (DI)(R9*8), Y1
-	VFMADD231PD  (CX)(R12*8), Y1, Y0
-	INCQ         R9
-	CMPQ         R9, R11
-	JB           entry
-
-store:
-	MOVL (DX)(R8*8), R11
-	SHLQ $0x02, R11
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 8192(AX)(R11*8)
-	VMOVUPD    Y0, (AX)(R11*8)
-	INCQ       R8
-	CMPQ       R9, $0x00004000
-	JAE        done
-	CMPQ       R8, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ R8, rowsDone+80(FP)
-	MOVQ R9, entriesDone+88(FP)
+round:
+	PREFETCHNTA  2048(DX)
+	MOVWQZX      2(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      (DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      (DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      2(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD (SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      6(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      4(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      4(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      6(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 8(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      10(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      8(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      8(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      10(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 16(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      14(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVWQZX      12(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      12(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      14(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 24(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	ADDQ         $+16, DX
+	ADDQ         $+32, SI
+	DECQ         R8
+	JNZ          round
 	VZEROUPPER
 	RET
 
@@ -512,58 +602,68 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat2(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, MMX+
-TEXT ·flat2(SB), $128-96
+// func flat2(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat2(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	XORQ DI, DI
-	XORQ R8, R8
-	LEAQ 1280(BX), R9
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), DI
 
-row:
-	MOVL 4(DX)(DI*8), R10
-	ADDQ R8, R10
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R10, SI
-	CMOVQGT    BX, R9
-	PREFETCHT0 2304(BX)(R8*4)
-	VXORPD     X0, X0, X0
-	CMPQ       R8, R10
-	JAE        store
-
-entry:
-	MOVL       (R9)(R8*4), R11
-	SHLQ       $0x01, R11
-	PREFETCHT1 (CX)(R11*8)
-	MOVL       (BX)(R8*4), R11
-	SHLQ       $0x01, R11
-	VADDPD     (CX)(R11*8), X0, X0
-	INCQ       R8
-	CMPQ       R8, R10
-	JB         entry
-
-store:
-	MOVL (DX)(DI*8), R10
-	SHLQ $0x01, R10
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 4096(AX)(R10*8)
-	VMOVUPD    X0, (AX)(R10*8)
-	INCQ       DI
-	CMPQ       R8, $0x00004000
-	JAE        done
-	CMPQ       DI, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ DI, rowsDone+80(FP)
-	MOVQ R8, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     (DX)(SI*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     (DX), R8
+	SHLQ        $0x01, R8
+	MOVWQZX     2(DX), R9
+	SHLQ        $0x01, R9
+	VMOVUPD     (AX)(R8*8), X0
+	VADDPD      (CX)(R9*8), X0, X0
+	VMOVUPD     X0, (AX)(R8*8)
+	MOVWQZX     4(DX)(SI*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	SHLQ        $0x01, R8
+	MOVWQZX     6(DX), R9
+	SHLQ        $0x01, R9
+	VMOVUPD     (AX)(R8*8), X0
+	VADDPD      (CX)(R9*8), X0, X0
+	VMOVUPD     X0, (AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     8(DX)(SI*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     8(DX), R8
+	SHLQ        $0x01, R8
+	MOVWQZX     10(DX), R9
+	SHLQ        $0x01, R9
+	VMOVUPD     (AX)(R8*8), X0
+	VADDPD      (CX)(R9*8), X0, X0
+	VMOVUPD     X0, (AX)(R8*8)
+	MOVWQZX     12(DX)(SI*4), R8
+	SHLQ        $0x01, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	SHLQ        $0x01, R8
+	MOVWQZX     14(DX), R9
+	SHLQ        $0x01, R9
+	VMOVUPD     (AX)(R8*8), X0
+	VADDPD      (CX)(R9*8), X0, X0
+	VMOVUPD     X0, (AX)(R8*8)
+	ADDQ        $+16, DX
+	DECQ        DI
+	JNZ         round
 	VZEROUPPER
 	RET
 
@@ -623,60 +723,74 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat2Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·flat2Weighted(SB), $128-96
+// func flat2Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat2Weighted(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	MOVQ weights_base+56(FP), DI
-	XORQ R8, R8
-	XORQ R9, R9
-	LEAQ 1280(BX), R10
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), R8
 
-row:
-	MOVL 4(DX)(R8*8), R11
-	ADDQ R9, R11
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R11, SI
-	CMOVQGT    BX, R10
-	PREFETCHT0 2304(BX)(R9*4)
-	VXORPD     X0, X0, X0
-	CMPQ       R9, R11
-	JAE        store
-
-entry:
-	MOVL        (R10)(R9*4), R12
-	SHLQ        $0x01, R12
-	PREFETCHT1  (CX)(R12*8)
-	MOVL        (BX)(R9*4), R12
-	SHLQ        $0x01, R12
-	VMOVDDUP    (DI)(R9*8), X1
-	VFMADD231PD (CX)(R12*8), X1, X0
-	INCQ        R9
-	CMPQ        R9, R11
-	JB          entry
-
-store:
-	MOVL (DX)(R8*8), R11
-	SHLQ $0x01, R11
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 4096(AX)(R11*8)
-	VMOVUPD    X0, (AX)(R11*8)
-	INCQ       R8
-	CMPQ       R9, $0x00004000
-	JAE        done
-	CMPQ       R8, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ R8, rowsDone+80(FP)
-	MOVQ R9, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVWQZX     (DX)(DI*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (AX)(R9*8)
+	MOVWQZX     (DX), R9
+	SHLQ        $0x01, R9
+	MOVWQZX     2(DX), R10
+	SHLQ        $0x01, R10
+	VMOVDDUP    (SI), X0
+	VMOVUPD     (AX)(R9*8), X1
+	VFMADD231PD (CX)(R10*8), X0, X1
+	VMOVUPD     X1, (AX)(R9*8)
+	MOVWQZX     4(DX)(DI*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (AX)(R9*8)
+	MOVWQZX     4(DX), R9
+	SHLQ        $0x01, R9
+	MOVWQZX     6(DX), R10
+	SHLQ        $0x01, R10
+	VMOVDDUP    8(SI), X0
+	VMOVUPD     (AX)(R9*8), X1
+	VFMADD231PD (CX)(R10*8), X0, X1
+	VMOVUPD     X1, (AX)(R9*8)
+	MOVWQZX     10(DX)(BX*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVWQZX     8(DX)(DI*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (AX)(R9*8)
+	MOVWQZX     8(DX), R9
+	SHLQ        $0x01, R9
+	MOVWQZX     10(DX), R10
+	SHLQ        $0x01, R10
+	VMOVDDUP    16(SI), X0
+	VMOVUPD     (AX)(R9*8), X1
+	VFMADD231PD (CX)(R10*8), X0, X1
+	VMOVUPD     X1, (AX)(R9*8)
+	MOVWQZX     12(DX)(DI*4), R9
+	SHLQ        $0x01, R9
+	PREFETCHT0  (AX)(R9*8)
+	MOVWQZX     12(DX), R9
+	SHLQ        $0x01, R9
+	MOVWQZX     14(DX), R10
+	SHLQ        $0x01, R10
+	VMOVDDUP    24(SI), X0
+	VMOVUPD     (AX)(R9*8), X1
+	VFMADD231PD (CX)(R10*8), X0, X1
+	VMOVUPD     X1, (AX)(R9*8)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	DECQ        R8
+	JNZ         round
 	VZEROUPPER
 	RET
 
@@ -857,55 +971,46 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat1(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, MMX+
-TEXT ·flat1(SB), $128-96
+// func flat1(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat1(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	XORQ DI, DI
-	XORQ R8, R8
-	LEAQ 1280(BX), R9
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), SI
 
-row:
-	MOVL 4(DX)(DI*8), R10
-	ADDQ R8, R10
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R10, SI
-	CMOVQGT    BX, R9
-	PREFETCHT0 2304(BX)(R8*4)
-	VXORPD     X0, X0, X0
-	CMPQ       R8, R10
-	JAE        store
-
-entry:
-	MOVL       (R9)(R8*4), R11
-	PREFETCHT1 (CX)(R11*8)
-	MOVL       (BX)(R8*4), R11
-	VADDSD     (CX)(R11*8), X0, X0
-	INCQ       R8
-	CMPQ       R8, R10
-	JB         entry
-
-store:
-	MOVL (DX)(DI*8), R10
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 2048(AX)(R10*8)
-	VMOVSD     X0, (AX)(R10*8)
-	INCQ       DI
-	CMPQ       R8, $0x00004000
-	JAE        done
-	CMPQ       DI, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ DI, rowsDone+80(FP)
-	MOVQ R8, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), DI
+	PREFETCHT0  (CX)(DI*8)
+	MOVWQZX     (DX), DI
+	MOVWQZX     2(DX), R8
+	VMOVSD      (AX)(DI*8), X0
+	VADDSD      (CX)(R8*8), X0, X0
+	VMOVSD      X0, (AX)(DI*8)
+	MOVWQZX     4(DX), DI
+	MOVWQZX     6(DX), R8
+	VMOVSD      (AX)(DI*8), X0
+	VADDSD      (CX)(R8*8), X0, X0
+	VMOVSD      X0, (AX)(DI*8)
+	MOVWQZX     10(DX)(BX*4), DI
+	PREFETCHT0  (CX)(DI*8)
+	MOVWQZX     8(DX), DI
+	MOVWQZX     10(DX), R8
+	VMOVSD      (AX)(DI*8), X0
+	VADDSD      (CX)(R8*8), X0, X0
+	VMOVSD      X0, (AX)(DI*8)
+	MOVWQZX     12(DX), DI
+	MOVWQZX     14(DX), R8
+	VMOVSD      (AX)(DI*8), X0
+	VADDSD      (CX)(R8*8), X0, X0
+	VMOVSD      X0, (AX)(DI*8)
+	ADDQ        $+16, DX
+	DECQ        SI
+	JNZ         round
 	VZEROUPPER
 	RET
 
@@ -953,57 +1058,52 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat1Weighted(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·flat1Weighted(SB), $128-96
+// func flat1Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat1Weighted(SB), $128-48
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	MOVQ weights_base+56(FP), DI
-	XORQ R8, R8
-	XORQ R9, R9
-	LEAQ 1280(BX), R10
-	SUBQ $0x00000140, SI
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), DI
 
-row:
-	MOVL 4(DX)(R8*8), R11
-	ADDQ R9, R11
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R11, SI
-	CMOVQGT    BX, R10
-	PREFETCHT0 2304(BX)(R9*4)
-	VXORPD     X0, X0, X0
-	CMPQ       R9, R11
-	JAE        store
-
-entry:
-	MOVL        (R10)(R9*4), R12
-	PREFETCHT1  (CX)(R12*8)
-	MOVL        (BX)(R9*4), R12
-	VMOVSD      (DI)(R9*8), X1
-	VFMADD231SD (CX)(R12*8), X1, X0
-	INCQ        R9
-	CMPQ        R9, R11
-	JB          entry
-
-store:
-	MOVL (DX)(R8*8), R11
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 2048(AX)(R11*8)
-	VMOVSD     X0, (AX)(R11*8)
-	INCQ       R8
-	CMPQ       R9, $0x00004000
-	JAE        done
-	CMPQ       R8, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ R8, rowsDone+80(FP)
-	MOVQ R9, entriesDone+88(FP)
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     (DX), R8
+	MOVWQZX     2(DX), R9
+	VMOVSD      (SI), X0
+	VMOVSD      (AX)(R8*8), X1
+	VFMADD231SD (CX)(R9*8), X0, X1
+	VMOVSD      X1, (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	MOVWQZX     6(DX), R9
+	VMOVSD      8(SI), X0
+	VMOVSD      (AX)(R8*8), X1
+	VFMADD231SD (CX)(R9*8), X0, X1
+	VMOVSD      X1, (AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	PREFETCHT0  (CX)(R8*8)
+	MOVWQZX     8(DX), R8
+	MOVWQZX     10(DX), R9
+	VMOVSD      16(SI), X0
+	VMOVSD      (AX)(R8*8), X1
+	VFMADD231SD (CX)(R9*8), X0, X1
+	VMOVSD      X1, (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	MOVWQZX     14(DX), R9
+	VMOVSD      24(SI), X0
+	VMOVSD      (AX)(R8*8), X1
+	VFMADD231SD (CX)(R9*8), X0, X1
+	VMOVSD      X1, (AX)(R8*8)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	DECQ        DI
+	JNZ         round
 	VZEROUPPER
 	RET
 

@@ -8,13 +8,7 @@ package kernel
 func product8Z(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
-func flat8Z(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-
-//go:noescape
 func product8WeightedZ(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-
-//go:noescape
-func flat8WeightedZ(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
 
 //go:noescape
 func gram8x8Z(c *float64, x *float64, y *float64, rows int)

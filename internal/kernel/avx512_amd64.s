@@ -56,61 +56,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func flat8Z(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·flat8Z(SB), $128-96
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	XORQ DI, DI
-	XORQ R8, R8
-	LEAQ 1280(BX), R9
-	SUBQ $0x00000140, SI
-
-row:
-	MOVL 4(DX)(DI*8), R10
-	ADDQ R8, R10
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R10, SI
-	CMOVQGT    BX, R9
-	PREFETCHT0 2304(BX)(R8*4)
-	VXORPD     Z0, Z0, Z0
-	CMPQ       R8, R10
-	JAE        store
-
-entry:
-	MOVL       (R9)(R8*4), R11
-	SHLQ       $0x03, R11
-	PREFETCHT1 (CX)(R11*8)
-	MOVL       (BX)(R8*4), R11
-	SHLQ       $0x03, R11
-	VADDPD     (CX)(R11*8), Z0, Z0
-	INCQ       R8
-	CMPQ       R8, R10
-	JB         entry
-
-store:
-	MOVL (DX)(DI*8), R10
-	SHLQ $0x03, R10
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 16384(AX)(R10*8)
-	VMOVUPD    Z0, (AX)(R10*8)
-	INCQ       DI
-	CMPQ       R8, $0x00004000
-	JAE        done
-	CMPQ       DI, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ DI, rowsDone+80(FP)
-	MOVQ R8, entriesDone+88(FP)
-	VZEROUPPER
-	RET
-
 // func product8WeightedZ(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·product8WeightedZ(SB), $128-96
@@ -163,63 +108,6 @@ entry:
 
 done:
 	MOVQ R8, runsDone+80(FP)
-	MOVQ R9, entriesDone+88(FP)
-	VZEROUPPER
-	RET
-
-// func flat8WeightedZ(y *float64, x *float64, rows *uint32, rowCount int, cols []uint32, weights []float64) (rowsDone int, entriesDone int)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·flat8WeightedZ(SB), $128-96
-	MOVQ y+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ cols_base+32(FP), BX
-	MOVQ cols_len+40(FP), SI
-	MOVQ weights_base+56(FP), DI
-	XORQ R8, R8
-	XORQ R9, R9
-	LEAQ 1280(BX), R10
-	SUBQ $0x00000140, SI
-
-row:
-	MOVL 4(DX)(R8*8), R11
-	ADDQ R9, R11
-
-	// Look ahead only while that stays inside cols.
-	CMPQ       R11, SI
-	CMOVQGT    BX, R10
-	PREFETCHT0 2304(BX)(R9*4)
-	VXORPD     Z0, Z0, Z0
-	CMPQ       R9, R11
-	JAE        store
-
-entry:
-	MOVL         (R10)(R9*4), R12
-	SHLQ         $0x03, R12
-	PREFETCHT1   (CX)(R12*8)
-	MOVL         (BX)(R9*4), R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (DI)(R9*8), Z1
-	VFMADD231PD  (CX)(R12*8), Z1, Z0
-	INCQ         R9
-	CMPQ         R9, R11
-	JB           entry
-
-store:
-	MOVL (DX)(R8*8), R11
-	SHLQ $0x03, R11
-
-	// Rows come in any order within a shard of 256 or more.
-	PREFETCHT1 16384(AX)(R11*8)
-	VMOVUPD    Z0, (AX)(R11*8)
-	INCQ       R8
-	CMPQ       R9, $0x00004000
-	JAE        done
-	CMPQ       R8, rowCount+24(FP)
-	JB         row
-
-done:
-	MOVQ R8, rowsDone+80(FP)
 	MOVQ R9, entriesDone+88(FP)
 	VZEROUPPER
 	RET

@@ -1,27 +1,23 @@
 package kernel
 
-// FlatRow stands for all Count entries of row Row.
-type FlatRow struct{ Row, Count uint32 }
+// Entry is a place in a sparse matrix.
+type Entry struct{ Row, Col uint16 }
 
-// FlatProduct sets the listed rows of y to those of a sparse matrix times x. cols, and
-// weights unless it is nil, hold the rows' entries back to back. Each row starts from
-// zero and adds its entries as [Product] does.
+// FlatProduct adds a sparse matrix times x to y, an entry at a time as [Product] does.
+// weights is nil or has a value for each entry.
 //
-// The caller guarantees that rows and columns lie inside y and x, and that cols covers
-// the rows. What follows in cols is taken for the next call's, and is prefetched.
-func FlatProduct(y, x []float64, width int, rows []FlatRow, cols []uint32, weights []float64) {
-	if flatProductVector(y, x, width, rows, cols, weights) {
-		return
-	}
-	for _, r := range rows {
-		sums := y[int(r.Row)*width:][:width]
-		clear(sums)
-		if weights == nil {
-			addRows(sums, x, cols[:r.Count])
-		} else {
-			addWeightedRows(sums, x, cols[:r.Count], weights[:r.Count])
-			weights = weights[r.Count:]
+// The caller guarantees that rows and columns lie inside y and x. The spare capacity of
+// entries may be read, to choose what to prefetch.
+func FlatProduct(y, x []float64, width int, entries []Entry, weights []float64) {
+	for i := flatProductVector(y, x, width, entries, weights); i < len(entries); i++ {
+		e := entries[i]
+		sums, terms := y[int(e.Row)*width:][:width], x[int(e.Col)*width:][:width]
+		if weights != nil {
+			axpy(sums, weights[i], terms)
+			continue
 		}
-		cols = cols[r.Count:]
+		for k, v := range terms {
+			sums[k] += v
+		}
 	}
 }

@@ -2,47 +2,23 @@
 
 package kernel
 
-func flatProductVector(y, x []float64, width int, rows []FlatRow, cols []uint32, weights []float64) bool {
-	if !useAVX2() || Width%width != 0 {
-		return false
+// flatRoutines is indexed by width, and then by whether there are weights.
+var flatRoutines = [Width + 1][2]func(y, x *float64, entries *uint16, rounds, ahead int, weights *float64){
+	1: {flat1, flat1Weighted}, 2: {flat2, flat2Weighted}, 4: {flat4, flat4Weighted}, 8: {flat8, flat8Weighted},
+}
+
+func flatProductVector(y, x []float64, width int, entries []Entry, weights []float64) int {
+	const round, lookAhead = 4, 128
+	if Width%width != 0 {
+		return 0
 	}
-	for len(rows) > 0 {
-		var r, e int
+	return inRounds(len(entries), round, func(at, rounds int) {
+		end := at + round*rounds
+		ahead := min(lookAhead, cap(entries)-end)
 		if weights == nil {
-			r, e = unweightedFlatPiece(&y[0], &x[0], width, rows, cols)
+			flatRoutines[width][0](&y[0], &x[0], &entries[at].Row, rounds, ahead, nil)
 		} else {
-			r, e = weightedFlatPiece(&y[0], &x[0], width, rows, cols, weights)
-			weights = weights[e:]
+			flatRoutines[width][1](&y[0], &x[0], &entries[at].Row, rounds, ahead, &weights[at:end][0])
 		}
-		rows, cols = rows[r:], cols[e:]
-	}
-	return true
-}
-
-func unweightedFlatPiece(y, x *float64, width int, rows []FlatRow, cols []uint32) (rowsDone, entriesDone int) {
-	switch {
-	case width == 1:
-		return flat1(y, x, &rows[0].Row, len(rows), cols, nil)
-	case width == 2:
-		return flat2(y, x, &rows[0].Row, len(rows), cols, nil)
-	case width == 4:
-		return flat4(y, x, &rows[0].Row, len(rows), cols, nil)
-	case useAVX512():
-		return flat8Z(y, x, &rows[0].Row, len(rows), cols, nil)
-	}
-	return flat8(y, x, &rows[0].Row, len(rows), cols, nil)
-}
-
-func weightedFlatPiece(y, x *float64, width int, rows []FlatRow, cols []uint32, weights []float64) (rowsDone, entriesDone int) {
-	switch {
-	case width == 1:
-		return flat1Weighted(y, x, &rows[0].Row, len(rows), cols, weights)
-	case width == 2:
-		return flat2Weighted(y, x, &rows[0].Row, len(rows), cols, weights)
-	case width == 4:
-		return flat4Weighted(y, x, &rows[0].Row, len(rows), cols, weights)
-	case useAVX512():
-		return flat8WeightedZ(y, x, &rows[0].Row, len(rows), cols, weights)
-	}
-	return flat8Weighted(y, x, &rows[0].Row, len(rows), cols, weights)
+	})
 }

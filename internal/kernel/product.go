@@ -37,7 +37,7 @@ func Prefetch(runs []Run, cols []uint16) {
 }
 
 // addRows takes four columns at a time, then one, to keep the sums in registers.
-func addRows[C uint16 | uint32](sums, x []float64, cols []C) {
+func addRows(sums, x []float64, cols []uint16) {
 	width, k := len(sums), 0
 	for ; k+4 <= width; k += 4 {
 		s0, s1, s2, s3 := sums[k], sums[k+1], sums[k+2], sums[k+3]
@@ -56,7 +56,7 @@ func addRows[C uint16 | uint32](sums, x []float64, cols []C) {
 	}
 }
 
-func addWeightedRows[C uint16 | uint32](sums, x []float64, cols []C, weights []float64) {
+func addWeightedRows(sums, x []float64, cols []uint16, weights []float64) {
 	width, k := len(sums), 0
 	for ; k+4 <= width; k += 4 {
 		s0, s1, s2, s3 := sums[k], sums[k+1], sums[k+2], sums[k+3]

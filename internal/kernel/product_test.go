@@ -88,35 +88,27 @@ func BenchmarkProduct(b *testing.B) {
 }
 
 func TestFlatProduct(t *testing.T) {
-	const xRows = panelRows + 50
-	x := newFence(1, 1).values(xRows * Width)
+	const yRows = 20
+	x := newFence(1, 1).values(panelRows * Width)
 	eachWidth(t, func(t *testing.T, f *fence, count, width int) {
-		rows, cols := make([]FlatRow, count), []uint32{}
-		for i, row := range f.rng.Perm(count + 1)[:count] {
-			rows[i] = FlatRow{Row: uint32(row), Count: uint32(f.shortRun())}
-			for range rows[i].Count {
-				cols = append(cols, uint32(xRows-1-f.rng.IntN(100)))
-			}
+		entries := make([]Entry, count)
+		for i := range entries {
+			entries[i] = Entry{Row: uint16(f.rng.IntN(yRows)), Col: uint16(panelRows - 1 - f.rng.IntN(100))}
 		}
-		for _, weights := range [][]float64{nil, f.values(len(cols))} {
-			y := f.values((count + 1) * width)
-			want, entry := slices.Clone(y), 0
-			for _, r := range rows {
-				sums := want[int(r.Row)*width:][:width]
-				clear(sums)
-				for range r.Count {
-					weight := 1.0
-					if weights != nil {
-						weight = weights[entry]
-					}
-					for k := range sums {
-						sums[k] = math.FMA(weight, x[int(cols[entry])*width+k], sums[k])
-					}
-					entry++
+		for _, weights := range [][]float64{nil, f.values(count)} {
+			y := f.values(yRows * width)
+			want := slices.Clone(y)
+			for i, e := range entries {
+				weight, sums := 1.0, want[int(e.Row)*width:][:width]
+				if weights != nil {
+					weight = weights[i]
+				}
+				for k := range sums {
+					sums[k] = math.FMA(weight, x[int(e.Col)*width+k], sums[k])
 				}
 			}
-			FlatProduct(y, x, width, rows, cols, weights)
-			f.check(t, fmt.Sprintf("%d rows of width %d, weighted %t", count, width, weights != nil), y, want)
+			FlatProduct(y, x, width, entries, weights)
+			f.check(t, fmt.Sprintf("%d entries of width %d, weighted %t", count, width, weights != nil), y, want)
 		}
 	})
 }

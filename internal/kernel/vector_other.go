@@ -8,9 +8,7 @@ const bestRank = 0
 
 func productVector(_, _ []float64, _ int, _ []Run, _ []uint16, _ []float64) bool { return false }
 
-func flatProductVector(_, _ []float64, _ int, _ []FlatRow, _ []uint32, _ []float64) bool {
-	return false
-}
+func flatProductVector(_, _ []float64, _ int, _ []Entry, _ []float64) int { return 0 }
 
 func prefetchVector(*uint16, int) {}
 

@@ -1,132 +1,169 @@
 package graph
 
 import (
+	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/geospec/geospec/internal/kernel"
 )
 
-// Flat is a copy of some shards without their panels, for products whose whole operand
-// is at hand. Where a row has few entries in each panel it is much faster than [Rows],
-// whose products are then mostly reading and writing their result. It gives the same bits.
+// Flat is a copy of some shards for products whose whole operand is at hand. It joins them
+// in bands, and lists a band's entries by column. A product then reads its operand in
+// order while the band's rows of the result stay in the cache. Where a row has few entries
+// in each panel that is much faster than [Rows], and it gives the same bits.
 type Flat struct {
-	rows    []kernel.FlatRow // by shard, and within one by length
-	cols    []uint32
+	bands   []band
+	entries []kernel.Entry
 	weights []float64
-
-	shards []*Rows
-	starts []flatStart // by shard, then the end
 }
 
-// flatStart marks where a shard's rows and entries begin.
-type flatStart struct{ row, entry int }
+// band is consecutive shards whose rows lie in one panel.
+type band struct {
+	shards     []*Rows
+	first, end int // rows
+	entry      int // its first in the copy
+	tiles      []bandTile
+}
 
-// FlatPays reports whether products on n vertices with so many entries need a [Flat].
+// bandTile is a band's entries in one panel.
+type bandTile struct{ panel, count int }
+
+// FlatPays reports whether products on n vertices with so many entries need a [Flat],
+// unless most are [Rows.HomeEntries].
 func FlatPays(n int, entries float64) bool {
 	const fewEntries = 4 // in a row of a panel
-	panels := (n + PanelSize - 1) / PanelSize
-	return panels > 1 && entries < fewEntries*float64(n)*float64(panels)
+	return n > PanelSize && entries < fewEntries*float64(n)*float64(panelCount(n))
 }
 
-// FlatBytes returns the size of a [Flat].
+// FlatBytes returns about the size of a [Flat].
 func FlatBytes(n int, entries float64, weighted bool) float64 {
+	tiles := min(entries, float64(panelCount(n))*float64(panelCount(n)))
 	if weighted {
-		return 8*float64(n) + 12*entries
+		return 16*tiles + 12*entries
 	}
-	return 8*float64(n) + 4*entries
+	return 16*tiles + 4*entries
 }
 
-// NewFlat makes room for shards, each of which must then be filled in. allocate
-// returns storage for columns.
-func NewFlat(shards []*Rows, allocate func(count int) []uint32) *Flat {
-	f := &Flat{shards: shards, starts: make([]flatStart, len(shards)+1)}
-	var end flatStart
-	for i, r := range shards {
-		end = flatStart{end.row + r.Count, end.entry + r.Entries()}
-		f.starts[i+1] = end
+func panelCount(n int) int { return (n + PanelSize - 1) / PanelSize }
+
+// NewFlat makes room for ascending shards, in bands that so many threads can share evenly.
+// Each band must then be filled in. allocate returns a word for each entry.
+func NewFlat(shards []*Rows, threads int, allocate func(count int) []uint32) *Flat {
+	const bandsEach = 4
+	total := 0
+	for _, r := range shards {
+		total += r.Entries()
 	}
-	f.rows, f.cols = make([]kernel.FlatRow, end.row), allocate(end.entry)
+	f, share, entry := &Flat{entries: unsafe.Slice((*kernel.Entry)(unsafe.Pointer(unsafe.SliceData(allocate(total)))), total)}, total/(bandsEach*threads), 0
+	for _, r := range shards {
+		if len(f.bands) == 0 || !f.bands[len(f.bands)-1].takes(r, entry-share) {
+			f.bands = append(f.bands, band{first: r.First, entry: entry})
+		}
+		b := &f.bands[len(f.bands)-1]
+		b.shards, b.end, entry = append(b.shards, r), r.First+r.Count, entry+r.Entries()
+	}
 	if slices.ContainsFunc(shards, func(r *Rows) bool { return r.weights != nil }) {
-		f.weights = make([]float64, end.entry)
+		f.weights = make([]float64, total)
 	}
 	return f
 }
 
-// Fill copies one shard, and reports whether it has entries on the diagonal. Different
-// shards may be filled at once.
-func (f *Flat) Fill(shard int) (diagonal bool) {
-	r, start := f.shards[shard], f.starts[shard]
-	cursors := make([]int, r.Count) // at first the rows' lengths
-	for _, run := range r.runs {
-		cursors[run.Row] += int(run.Last) + 1
-	}
-	rows := f.rows[start.row:][:r.Count]
-	orderByLength(rows, cursors, r.First)
-	entry := start.entry
-	for _, row := range rows {
-		cursors[int(row.Row)-r.First] = entry
-		entry += int(row.Count)
+// takes reports whether a shard can join the band, which is full if it began before an entry.
+func (b *band) takes(r *Rows, entry int) bool {
+	return b.entry >= entry && b.end == r.First && b.first/PanelSize == r.First/PanelSize
+}
+
+// Bands returns the number of bands. Different ones may be filled, or multiplied, at once.
+func (f *Flat) Bands() int { return len(f.bands) }
+
+// source is a shard's tile.
+type source struct {
+	*Rows
+	from, to tile
+}
+
+// Fill copies one band, and reports whether it has entries on the diagonal.
+func (f *Flat) Fill(number int) (diagonal bool) {
+	b := &f.bands[number]
+	var byPanel [][]source
+	for _, r := range b.shards {
+		for i, t := range r.tiles[:len(r.tiles)-1] {
+			if t.panel >= len(byPanel) {
+				byPanel = append(byPanel, make([][]source, t.panel+1-len(byPanel))...)
+			}
+			byPanel[t.panel] = append(byPanel[t.panel], source{r, t, r.tiles[i+1]})
+		}
 	}
 
 	// A row adds its entries from its own panel on, wrapping round.
-	count := len(r.tiles) - 1
-	own := slices.IndexFunc(r.tiles, func(t tile) bool { return t.panel >= r.First/PanelSize })
-	for step := range count {
-		t := (own + step) % count
-		f.fillTile(r, r.tiles[t], r.tiles[t+1], cursors)
-	}
-	entry = start.entry
-	for _, row := range rows {
-		diagonal = diagonal || slices.Contains(f.cols[entry:][:row.Count], row.Row)
-		entry += int(row.Count)
+	own, entry := b.first/PanelSize, b.entry
+	for step := range byPanel {
+		panel := (min(own, len(byPanel)) + step) % len(byPanel)
+		if len(byPanel[panel]) == 0 {
+			continue
+		}
+		count := f.fillTile(entry, byPanel[panel], b.first)
+		diagonal = diagonal || panel == own && slices.ContainsFunc(f.entries[entry:][:count], func(e kernel.Entry) bool {
+			return b.first%PanelSize+int(e.Row) == int(e.Col)
+		})
+		b.tiles, entry = append(b.tiles, bandTile{panel, count}), entry+count
 	}
 	return diagonal
 }
 
-// fillTile appends a tile's entries to their rows. Its loop does not branch on where a
-// run ends.
-func (f *Flat) fillTile(r *Rows, from, to tile, cursors []int) {
-	runs, cols, base := r.runs[from.run:to.run], f.cols, uint32(from.panel*PanelSize)
-	next, done := 0, 0 // the run, and how much of it has been copied
-	for e, col := range r.cols[from.entry:to.entry] {
-		run := runs[next]
-		at := cursors[run.Row]
-		cols[at], cursors[run.Row] = base+uint32(col), at+1
-		if r.weights != nil {
-			f.weights[at] = r.weights[from.entry+e]
-		} else if f.weights != nil {
-			f.weights[at] = 1
+// fillTile copies a band's tiles of one panel, from an entry on, and returns how many entries
+// they have. It is a counting sort by the high bits of the column, so each row keeps its
+// order. Its loops do not branch on where a run ends.
+func (f *Flat) fillTile(entry int, sources []source, firstRow int) (count int) {
+	const mostBucketBits, fewestEach = 14, 4
+	for _, s := range sources {
+		count += s.to.entry - s.from.entry
+	}
+	shift := (16 - min(bits.Len(uint(count/fewestEach)), mostBucketBits)) & 31
+	places := make([]int, PanelSize>>shift)
+	for _, s := range sources {
+		for _, col := range s.cols[s.from.entry:s.to.entry] {
+			places[uint32(col)>>shift]++
 		}
-		more := (done - int(run.Last)) >> 63 // −1 unless the run ends here
-		next, done = next+1+more, (done+1)&more
 	}
+	for i, size := range places {
+		places[i], entry = entry, entry+size
+	}
+	entries, weights := f.entries, f.weights
+	for _, s := range sources {
+		runs, offset := s.runs[s.from.run:s.to.run], uint16(s.First-firstRow)
+		next, done := 0, 0 // the run, and how much of it has been copied
+		for e, col := range s.cols[s.from.entry:s.to.entry] {
+			run, place := runs[next], &places[uint32(col)>>shift]
+			at := *place
+			entries[at], *place = kernel.Entry{Row: offset + run.Row, Col: col}, at+1
+			if weights != nil {
+				if weights[at] = 1; s.weights != nil {
+					weights[at] = s.weights[s.from.entry+e]
+				}
+			}
+			more := (done - int(run.Last)) >> 63 // −1 unless the run ends here
+			next, done = next+1+more, (done+1)&more
+		}
+	}
+	return count
 }
 
-// orderByLength lists rows so that a processor can predict where they end. It is a
-// counting sort, in which all long rows are alike.
-func orderByLength(rows []kernel.FlatRow, lengths []int, first int) {
-	const long = 64
-	var places [long + 2]int
-	for _, length := range lengths {
-		places[min(length, long)+1]++
+// Product sets a band's rows of y to those of the product with x. Both have a row for
+// every vertex.
+func (f *Flat) Product(y, x []float64, width, number int) {
+	b := &f.bands[number]
+	y = y[b.first*width : b.end*width]
+	clear(y)
+	entry := b.entry
+	for _, t := range b.tiles {
+		end := entry + t.count
+		var weights []float64
+		if f.weights != nil {
+			weights = f.weights[entry:end]
+		}
+		kernel.FlatProduct(y, x[t.panel*PanelSize*width:], width, f.entries[entry:end], weights)
+		entry = end
 	}
-	for i := range long {
-		places[i+1] += places[i]
-	}
-	for i, length := range lengths {
-		place := &places[min(length, long)]
-		rows[*place] = kernel.FlatRow{Row: uint32(first + i), Count: uint32(length)}
-		*place++
-	}
-}
-
-// Product sets the rows of y in the shards from first up to end to those of the product
-// with x. Both have a row for every vertex.
-func (f *Flat) Product(y, x []float64, width, first, end int) {
-	from := f.starts[first]
-	var weights []float64
-	if f.weights != nil {
-		weights = f.weights[from.entry:]
-	}
-	kernel.FlatProduct(y, x, width, f.rows[from.row:f.starts[end].row], f.cols[from.entry:], weights)
 }

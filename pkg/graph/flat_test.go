@@ -37,14 +37,15 @@ func TestAFlatProductHasTheBitsOfOneByPanels(t *testing.T) {
 	for _, weighted := range []bool{false, true} {
 		var shards []*graph.Rows
 		for own, used := range [panels][]int{{0, 1, 2, 3}, {0, 2, 3}, {}, {0, 1}} {
-			shards = append(shards, graph.NewRows(scatteredRows(r, own*graph.PanelSize, count, used, weighted && own != 1)))
-		}
-		flat := graph.NewFlat(shards, func(count int) []uint32 { return make([]uint32, count) })
-		got, want := slices.Clone(x), slices.Clone(x)
-		for own, rows := range shards {
-			if flat.Fill(own) {
-				t.Errorf("shard %d is said to have a diagonal", own)
+			for i := range 6 { // whose rows lie past all the columns
+				first := own*graph.PanelSize + (4+i)*count
+				shards = append(shards, graph.NewRows(scatteredRows(r, first, count, used[min(i%2, len(used)):], weighted && i != 1)))
 			}
+		}
+		flat := graph.NewFlat(shards, 1, func(count int) []uint32 { return make([]uint32, count) })
+		got, want := slices.Clone(x), slices.Clone(x)
+		for _, rows := range shards {
+			own := rows.First / graph.PanelSize
 			y := want[rows.First*width:][:count*width]
 			clear(y)
 			for step := range panels {
@@ -52,8 +53,15 @@ func TestAFlatProductHasTheBitsOfOneByPanels(t *testing.T) {
 				rows.AddProduct(y, panel, x[panel*graph.PanelSize*width:], width)
 			}
 		}
-		flat.Product(got, x, width, 0, 1)
-		flat.Product(got, x, width, 1, panels)
+		if bands := flat.Bands(); bands <= panels || bands >= len(shards) {
+			t.Errorf("%d bands: they should split some panels and join some shards", bands)
+		}
+		for band := range flat.Bands() {
+			if flat.Fill(band) {
+				t.Errorf("band %d is said to have a diagonal", band)
+			}
+			flat.Product(got, x, width, band)
+		}
 		if !slices.Equal(got, want) {
 			t.Errorf("weighted %t: the products differ", weighted)
 		}
@@ -61,9 +69,9 @@ func TestAFlatProductHasTheBitsOfOneByPanels(t *testing.T) {
 }
 
 func TestFlatFindsADiagonalEntry(t *testing.T) {
-	const first = graph.PanelSize
+	const first = graph.PanelSize + 256
 	rows := graph.NewRows(graph.CSR{First: first, Offsets: []int{0, 1, 3}, Cols: []uint32{first + 1, 1, first + 1}})
-	if !graph.NewFlat([]*graph.Rows{rows}, func(count int) []uint32 { return make([]uint32, count) }).Fill(0) {
+	if !graph.NewFlat([]*graph.Rows{rows}, 1, func(count int) []uint32 { return make([]uint32, count) }).Fill(0) {
 		t.Error("it was missed")
 	}
 }

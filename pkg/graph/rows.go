@@ -155,6 +155,24 @@ func (r *Rows) Prefetch(panel int) {
 // Entries returns the number of stored entries.
 func (r *Rows) Entries() int { return len(r.cols) }
 
+// HomeEntries returns the number of entries in the rows' own panel.
+func (r *Rows) HomeEntries() int {
+	from, to := r.bounds(r.First / PanelSize)
+	return to.entry - from.entry
+}
+
+// Panels visits those that have entries, in the order of addition: from the rows' own
+// on, wrapping round.
+func (r *Rows) Panels(visit func(panel int) bool) {
+	tiles := r.tiles[:len(r.tiles)-1]
+	own := slices.IndexFunc(r.tiles, func(t tile) bool { return t.panel >= r.First/PanelSize })
+	for step := range tiles {
+		if !visit(tiles[(own+step)%len(tiles)].panel) {
+			return
+		}
+	}
+}
+
 // bounds returns where a panel's runs and entries begin and end.
 func (r *Rows) bounds(panel int) (from, to tile) {
 	i := min(panel, len(r.tiles)-1) // right if no earlier panel is empty

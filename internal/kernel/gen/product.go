@@ -24,7 +24,9 @@ const (
 func products(width int, avx512 bool) {
 	for _, weighted := range []bool{false, true} {
 		product(width, weighted, avx512)
-		flatProduct(width, weighted, avx512)
+		if !avx512 {
+			flatProduct(width, weighted)
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/raw"
+	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )
@@ -55,11 +56,13 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := e.Adopt(ctx, func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil }); err != nil {
+	loaded, err := e.Adopt(ctx, func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })
+	if err != nil {
 		return err
 	}
 
 	problem := linalg.EigenOptions{K: k, Degree: float64(len(cols)) / float64(whole.Len())}
+	problem.Separated = analysis.Graph{Stats: loaded.Stats}.HasHubs()
 	best := report{Entries: len(cols), Width: problem.StepWidth(whole.Len()), Seconds: math.Inf(1)}
 	s := linalg.NewSpace(ctx, e, 1)
 	x, y := s.New(best.Width), s.New(best.Width)

@@ -20,6 +20,10 @@ type Graph struct {
 // degree returns the cost of a product, as [linalg.EigenOptions] takes it.
 func (g Graph) degree() float64 { return float64(g.Stats.Entries) / float64(max(g.Stats.Rows, 1)) }
 
+// HasHubs reports whether a star, whose eigenvalue is the root of its degree, stands far out
+// of a spectrum that otherwise ends near the mean degree.
+func (g Graph) HasHubs() bool { return math.Sqrt(float64(g.Stats.MaxDegree)) > 4*g.degree() }
+
 // checkTotal refuses weights whose sums could overflow, which would make a
 // normalized operator zero.
 func (g Graph) checkTotal() error {
@@ -84,6 +88,7 @@ func Spectrum(s *linalg.Space, g Graph, name Operator, opts linalg.EigenOptions)
 	}
 	defer s.Free(op.held...)
 	opts.Terms, opts.Degree = op.terms, g.degree()
+	opts.Separated = g.HasHubs() && (name == Adjacency || name == Centered || name == DoubleCentered)
 	return linalg.Eigen(s, op.Operator, opts)
 }
 

@@ -86,8 +86,11 @@ type EigenOptions struct {
 	Terms float64
 
 	// Degree is the cost of a product, as the mean number of entries in a row, or 0 if
-	// it is unknown. It and Width change the way to the answer.
+	// it is unknown. It, Separated and Width change the way to the answer.
 	Degree float64
+
+	// Separated says that the wanted values are expected to lie far apart.
+	Separated bool
 
 	// Width is the number of columns in a step: 1, 2, 4 or 8. With 0 the solver chooses.
 	Width int
@@ -97,6 +100,10 @@ const (
 	// Below this size a step's fixed costs, round trips above all, outweigh those of
 	// its columns.
 	smallRows = 1 << 13
+
+	// From this size the rows of a block of 4 outgrow the last-level cache, so a
+	// product's cost follows its width.
+	manyRows = 1 << 19
 
 	fewPairs     = 16
 	sparseDegree = 50
@@ -112,6 +119,8 @@ func (o EigenOptions) StepWidth(n int) int {
 		return BlockWidth
 	case o.K == 1:
 		return 1
+	case o.K <= fewPairs && o.Separated && o.sparse() && n >= manyRows:
+		return 2 // which would take a second search for each double value
 	case o.K <= fewPairs:
 		return 4
 	}
@@ -181,7 +190,7 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 	if err := opts.Validate(s.Rows()); err != nil {
 		return nil, err
 	}
-	unit, err := operatorUnit(s, op)
+	unit, err := operatorUnit(s, op, opts.Terms)
 	if err != nil {
 		return nil, err
 	}
@@ -209,7 +218,10 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 
 // operatorUnit returns 1, or a power of two near the size of an operator so large
 // or small that squares of its products would overflow or vanish.
-func operatorUnit(s *Space, op Operator) (float64, error) {
+func operatorUnit(s *Space, op Operator, terms float64) (float64, error) {
+	if terms > 0x1p-30 && terms < 0x1p30 {
+		return 1, nil // an operator far smaller than its terms counts as zero
+	}
 	x, y := s.New(1), s.New(1)
 	defer s.Free(x, y)
 	s.Random(x)

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -24,6 +25,7 @@ type krylov struct {
 	projected *mat.Dense // T in its upper triangle
 	coupling  *mat.Dense
 	coupled   int // B·next has large parts along basis[coupled:] only
+	outlying  int // a block that every step is made orthogonal to, or −1
 
 	norm float64 // the best lower bound on ‖B‖ so far
 }
@@ -46,7 +48,10 @@ func (k *krylov) step(drift float64) error {
 
 	// The three-term recurrence goes first. What is left for a pass over the
 	// whole basis is rounding error, so one such pass is enough.
-	near := k.basis[k.coupled:]
+	near, from := k.basis[k.coupled:], k.basis[:k.coupled].Columns()
+	if k.outlying >= 0 && k.outlying < k.coupled {
+		near = append(slices.Clone(near), k.basis[k.outlying])
+	}
 	large, err := s.Gram(near, Tall{w})
 	if err != nil {
 		return err
@@ -59,8 +64,12 @@ func (k *krylov) step(drift float64) error {
 	if err != nil {
 		return err
 	}
-	tail := view(column, m-near.Columns(), m, 0, k.width)
-	tail.Add(tail, large)
+	tail := view(column, from, m, 0, k.width)
+	tail.Add(tail, view(large, 0, m-from, 0, k.width))
+	if near.Columns() > m-from {
+		part := view(column, k.outlying*k.width, (k.outlying+1)*k.width, 0, k.width)
+		part.Add(part, view(large, m-from, near.Columns(), 0, k.width))
+	}
 
 	view(k.projected, 0, m, m-k.width, m).Copy(column)
 	k.next, k.coupling, k.coupled = w, coupling, len(k.basis)-1
@@ -119,7 +128,7 @@ func (k *krylov) restart(pairs *ritzPairs, keep []int) {
 	for j, i := range keep {
 		k.projected.Set(j, j, pairs.values[i])
 	}
-	k.coupled, k.mixed = 0, 0
+	k.coupled, k.mixed, k.outlying = 0, 0, outlyingBlock(pairs.values, keep, k.width)
 }
 
 // residuals returns ‖Bv − θv‖, from real products, for the first count vectors

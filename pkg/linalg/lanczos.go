@@ -44,20 +44,21 @@ type lanczos struct {
 	margin    float64   // the share of the tolerance that estimates must reach
 	locked    []float64 // the wanted values when the current search for copies began
 	restarted float64   // the worst estimate at the last restart, or 0
+	unsettled float64   // the share of the wanted vectors that may lie outside the basis
 	history   history
 	stall     stall
 	careful   bool // whether to do without a filter and without drift
 }
 
 func newLanczos(s *Space, op Operator, opts EigenOptions) *lanczos {
-	l := &lanczos{opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1}
+	l := &lanczos{opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1, unsettled: 1}
 	l.keep, l.size = basisSize(s.Rows(), l.pairs)
 	l.mostSize = grownSize(s.Rows(), l.size)
 	width := opts.StepWidth(s.Rows())
 	if width < BlockWidth && opts.sparse() && l.size < s.Rows() {
-		l.keep, l.size = leanSize(l.pairs)
+		l.keep, l.size = leanSize(l.pairs, width)
 	}
-	l.krylov = krylov{space: s, op: op, width: width, projected: mat.NewDense(l.size, l.size, nil)}
+	l.krylov = krylov{space: s, op: op, width: width, outlying: -1, projected: mat.NewDense(l.size, l.size, nil)}
 	l.filtering = filtering{
 		filter: chebyshev{inner: op, degree: 1}, stretch: 1,
 		lowest: extreme{value: math.Inf(1)}, highest: extreme{value: math.Inf(-1)},
@@ -105,6 +106,7 @@ func (l *lanczos) check() (result *Eigenpairs, err error) {
 		return nil, err
 	}
 	l.history.record(l.iteration, sel.worst(), l.target(sel))
+	l.unsettled = sel.unsettled()
 	if l.width < BlockWidth && l.iteration*l.width < l.size {
 		l.history.early(l.iteration)
 	}
@@ -164,8 +166,8 @@ func (l *lanczos) makeRoom(sel selection) error {
 func (l *lanczos) discard() {
 	l.space.Free(l.basis...)
 	l.projected.Zero()
-	l.basis, l.coupled, l.mixed = nil, 0, 0
-	l.locked, l.restarted, l.history, l.stall = nil, 0, history{}, stall{}
+	l.basis, l.coupled, l.mixed, l.outlying = nil, 0, 0, -1
+	l.locked, l.restarted, l.unsettled, l.history, l.stall = nil, 0, 1, history{}, stall{}
 }
 
 // capacity returns the size at which the basis restarts. A filter's two blocks of
@@ -182,8 +184,12 @@ func (l *lanczos) drift() float64 {
 	if l.careful || l.norm == 0 {
 		return 0
 	}
-	// A narrow sketch is more often too low.
-	return min(mostDrift, driftShare*l.tolerance()/l.norm) * float64(l.width) / BlockWidth
+	drift := min(mostDrift, driftShare*l.tolerance()/l.norm)
+	if l.locked == nil {
+		// The wanted vectors take little from later blocks, and so little of their error.
+		drift /= max(l.unsettled, 1/mostRelief)
+	}
+	return drift * float64(l.width) / BlockWidth // a narrow sketch is more often too low
 }
 
 // solveWhole handles a space too small for a Krylov basis to save anything.

@@ -32,9 +32,12 @@ func basisSize(n, pairs int) (keep, size int) {
 
 // leanSize is basisSize for narrow blocks on sparse rows, where a larger basis would
 // cost more than the products that it saves. It can grow as far as the usual one.
-func leanSize(pairs int) (keep, size int) {
-	keep = wholeBlocks(pairs + BlockWidth/2)
-	return keep, keep + wholeBlocks(max(4*BlockWidth, pairs+BlockWidth))
+func leanSize(pairs, width int) (keep, size int) {
+	keep, room := wholeBlocks(pairs+BlockWidth/2), 4*BlockWidth
+	if width == 2 {
+		room = 3 * BlockWidth
+	}
+	return keep, keep + wholeBlocks(max(room, pairs+BlockWidth))
 }
 
 // Headroom returns how many of [EigenOptions.Columns] a solve on many sparse rows leaves
@@ -44,7 +47,7 @@ func (o EigenOptions) Headroom(n int) int {
 		return 0
 	}
 	_, usual := basisSize(n, o.Pairs(n))
-	_, lean := leanSize(o.Pairs(n))
+	_, lean := leanSize(o.Pairs(n), o.StepWidth(n))
 	return max(0, usual-lean)
 }
 

@@ -106,6 +106,22 @@ func (sel selection) guards() []int {
 	return sel.neighbours(2)
 }
 
+// unsettled estimates the sine of the angle between a selected vector and its limit: the worst
+// residual over the least distance to another value (Davis and Kahan). So it is 1 where values
+// coincide, and further copies may still grow out of rounding errors.
+func (sel selection) unsettled() float64 {
+	gap := math.Inf(1)
+	for _, i := range sel.wanted() {
+		for j := max(i, 1); j <= min(i+1, len(sel.values)-1); j++ {
+			gap = min(gap, sel.values[j]-sel.values[j-1])
+		}
+	}
+	if gap <= max(sel.worst(), DefaultTolerance*sel.norm) {
+		return 1
+	}
+	return sel.worst() / gap
+}
+
 // cutoff returns the smallest selected magnitude.
 func (sel selection) cutoff() float64 {
 	least := math.Inf(1)

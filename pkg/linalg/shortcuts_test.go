@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/geospec/geospec/internal/enginetest"
@@ -104,6 +105,47 @@ func TestMostStepsLeaveTheBasisUnread(t *testing.T) {
 	for i, want := range strict.Values {
 		if math.Abs(got.Values[i]-want) > 1e-10 {
 			t.Errorf("eigenvalue %d is %.12g, and %.12g with full passes", i, got.Values[i], want)
+		}
+	}
+}
+
+// The values of a graph's hubs fall off as a power at both ends, far above the rest.
+func TestAnOutlyingSpectrumKeepsItsAccuracyWithFewFullPasses(t *testing.T) {
+	value := func(i int) float64 { return float64(1-i%2*2) * 400 / math.Sqrt(float64(1+i)) }
+	for _, which := range everyWhich {
+		for _, repeated := range []int{1, 3} {
+			m := diagonal(4000, func(i int) float64 { return value(i / repeated) })
+			var values []float64
+			for i := range m {
+				values = append(values, value(i/repeated))
+			}
+			slices.Sort(values)
+			slices.Reverse(values)
+			opts := eigenOptions(10, which)
+			opts.Width, opts.Degree = 2, 1
+			rig := enginetest.Load(t, m)
+			counts := &tally{Backend: rig.Engine}
+			s := linalg.NewSpace(t.Context(), counts, 1)
+			got, err := linalg.Eigen(s, linalg.Adjacency{}, opts)
+			if err != nil || got.Stop != linalg.Converged {
+				t.Fatalf("%s: got %+v, %v", which, got, err)
+			}
+			if want := expected(values, opts.K, which); !floats.EqualApprox(got.Values, want, 1e-10) {
+				t.Errorf("%s: got %v, want %v", which, got.Values, want)
+			}
+			if each := counts.gramColumns / got.Iterations; repeated == 1 && which == linalg.Largest && each > 25 {
+				t.Errorf("a step reads %d columns", each)
+			}
+			gram, err := s.Gram(got.Vectors, got.Vectors)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i := range got.Values {
+				gram.Set(i, i, gram.At(i, i)-1)
+			}
+			if loss := mat.Norm(gram, math.Inf(1)); loss > 1e-11 {
+				t.Errorf("%s, %d copies: the vectors are orthonormal only to %g", which, repeated, loss)
+			}
 		}
 	}
 }

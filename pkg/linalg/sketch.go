@@ -2,13 +2,15 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
 // In exact arithmetic the three-term recurrence alone keeps a Lanczos basis
 // orthogonal. Rounding errors grow by a modest factor at each step, so a pass over the
-// whole basis is needed only now and then, in two steps running (partial
+// whole basis is needed only now and then, for two blocks running (partial
 // reorthogonalization, after Simon). Here the loss is measured instead of modelled:
 // one block, the sketch, is basis·G for a standard normal G, so that each row of
 // sketchᵀw is about as long as basisᵀw.
@@ -17,6 +19,9 @@ const (
 	// The loss of orthogonality may reach mostDrift, and driftShare of the tolerance.
 	// Residuals are off by about as much.
 	mostDrift, driftShare = 1e-12, 1e-4
+
+	// Near the end of a solve it may reach so many times more.
+	mostRelief = 100.0
 
 	// A smaller allowance would call for a full pass at almost every step.
 	leastDrift = 64 * epsilon
@@ -29,16 +34,16 @@ const (
 type sketch struct {
 	mixture Block
 	mixed   int  // how many blocks of the basis it holds
-	owed    bool // whether the last step found a loss, which the block before shares
-	skipped bool // whether any step went without a full pass
+	drifted bool // whether the last step went without a full pass
+	skipped bool // whether any step did
 }
 
 // orthogonalize is [orthonormalize] against the basis, for a w that the recurrence has
 // already made nearly orthogonal. It leaves a loss of up to drift.
 func (k *krylov) orthogonalize(w Block, drift float64) (c, r *mat.Dense, err error) {
-	s := k.space
-	if k.owed || drift < leastDrift || len(k.basis) <= fewBlocks {
-		k.owed = false
+	s, drifted := k.space, k.drifted
+	k.drifted = false
+	if drift < leastDrift || len(k.basis) <= fewBlocks {
 		return orthonormalize(s, w, k.basis, k.norm)
 	}
 	fresh := k.basis[k.mixed:]
@@ -56,13 +61,44 @@ func (k *krylov) orthogonalize(w Block, drift float64) (c, r *mat.Dense, err err
 	var loss mat.Dense
 	err = loss.Solve(r.T(), mat.NewDense(k.width, k.width, overlap.Values).T())
 	if err == nil && mat.Norm(&loss, 2) <= drift*math.Sqrt(float64(k.width)) {
-		k.skipped = true
+		k.drifted, k.skipped = true, true
 		return mat.NewDense(k.basis.Columns(), k.width, nil), r, nil
 	}
-	k.owed = true
+
+	// The block before has a part of the loss, and would hand it on. It is mended in the
+	// same two readings of the basis, and moves by no more than drift.
+	older, last := k.basis[:len(k.basis)-1], k.basis[len(k.basis)-1:]
+	var share *Pending
+	if drifted {
+		share = s.later(Op{Kind: OpGram, Left: older, Right: last})
+	}
 	c, again, err := orthonormalize(s, w, k.basis, 1)
 	if err != nil {
 		return nil, nil, err
 	}
+	if drifted {
+		s.MulAdd(last, -1, older, mat.NewDense(older.Columns(), k.width, share.Values))
+	}
 	return times(c, r), times(again, r), nil
+}
+
+// outlyingBlock returns the block of kept values that has one far larger than those of all
+// the others, or −1. Orthogonality is lost to it so much faster that it pays to remove it at
+// every step (selective orthogonalization, after Parlett and Scott).
+func outlyingBlock(values []float64, keep []int, width int) int {
+	const farLarger = 1.5
+	var peaks []float64
+	for block := range slices.Chunk(keep, width) {
+		peak := 0.0
+		for _, i := range block {
+			peak = max(peak, math.Abs(values[i]))
+		}
+		peaks = append(peaks, peak)
+	}
+	first := floats.MaxIdx(peaks)
+	largest := peaks[first]
+	if peaks[first] = 0; largest < farLarger*floats.Max(peaks) {
+		return -1
+	}
+	return first
 }

@@ -17,16 +17,15 @@ const (
 // right group.
 func filterCodes(name string, chunked, rare bool) {
 	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks, shift int) int")
-	left, cuts, span := arg("left"), arg("cuts"), arg("steps")
+	left, cuts, steps := arg("left"), arg("cuts"), arg("steps")
 	list := hitList{hits: arg("hits"), used: zero(), first: arg("first")}
+	span := clone(steps)
 	build.SHLQ(operand.U8(5), span)
-	back := clone(span)
-	build.NEGQ(back)
 
 	repeat("group", arg("groups"), func() {
 		right, after := arg("right"), build.GP64()
 		findEnd := func() { build.LEAQ(indexed(right, span, 4, line), after) }
-		sums := func() []reg.VecVirtual { return chunkSums(left, right, after, span, back) }
+		sums := func() []reg.VecVirtual { return chunkSums(left, right, after, steps) }
 		if chunked {
 			totals := addChunks(func(each func(sums func() []reg.VecVirtual)) {
 				findEnd()
@@ -55,9 +54,8 @@ func eachTile(label string, body func()) {
 }
 
 // chunkSums multiplies one chunk of a tile and moves left past it. The right chunk
-// lies from right to end. span is the size of the tile's steps, and back its
-// negative.
-func chunkSums(left, right, end, span, back reg.Register) []reg.VecVirtual {
+// lies from right to end.
+func chunkSums(left, right, end, steps reg.Register) []reg.VecVirtual {
 	var sums []reg.VecVirtual
 	starts := load(at(right, 0), 2)
 	for i := range tileRows {
@@ -68,25 +66,61 @@ func chunkSums(left, right, end, span, back reg.Register) []reg.VecVirtual {
 			sums = append(sums, sum)
 		}
 	}
-	build.LEAQ(indexed(left, span, 1, 4*tileRows), left)
-	offset := clone(back)
-	build.Label("step")
-	columns := load(indexed(end, offset, 4, 0), 4)
-	for i := range tileRows {
-		u, s := broadcastWords(indexed(left, offset, 1, 8*i)), broadcastWords(indexed(left, offset, 1, 8*i+4))
-		u0, s0 := build.YMM(), build.YMM()
-		build.VPADDB(columns[0], u, u0)
-		build.VPADDB(columns[2], s, s0)
-		build.VPADDB(columns[1], u, u)
-		build.VPADDB(columns[3], s, s)
-		build.VPMADDUBSW(s0, u0, u0)
-		build.VPMADDUBSW(s, u, u)
-		build.VPADDW(u0, sums[2*i], sums[2*i])
-		build.VPADDW(u, sums[2*i+1], sums[2*i+1])
+	const leftStep, rightStep = 8 * tileRows, 4 * vector
+	from := build.GP64()
+	build.LEAQ(at(right, line), from)
+	advance(left, 4*tileRows)
+	build.TESTQ(operand.U32(1), steps)
+	build.JZ(operand.LabelRef("steps"))
+	addStep(sums, at(left, 0), at(from, 0), stepOrders[0])
+	advance(left, leftStep)
+	advance(from, rightStep)
+	build.CMPQ(from, end)
+	build.JEQ(operand.LabelRef("summed"))
+
+	build.Label("steps")
+	for i, order := range stepOrders {
+		addStep(sums, at(left, i*leftStep), at(from, i*rightStep), order)
 	}
-	advance(offset, 8*tileRows)
-	build.JNZ(operand.LabelRef("step"))
+	advance(left, 2*leftStep)
+	advance(from, 2*rightStep)
+	build.CMPQ(from, end)
+	build.JNE(operand.LabelRef("steps"))
+	build.Label("summed")
 	return sums
+}
+
+// stepOrders gives the order of the instructions of two steps, with a letter for each kind:
+// Load a right vector, Broadcast a left word, add a factor, multiply, and collect in a sum.
+// Those of a kind keep their own order. Zen 3 binds an instruction to a port as it comes, so
+// the order matters: these are the best of a random search, and 7% faster than row after row.
+var stepOrders = [2]string{
+	"BBLLaLaamcLamBacBaaamcmcBBaaaamcmBBaaaacmcmc",
+	"BLLaLBaamLacmBBaacaamcmcBaBaaamcBBaamcaamcmc",
+}
+
+// addStep adds one step of a tile to its sums.
+func addStep(sums []reg.VecVirtual, left, right operand.Mem, order string) {
+	var columns, words, factors, products []reg.VecVirtual
+	for _, kind := range order {
+		switch kind {
+		case 'L':
+			columns = append(columns, load(right.Offset(len(columns)*vector), 1)...)
+		case 'B':
+			words = append(words, broadcastWords(left.Offset(4*len(words))))
+		case 'a': // a row's first factor with both halves of the right group, then its second
+			i, factor := len(factors), build.YMM()
+			build.VPADDB(columns[i%4], words[i/2], factor)
+			factors = append(factors, factor)
+		case 'm':
+			i, product := len(products)/2*4+len(products)%2, build.YMM()
+			build.VPMADDUBSW(factors[i+2], factors[i], product)
+			products = append(products, product)
+		case 'c':
+			build.VPADDW(products[2*tileRows-len(sums)], sums[0], sums[0])
+			sums = sums[1:]
+		}
+	}
 }
 
 // broadcastWords reads 32 bits into every lane.

@@ -91,11 +91,11 @@ func (b *builder) finish(ctx context.Context) (Loaded, error) {
 }
 
 // build stores the missing shards, which come in so many runs, and describes all that
-// are owned.
-func (e *Engine) build(ctx context.Context, runs int, source func(run int) (graph.CSR, error)) (Loaded, error) {
+// are owned. A thread is done with one run when it asks for the next.
+func (e *Engine) build(ctx context.Context, runs int, source func(thread, run int) (graph.CSR, error)) (Loaded, error) {
 	b := e.newBuilder()
-	err := e.parallel(ctx, runs, func(_, run int) error {
-		rows, err := source(run)
+	err := e.parallel(ctx, runs, func(thread, run int) error {
+		rows, err := source(thread, run)
 		if err == nil {
 			b.add(rows)
 		}

@@ -20,7 +20,7 @@ func (e *Engine) Draw(
 		total += span.Len()
 	}
 	var done atomic.Int64
-	return e.build(ctx, len(spans), func(i int) (graph.CSR, error) {
+	return e.build(ctx, len(spans), func(_, i int) (graph.CSR, error) {
 		first, count := spans[i].First, spans[i].Len()
 
 		// Drawing twice, to count and then to place, needs no memory but the rows'.

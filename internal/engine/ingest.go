@@ -92,7 +92,7 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 		mu     sync.Mutex
 		merged Loaded
 	)
-	loaded, err := e.build(ctx, len(own), func(i int) (graph.CSR, error) {
+	loaded, err := e.build(ctx, len(own), func(_, i int) (graph.CSR, error) {
 		rows, counts, err := own[i].Finish()
 		mu.Lock()
 		defer mu.Unlock()
@@ -162,7 +162,7 @@ func (e *Engine) file(ctx context.Context, chunk graph.Entries, mergers []*graph
 
 // Adopt builds the owned rows from a source that can give any shard whole.
 func (e *Engine) Adopt(ctx context.Context, rows func(first, count int) (graph.CSR, error)) (Loaded, error) {
-	return e.build(ctx, len(e.shards), func(i int) (graph.CSR, error) {
+	return e.build(ctx, len(e.shards), func(_, i int) (graph.CSR, error) {
 		return rows(e.shards[i].first, e.shards[i].count)
 	})
 }

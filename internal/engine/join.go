@@ -108,9 +108,12 @@ func (e *Engine) joinTiles(ctx context.Context, spec JoinSpec) (Loaded, error) {
 			wanted = append(wanted, strip)
 		}
 	}
-	return e.build(ctx, len(wanted), func(i int) (graph.CSR, error) {
+	storage := make([][]uint32, e.Threads)
+	return e.build(ctx, len(wanted), func(thread, i int) (graph.CSR, error) {
 		strip := j.span(wanted[i])
-		return graph.Assemble(strip.First, strip.Len(), j.take(wanted[i])), nil
+		rows := graph.Assemble(strip.First, strip.Len(), j.take(wanted[i]), storage[thread])
+		storage[thread] = rows.Cols
+		return rows, nil
 	})
 }
 

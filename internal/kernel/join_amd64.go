@@ -94,10 +94,12 @@ func inFours(pairs, perPiece int, piece func(first, rounds int)) int {
 }
 
 func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair) int {
-	const lookAhead = 32
 	// A term costs about 8 times what it does in a filter, and a pair has a fixed cost too.
 	perPiece, done := termsPerCall/8/(rowLen+64), 0
-	routine := fineDots
+	routine, lookAhead := fineDots, 32
+	if rowLen >= LongRow {
+		lookAhead = 12
+	}
 	if useAVX512() {
 		if rowLen >= LongRow {
 			return longFineDots(dots, left, right, rowLen, pairs)

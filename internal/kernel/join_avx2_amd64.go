@@ -33,3 +33,24 @@ func reachingRows(out *uint32, setBits *uint8, list *uint32, count int, dim int,
 
 //go:noescape
 func countBelow(counts *uint32, keys *uint32, values *uint32, count int)
+
+//go:noescape
+func widen(dst *float64, src *float32, rounds int)
+
+//go:noescape
+func narrow(dst *float32, src *float64, rounds int, factor float64)
+
+//go:noescape
+func hadamard(x *float64, quarterBytes int, rounds int, half float64)
+
+//go:noescape
+func extent(x *float64, rounds int) (largest float64, squares float64)
+
+//go:noescape
+func quantizeBytes(codes *int8, x *float64, rounds int, factor float64) float64
+
+//go:noescape
+func quantizeWords(codes *int16, x *float64, rounds int, factor float64) float64
+
+//go:noescape
+func unorderedDot(x *float32, y *float32, rounds int) float64

@@ -996,63 +996,64 @@ round:
 	ADDQ       right+16(FP), SI
 	PREFETCHT0 (SI)
 	PREFETCHT0 64(SI)
-	MOVWQZX    (CX), SI
-	IMULQ      DX, SI
-	ADDQ       left+8(FP), SI
-	MOVWQZX    2(CX), DI
+	MOVWQZX    (CX), DI
 	IMULQ      DX, DI
-	ADDQ       right+16(FP), DI
-	MOVWQZX    4(CX), R8
+	ADDQ       left+8(FP), DI
+	MOVWQZX    2(CX), R8
 	IMULQ      DX, R8
-	ADDQ       left+8(FP), R8
-	MOVWQZX    6(CX), R9
+	ADDQ       right+16(FP), R8
+	MOVWQZX    4(CX), R9
 	IMULQ      DX, R9
-	ADDQ       right+16(FP), R9
-	MOVWQZX    8(CX), R10
+	ADDQ       left+8(FP), R9
+	MOVWQZX    6(CX), R10
 	IMULQ      DX, R10
-	ADDQ       left+8(FP), R10
-	MOVWQZX    10(CX), R11
+	ADDQ       right+16(FP), R10
+	MOVWQZX    8(CX), R11
 	IMULQ      DX, R11
-	ADDQ       right+16(FP), R11
-	MOVWQZX    12(CX), R12
+	ADDQ       left+8(FP), R11
+	MOVWQZX    10(CX), R12
 	IMULQ      DX, R12
-	ADDQ       left+8(FP), R12
-	MOVWQZX    14(CX), R13
+	ADDQ       right+16(FP), R12
+	MOVWQZX    12(CX), R13
 	IMULQ      DX, R13
-	ADDQ       right+16(FP), R13
+	ADDQ       left+8(FP), R13
+	MOVWQZX    14(CX), R14
+	IMULQ      DX, R14
+	ADDQ       right+16(FP), R14
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	XORQ       R14, R14
+	XORQ       R15, R15
 
 line:
-	VMOVUPS      (SI)(R14*1), Y4
-	VMOVUPS      32(SI)(R14*1), Y5
-	VPMADDWD     (DI)(R14*1), Y4, Y4
+	PREFETCHT1   (SI)(R15*1)
+	VMOVUPS      (DI)(R15*1), Y4
+	VMOVUPS      32(DI)(R15*1), Y5
+	VPMADDWD     (R8)(R15*1), Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPMADDWD     32(DI)(R14*1), Y5, Y5
+	VPMADDWD     32(R8)(R15*1), Y5, Y5
 	VPADDD       Y5, Y0, Y0
-	VMOVUPS      (R8)(R14*1), Y4
-	VMOVUPS      32(R8)(R14*1), Y5
-	VPMADDWD     (R9)(R14*1), Y4, Y4
+	VMOVUPS      (R9)(R15*1), Y4
+	VMOVUPS      32(R9)(R15*1), Y5
+	VPMADDWD     (R10)(R15*1), Y4, Y4
 	VPADDD       Y4, Y1, Y1
-	VPMADDWD     32(R9)(R14*1), Y5, Y5
+	VPMADDWD     32(R10)(R15*1), Y5, Y5
 	VPADDD       Y5, Y1, Y1
-	VMOVUPS      (R10)(R14*1), Y4
-	VMOVUPS      32(R10)(R14*1), Y5
-	VPMADDWD     (R11)(R14*1), Y4, Y4
+	VMOVUPS      (R11)(R15*1), Y4
+	VMOVUPS      32(R11)(R15*1), Y5
+	VPMADDWD     (R12)(R15*1), Y4, Y4
 	VPADDD       Y4, Y2, Y2
-	VPMADDWD     32(R11)(R14*1), Y5, Y5
+	VPMADDWD     32(R12)(R15*1), Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VMOVUPS      (R12)(R14*1), Y4
-	VMOVUPS      32(R12)(R14*1), Y5
-	VPMADDWD     (R13)(R14*1), Y4, Y4
+	VMOVUPS      (R13)(R15*1), Y4
+	VMOVUPS      32(R13)(R15*1), Y5
+	VPMADDWD     (R14)(R15*1), Y4, Y4
 	VPADDD       Y4, Y3, Y3
-	VPMADDWD     32(R13)(R14*1), Y5, Y5
+	VPMADDWD     32(R14)(R15*1), Y5, Y5
 	VPADDD       Y5, Y3, Y3
-	ADDQ         $+64, R14
-	CMPQ         R14, DX
+	ADDQ         $+64, R15
+	CMPQ         R15, DX
 	JB           line
 	VPHADDD      Y1, Y0, Y0
 	VPHADDD      Y3, Y2, Y2
@@ -1289,5 +1290,230 @@ value:
 	VMOVUPS      Y5, 32(AX)
 	VMOVUPS      Y6, 64(AX)
 	VMOVUPS      Y7, 96(AX)
+	VZEROUPPER
+	RET
+
+// func widen(dst *float64, src *float32, rounds int)
+// Requires: AVX
+TEXT ·widen(SB), $128-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ rounds+16(FP), DX
+
+round:
+	VCVTPS2PD (CX), Y0
+	VCVTPS2PD 16(CX), Y1
+	ADDQ      $+32, CX
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, 32(AX)
+	ADDQ      $+64, AX
+	DECQ      DX
+	JNZ       round
+	VZEROUPPER
+	RET
+
+// func narrow(dst *float32, src *float64, rounds int, factor float64)
+// Requires: AVX
+TEXT ·narrow(SB), $128-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VBROADCASTSD factor+24(FP), Y0
+	MOVQ         rounds+16(FP), DX
+
+round:
+	VMOVUPS    (CX), Y1
+	VMOVUPS    32(CX), Y2
+	VMULPD     Y0, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (AX)
+	VMULPD     Y0, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, 16(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+64, CX
+	DECQ       DX
+	JNZ        round
+	VZEROUPPER
+	RET
+
+// func hadamard(x *float64, quarterBytes int, rounds int, half float64)
+// Requires: AVX
+TEXT ·hadamard(SB), $128-32
+	MOVQ         x+0(FP), AX
+	MOVQ         quarterBytes+8(FP), CX
+	VBROADCASTSD half+24(FP), Y0
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         rounds+16(FP), BX
+
+round:
+	VMOVUPD (AX), Y1
+	VMOVUPD (AX)(CX*1), Y2
+	VMOVUPD (AX)(CX*2), Y3
+	VMOVUPD (AX)(DX*1), Y4
+	VADDPD  Y2, Y1, Y5
+	VSUBPD  Y2, Y1, Y1
+	VADDPD  Y4, Y3, Y2
+	VSUBPD  Y4, Y3, Y3
+	VADDPD  Y2, Y5, Y4
+	VSUBPD  Y2, Y5, Y2
+	VADDPD  Y3, Y1, Y5
+	VSUBPD  Y3, Y1, Y1
+	VMULPD  Y0, Y4, Y4
+	VMOVUPD Y4, (AX)
+	VMULPD  Y0, Y5, Y5
+	VMOVUPD Y5, (AX)(CX*1)
+	VMULPD  Y0, Y2, Y2
+	VMOVUPD Y2, (AX)(CX*2)
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(DX*1)
+	ADDQ    $+32, AX
+	DECQ    BX
+	JNZ     round
+	VZEROUPPER
+	RET
+
+// func extent(x *float64, rounds int) (largest float64, squares float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·extent(SB), $128-32
+	MOVQ     x+0(FP), AX
+	VXORPS   Y0, Y0, Y0
+	VXORPS   Y1, Y1, Y1
+	VXORPS   Y2, Y2, Y2
+	VXORPS   Y3, Y3, Y3
+	VXORPS   Y4, Y4, Y4
+	VPCMPEQD Y4, Y4, Y4
+	VPSRLQ   $0x01, Y4, Y4
+	MOVQ     rounds+8(FP), CX
+
+round:
+	VMOVUPS      (AX), Y5
+	VMOVUPS      32(AX), Y6
+	VFMADD231PD  Y5, Y5, Y2
+	VANDPD       Y4, Y5, Y5
+	VMAXPD       Y5, Y0, Y0
+	VFMADD231PD  Y6, Y6, Y3
+	VANDPD       Y4, Y6, Y6
+	VMAXPD       Y6, Y1, Y1
+	ADDQ         $+64, AX
+	DECQ         CX
+	JNZ          round
+	VMAXPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMAXPD       X1, X0, X0
+	MOVSD        X0, largest+16(FP)
+	VADDPD       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPD       X0, X2, X2
+	MOVSD        X2, squares+24(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeBytes(codes *int8, x *float64, rounds int, factor float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·quantizeBytes(SB), $128-40
+	MOVQ         codes+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD factor+24(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         rounds+16(FP), DX
+
+round:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VMULPD       Y0, Y4, Y4
+	VCVTPD2DQY   Y4, X3
+	VCVTDQ2PD    X3, Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VMULPD       Y0, Y5, Y5
+	VCVTPD2DQY   Y5, X4
+	VCVTDQ2PD    X4, Y6
+	VSUBPD       Y6, Y5, Y5
+	VFMADD231PD  Y5, Y5, Y2
+	VPACKSSDW    X4, X3, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (AX)
+	ADDQ         $+8, AX
+	ADDQ         $+64, CX
+	DECQ         DX
+	JNZ          round
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	MOVSD        X1, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeWords(codes *int16, x *float64, rounds int, factor float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·quantizeWords(SB), $128-40
+	MOVQ         codes+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD factor+24(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         rounds+16(FP), DX
+
+round:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VMULPD       Y0, Y4, Y4
+	VCVTPD2DQY   Y4, X3
+	VCVTDQ2PD    X3, Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VMULPD       Y0, Y5, Y5
+	VCVTPD2DQY   Y5, X4
+	VCVTDQ2PD    X4, Y6
+	VSUBPD       Y6, Y5, Y5
+	VFMADD231PD  Y5, Y5, Y2
+	VPACKSSDW    X4, X3, X3
+	VMOVUPS      X3, (AX)
+	ADDQ         $+16, AX
+	ADDQ         $+64, CX
+	DECQ         DX
+	JNZ          round
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	MOVSD        X1, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func unorderedDot(x *float32, y *float32, rounds int) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·unorderedDot(SB), $128-32
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   rounds+16(FP), DX
+
+round:
+	VCVTPS2PD    (AX), Y2
+	VCVTPS2PD    16(AX), Y3
+	ADDQ         $+32, AX
+	VCVTPS2PD    (CX), Y4
+	VCVTPS2PD    16(CX), Y5
+	ADDQ         $+32, CX
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y5, Y1
+	DECQ         DX
+	JNZ          round
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	MOVSD        X0, ret+24(FP)
 	VZEROUPPER
 	RET

@@ -32,9 +32,6 @@ func widen512(dst *float64, src *float32, vectors int)
 func narrow512(dst *float32, src *float64, vectors int, factor float64)
 
 //go:noescape
-func hadamard512(x *float64, quarterBytes int, rounds int, half float64)
-
-//go:noescape
 func extent512(x *float64, vectors int) (largest float64, squares float64)
 
 //go:noescape

@@ -1323,42 +1323,6 @@ vector:
 	VZEROUPPER
 	RET
 
-// func hadamard512(x *float64, quarterBytes int, rounds int, half float64)
-// Requires: AVX, AVX512F
-TEXT ·hadamard512(SB), $128-32
-	MOVQ         x+0(FP), AX
-	MOVQ         quarterBytes+8(FP), CX
-	VPBROADCASTQ half+24(FP), Z0
-	LEAQ         (CX)(CX*2), DX
-	MOVQ         rounds+16(FP), BX
-
-round:
-	VMOVUPD (AX), Y1
-	VMOVUPD (AX)(CX*1), Y2
-	VMOVUPD (AX)(CX*2), Y3
-	VMOVUPD (AX)(DX*1), Y4
-	VADDPD  Y2, Y1, Y5
-	VSUBPD  Y2, Y1, Y1
-	VADDPD  Y4, Y3, Y2
-	VSUBPD  Y4, Y3, Y3
-	VADDPD  Y2, Y5, Y4
-	VSUBPD  Y2, Y5, Y2
-	VADDPD  Y3, Y1, Y5
-	VSUBPD  Y3, Y1, Y1
-	VMULPD  Y0, Y4, Y4
-	VMOVUPD Y4, (AX)
-	VMULPD  Y0, Y5, Y5
-	VMOVUPD Y5, (AX)(CX*1)
-	VMULPD  Y0, Y2, Y2
-	VMOVUPD Y2, (AX)(CX*2)
-	VMULPD  Y0, Y1, Y1
-	VMOVUPD Y1, (AX)(DX*1)
-	ADDQ    $+32, AX
-	DECQ    BX
-	JNZ     round
-	VZEROUPPER
-	RET
-
 // func extent512(x *float64, vectors int) (largest float64, squares float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE2
 TEXT ·extent512(SB), $128-32

@@ -96,10 +96,11 @@ func (s *sweep) filterCodes(hits []kernel.Hit, from, blocks, g int) int {
 	c, right := s.coding, s.b.groups[g]
 	target := s.threshold * right.inverse
 	s.least = resized(s.least, blocks)
-	for block := range s.least {
-		left := &s.a.groups[from+block]
+	least, lefts := s.least, s.a.groups[from:][:blocks]
+	for block := range lefts {
+		left := &lefts[block]
 		margin := left.codedError*(right.codedLength+right.codedError) + left.codedLength*right.codedError
-		s.least[block] = target*left.inverse - margin - 1
+		least[block] = target*left.inverse - margin - 1
 	}
 	return c.filter(s, hits, firstPair(from, g), s.a.left[from*c.LeftBytes():], s.b.right[g*c.RightBytes():])
 }

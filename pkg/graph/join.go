@@ -139,7 +139,7 @@ func (s *sweep) sorted() []Pair {
 	}
 	byB, starts := s.sortByB(s.found), s.startA
 	clear(starts[:len(s.a.bounds)])
-	for _, p := range s.found {
+	for _, p := range byB { // in which equal rows are seldom neighbours, so no count waits on the last
 		starts[p.A]++
 	}
 	starts.accumulate(len(s.a.bounds))

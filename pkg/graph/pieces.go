@@ -13,8 +13,9 @@ type Piece struct {
 }
 
 // Assemble returns the count rows of the strip that begins at vertex first, from
-// the pieces that touch it. The pieces may come in any order, and more than once.
-func Assemble(first, count int, pieces []Piece) CSR {
+// the pieces that touch it. The pieces may come in any order, and more than once. The columns
+// go in storage, if it is large enough.
+func Assemble(first, count int, pieces []Piece, storage []uint32) CSR {
 	// A side is a piece as seen from this strip. A piece inside the strip has
 	// two, and the mirrored one holds each row's smaller columns.
 	type side struct {
@@ -44,7 +45,7 @@ func Assemble(first, count int, pieces []Piece) CSR {
 	for i := 2; i < len(offsets); i++ {
 		offsets[i] += offsets[i-1]
 	}
-	cols := make([]uint32, offsets[count+1])
+	cols := resized(storage, offsets[count+1])
 	for _, s := range sides {
 		placeColumns(cols, offsets[1:], s.pairs, s.direct == 1, uint32(s.other))
 	}

@@ -69,7 +69,7 @@ func TestAssembleIgnoresOrderAndRepeatedPieces(t *testing.T) {
 	before := Piece{A: 10, B: 0, Pairs: []Pair{{1, 4}}}
 	beforeAgain := Piece{A: 0, B: 10, Pairs: []Pair{{4, 1}}} // tested by the other owner
 	after := Piece{A: 20, B: 10, Pairs: []Pair{{0, 2}, {3, 1}}}
-	got := Assemble(10, 4, []Piece{after, inside, before, inside, beforeAgain, after})
+	got := Assemble(10, 4, []Piece{after, inside, before, inside, beforeAgain, after}, []uint32{7, 7})
 	if !slices.Equal(got.Offsets, []int{0, 1, 5, 7, 7}) || !slices.Equal(got.Cols, []uint32{11, 4, 10, 12, 23, 11, 20}) {
 		t.Errorf("got %+v", got)
 	}

@@ -35,7 +35,8 @@ func takeLowestBits() {
 }
 
 // fineDots takes a cache line of each row of four pairs at a time. It prefetches the
-// start of the rows of the four that come ahead pairs later, which must exist.
+// start of the rows of the four that come ahead pairs later, which must exist, and all
+// of the last right one.
 func fineDots() {
 	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes, ahead int)")
 	dots, pairs, rowBytes := arg("dots"), arg("pairs"), arg("rowBytes")
@@ -48,8 +49,9 @@ func fineDots() {
 			return r
 		}
 		ahead := arg("ahead")
+		var later reg.Register
 		for i := range 2 * pairsAtOnce {
-			later := row(indexed(pairs, ahead, 4, 0), i)
+			later = row(indexed(pairs, ahead, 4, 0), i)
 			build.PREFETCHT0(at(later, 0))
 			build.PREFETCHT0(at(later, line))
 		}
@@ -59,6 +61,7 @@ func fineDots() {
 		}
 		sums, offset := zeros(pairsAtOnce), zero()
 		build.Label("line")
+		build.PREFETCHT1(indexed(later, offset, 1, 0))
 		for i, sum := range sums {
 			for h, v := range load(indexed(rows[2*i], offset, 1, 0), 2) {
 				build.VPMADDWD(indexed(rows[2*i+1], offset, 1, h*vector), v, v)

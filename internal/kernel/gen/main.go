@@ -31,6 +31,7 @@ func main() {
 		nearBoxes()
 		reachingRows()
 		countBelow()
+		conversions()
 		build.Generate()
 		return
 	}

@@ -39,37 +39,6 @@ func narrow() {
 	end()
 }
 
-// hadamard takes four values of each quarter at a time, as quarters are often that short.
-func hadamard() {
-	begin("hadamard512", "(x *float64, quarterBytes, rounds int, half float64)")
-	x, quarter, third, half := arg("x"), arg("quarterBytes"), build.GP64(), broadcast64(address("half"))
-	build.LEAQ(operand.Mem{Base: quarter, Index: quarter, Scale: 2}, third)
-	places := []operand.Mem{{Base: x}, {Base: x, Index: quarter, Scale: 1}, {Base: x, Index: quarter, Scale: 2}, {Base: x, Index: third, Scale: 1}}
-	butterfly := func(a, b reg.Register) (sum, difference reg.Register) {
-		sum, difference = build.YMM(), build.YMM()
-		build.VADDPD(b, a, sum)
-		build.VSUBPD(b, a, difference)
-		return sum, difference
-	}
-	repeat("round", arg("rounds"), func() {
-		var v [4]reg.Register
-		for i, place := range places {
-			v[i] = build.YMM()
-			build.VMOVUPD(place, v[i])
-		}
-		p, q := butterfly(v[0], v[1])
-		r, s := butterfly(v[2], v[3])
-		v[0], v[2] = butterfly(p, r)
-		v[1], v[3] = butterfly(q, s)
-		for i, place := range places {
-			build.VMULPD(half.AsY(), v[i], v[i])
-			build.VMOVUPD(v[i], place)
-		}
-		advance(x, vector/2)
-	})
-	end()
-}
-
 func extent() {
 	const largerMagnitude = 0b1011
 	begin("extent512", "(x *float64, vectors int) (largest, squares float64)")

@@ -22,7 +22,6 @@ func main() {
 	}
 	widen()
 	narrow()
-	hadamard()
 	extent()
 	quantize("quantizeBytes512", "int8", 1, build.VPMOVQB)
 	quantize("quantizeWords512", "int16", 2, build.VPMOVQW)

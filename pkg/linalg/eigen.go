@@ -190,7 +190,7 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 	if err := opts.Validate(s.Rows()); err != nil {
 		return nil, err
 	}
-	unit, err := operatorUnit(s, op, opts.Terms)
+	unit, err := operatorUnit(s, op)
 	if err != nil {
 		return nil, err
 	}
@@ -218,10 +218,7 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 
 // operatorUnit returns 1, or a power of two near the size of an operator so large
 // or small that squares of its products would overflow or vanish.
-func operatorUnit(s *Space, op Operator, terms float64) (float64, error) {
-	if terms > 0x1p-30 && terms < 0x1p30 {
-		return 1, nil // an operator far smaller than its terms counts as zero
-	}
+func operatorUnit(s *Space, op Operator) (float64, error) {
 	x, y := s.New(1), s.New(1)
 	defer s.Free(x, y)
 	s.Random(x)

@@ -66,8 +66,8 @@ func (k *krylov) step(drift float64) error {
 	}
 	tail := view(column, from, m, 0, k.width)
 	tail.Add(tail, view(large, 0, m-from, 0, k.width))
-	if near.Columns() > m-from {
-		part := view(column, k.outlying*k.width, (k.outlying+1)*k.width, 0, k.width)
+	if extra := near.Columns() - (m - from); extra > 0 { // the outlying block, which may be narrow
+		part := view(column, k.outlying*k.width, k.outlying*k.width+extra, 0, k.width)
 		part.Add(part, view(large, m-from, near.Columns(), 0, k.width))
 	}
 

@@ -114,14 +114,21 @@ func TestAnOutlyingSpectrumKeepsItsAccuracyWithFewFullPasses(t *testing.T) {
 	value := func(i int) float64 { return float64(1-i%2*2) * 400 / math.Sqrt(float64(1+i)) }
 	for _, which := range everyWhich {
 		for _, repeated := range []int{1, 3} {
-			m := diagonal(4000, func(i int) float64 { return value(i / repeated) })
+			// With copies, the last of 9 values is an outlier, and is locked in a narrow block.
+			entry := func(i int) float64 {
+				if i == 0 && repeated > 1 {
+					return -2000
+				}
+				return value(i / repeated)
+			}
+			m := diagonal(4000, entry)
 			var values []float64
 			for i := range m {
-				values = append(values, value(i/repeated))
+				values = append(values, entry(i))
 			}
 			slices.Sort(values)
 			slices.Reverse(values)
-			opts := eigenOptions(10, which)
+			opts := eigenOptions(9, which)
 			opts.Width, opts.Degree = 2, 1
 			rig := enginetest.Load(t, m)
 			counts := &tally{Backend: rig.Engine}

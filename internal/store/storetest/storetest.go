@@ -84,15 +84,10 @@ func New(t testing.TB) *Store {
 }
 
 // Fail sets the fault, in place of any before it.
-func (s *Store) Fail(f Fault) { s.set(&f) }
-
-// Heal ends the fault.
-func (s *Store) Heal() { s.set(nil) }
-
-func (s *Store) set(f *Fault) {
+func (s *Store) Fail(f Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.fault, s.counted, s.until = f, 0, time.Time{}
+	s.fault, s.counted, s.until = &f, 0, time.Time{}
 }
 
 // Calls returns the number of calls since New.

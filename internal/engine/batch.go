@@ -72,10 +72,10 @@ func (e *Engine) neighbourPass(ctx context.Context, op boundOp) error {
 	if op.Kind == linalg.OpPull {
 		return e.pull(ctx, op)
 	}
-	if err := e.planAlone(ctx); err != nil {
+	y, x, add := op.left[0], op.right[0], (*graph.Rows).AddProduct
+	if err := e.planAlone(ctx, x.width); err != nil {
 		return err
 	}
-	y, x, add := op.left[0], op.right[0], (*graph.Rows).AddProduct
 	if op.Kind == linalg.OpOffDiagonal {
 		add = (*graph.Rows).AddOffDiagonalProduct
 	}

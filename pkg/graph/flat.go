@@ -15,6 +15,7 @@ import (
 type Flat struct {
 	bands   []band
 	entries []kernel.Entry
+	words   []uint32 // the same memory, in which an entry takes one store
 	weights []float64
 }
 
@@ -47,15 +48,16 @@ func FlatBytes(n int, entries float64, weighted bool) float64 {
 
 func panelCount(n int) int { return (n + PanelSize - 1) / PanelSize }
 
-// NewFlat makes room for ascending shards, in bands that so many threads can share evenly.
+// NewFlat makes room for ascending shards, in about so many bands, or one for each panel.
 // Each band must then be filled in. allocate returns a word for each entry.
-func NewFlat(shards []*Rows, threads int, allocate func(count int) []uint32) *Flat {
-	const bandsEach = 4
+func NewFlat(shards []*Rows, bands int, allocate func(count int) []uint32) *Flat {
 	total := 0
 	for _, r := range shards {
 		total += r.Entries()
 	}
-	f, share, entry := &Flat{entries: unsafe.Slice((*kernel.Entry)(unsafe.Pointer(unsafe.SliceData(allocate(total)))), total)}, total/(bandsEach*threads), 0
+	f := &Flat{words: allocate(total)}
+	f.entries = unsafe.Slice((*kernel.Entry)(unsafe.Pointer(unsafe.SliceData(f.words))), total)
+	share, entry := total/bands, 0
 	for _, r := range shards {
 		if len(f.bands) == 0 || !f.bands[len(f.bands)-1].takes(r, entry-share) {
 			f.bands = append(f.bands, band{first: r.First, entry: entry})
@@ -116,7 +118,7 @@ func (f *Flat) Fill(number int) (diagonal bool) {
 // they have. It is a counting sort by the high bits of the column, so each row keeps its
 // order. Its loops do not branch on where a run ends.
 func (f *Flat) fillTile(entry int, sources []source, firstRow int) (count int) {
-	const mostBucketBits, fewestEach = 14, 4
+	const mostBucketBits, fewestEach = 13, 4
 	for _, s := range sources {
 		count += s.to.entry - s.from.entry
 	}
@@ -130,14 +132,14 @@ func (f *Flat) fillTile(entry int, sources []source, firstRow int) (count int) {
 	for i, size := range places {
 		places[i], entry = entry, entry+size
 	}
-	entries, weights := f.entries, f.weights
+	words, weights := f.words, f.weights
 	for _, s := range sources {
 		runs, offset := s.runs[s.from.run:s.to.run], uint16(s.First-firstRow)
 		next, done := 0, 0 // the run, and how much of it has been copied
 		for e, col := range s.cols[s.from.entry:s.to.entry] {
 			run, place := runs[next], &places[uint32(col)>>shift]
 			at := *place
-			entries[at], *place = kernel.Entry{Row: offset + run.Row, Col: col}, at+1
+			words[at], *place = uint32(offset+run.Row)|uint32(col)<<16, at+1
 			if weights != nil {
 				if weights[at] = 1; s.weights != nil {
 					weights[at] = s.weights[s.from.entry+e]

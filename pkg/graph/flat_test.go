@@ -42,7 +42,7 @@ func TestAFlatProductHasTheBitsOfOneByPanels(t *testing.T) {
 				shards = append(shards, graph.NewRows(scatteredRows(r, first, count, used[min(i%2, len(used)):], weighted && i != 1)))
 			}
 		}
-		flat := graph.NewFlat(shards, 1, func(count int) []uint32 { return make([]uint32, count) })
+		flat := graph.NewFlat(shards, 4, func(count int) []uint32 { return make([]uint32, count) })
 		got, want := slices.Clone(x), slices.Clone(x)
 		for _, rows := range shards {
 			own := rows.First / graph.PanelSize

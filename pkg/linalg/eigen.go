@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"github.com/geospec/geospec/internal/fault"
 )
@@ -190,7 +191,11 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 	if err := opts.Validate(s.Rows()); err != nil {
 		return nil, err
 	}
-	unit, err := operatorUnit(s, op)
+	probe := 1
+	if opts.sparse() { // a backend lays out such rows to suit its first product
+		probe = opts.StepWidth(s.Rows())
+	}
+	unit, err := operatorUnit(s, op, probe)
 	if err != nil {
 		return nil, err
 	}
@@ -218,21 +223,22 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 
 // operatorUnit returns 1, or a power of two near the size of an operator so large
 // or small that squares of its products would overflow or vanish.
-func operatorUnit(s *Space, op Operator) (float64, error) {
-	x, y := s.New(1), s.New(1)
+func operatorUnit(s *Space, op Operator, width int) (float64, error) {
+	x, y := s.New(width), s.New(width)
 	defer s.Free(x, y)
 	s.Random(x)
 	if err := op.Apply(s, y, x); err != nil {
 		return 0, err
 	}
-	peak, err := s.ColumnPeak(y)
+	peaks, err := s.ColumnPeak(y)
 	if err != nil {
 		return 0, err
 	}
-	if math.IsNaN(peak[0]) || math.IsInf(peak[0], 0) {
+	peak := slices.Max(peaks)
+	if math.IsNaN(peak) || math.IsInf(peak, 0) {
 		return 0, ErrNotFinite
 	}
-	if _, exponent := math.Frexp(peak[0]); exponent < -100 || exponent > 100 {
+	if _, exponent := math.Frexp(peak); exponent < -100 || exponent > 100 {
 		return math.Ldexp(1, min(max(exponent, -1000), 1000)), nil
 	}
 	return 1, nil

@@ -53,7 +53,7 @@ type node struct{ at, weight float64 }
 // rule for it. terms is as in [EigenOptions]. progress, if not nil, is told the
 // share of the work done.
 func SpectralDensity(s *Space, op Operator, terms float64, progress func(share float64)) (*Density, error) {
-	unit, err := operatorUnit(s, op)
+	unit, err := operatorUnit(s, op, 1)
 	if err != nil {
 		return nil, err
 	}

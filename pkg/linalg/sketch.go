@@ -50,8 +50,10 @@ func (k *krylov) orthogonalize(w Block, drift float64) (c, r *mat.Dense, err err
 	if k.mixed == 0 {
 		s.Scale(k.mixture, 0, k.next)
 	}
-	s.MulAdd(Tall{k.mixture}, 1, fresh, s.Normals(fresh.Columns(), k.width))
-	k.mixed = len(k.basis)
+	if len(fresh) > 1 { // the recurrence has just removed the last block, so that one can wait
+		s.MulAdd(Tall{k.mixture}, 1, fresh, s.Normals(fresh.Columns(), k.width))
+		k.mixed = len(k.basis)
+	}
 
 	overlap := s.later(Op{Kind: OpGram, Left: Tall{k.mixture}, Right: Tall{w}})
 	if _, r, err = orthonormalize(s, w, nil, k.norm); err != nil {

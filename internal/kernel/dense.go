@@ -58,18 +58,7 @@ func gramNarrow(c, x, y []float64, width int) {
 			axpy(chain[k*width:], v, y[i*width:][:width])
 		}
 	}
-	for k := range narrowSums / 2 {
-		sums[k] += sums[k+narrowSums/2]
-	}
-	if width == 4 {
-		for k := range c[:16] {
-			c[k] += sums[k]
-		}
-		return
-	}
-	for k := range c[:4] {
-		c[k] += (sums[k] + sums[k+8]) + (sums[k+4] + sums[k+12])
-	}
+	addChains(c, sums[:])
 }
 
 // addChains folds sums in halves to the size of c, and adds it to c.

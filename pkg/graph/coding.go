@@ -112,12 +112,12 @@ func peaks(x []float64) (largest, step, total float64) {
 // filter allows for the kernel's total S, which takes the floor of each of C chunks' sums
 // over 2ʰ, so that 2ʰ·S ≥ ⟨q,q′⟩ − C·(2ʰ−1).
 func (c chunkedCoding) filter(s *sweep, hits []kernel.Hit, first kernel.Pair, left, right []byte) int {
-	shift, cuts := c.Shift(), resized(s.cuts, len(s.least))
-	lost, perUnit := float64(c.Chunks*(1<<shift-1)), math.Float64frombits(uint64(1023-shift)<<52)
+	unit := 1 << c.Shift()
+	lost, perUnit := float64(c.Chunks*(unit-1)), 1/float64(unit)
+	s.cuts = resized(s.cuts, len(s.least))
 	for block, least := range s.least {
-		cuts[block] = clamped[int16]((least-lost)*perUnit, math.MaxInt16)
+		s.cuts[block] = clamped[int16]((least-lost)*perUnit, math.MaxInt16)
 	}
-	s.cuts = cuts
 	n := c.Filter(hits, first, left, right, s.cuts, s.recentHits < s.recentBlocks)
 	s.recentHits, s.recentBlocks = s.recentHits*7/8+8*n, s.recentBlocks*7/8+8*len(s.cuts)
 	return n

@@ -50,7 +50,7 @@ func (m *Mask) Hits(hits []Hit, first Pair) int {
 }
 
 // Layout describes rows of codes: Chunks chunks of ChunkLen codes each, where
-// ChunkLen is a multiple of [Step] and Chunks is at most 32,768.
+// ChunkLen is a multiple of [Step] and Chunks is at most 16,384.
 //
 // The assembly halves the multiplications by Winograd's identity for inner
 // products. With c = 2·MaxCode, a step of a left row x and a right row y gives
@@ -67,11 +67,30 @@ func (m *Mask) Hits(hits []Hit, first Pair) int {
 // modulo 2¹⁶ to a start of −Σξ − Ση. The result is therefore the true sum modulo 2¹⁶,
 // and by Cauchy–Schwarz the true sum is at most 181² = 32,761 in magnitude, so the two
 // are equal.
+//
+// Where there are several chunks, each has a gain from 1 to Unit−1, and its codes stand for
+// gain/Unit times themselves. So each can use the whole range of the codes.
 type Layout struct{ Chunks, ChunkLen int }
 
-// Shift returns the least h with 2ʰ ≥ Chunks. A chunk's sum shifted right by h
-// lies in [−2¹⁵⁻ʰ, 2¹⁵⁻ʰ), so the total over all chunks fits in 16 bits too.
+// Shift returns the least h with 2ʰ ≥ Chunks. A chunk's sum is divided by 2ʰ, so that the
+// total over all chunks fits in 16 bits too.
 func (l Layout) Shift() int { return bits.Len(uint(l.Chunks - 1)) }
+
+// Unit returns the gain that would leave a chunk's codes as they are.
+func (l Layout) Unit() int { return 1 << (15 - l.Shift()) }
+
+// Rounding bounds the distance between 2^Shift times a total of [Layout.Filter] and the dot
+// product that it stands for. A chunk's sum is rounded after each gain.
+func (l Layout) Rounding() float64 {
+	if l.Chunks == 1 {
+		return 0
+	}
+	return float64(l.Chunks) * float64(1+int(1)<<l.Shift()) / 2
+}
+
+// headers returns the number of 16-bit words that come before a row's codes in a chunk:
+// its share of the start, and its gain if it has one.
+func (l Layout) headers() int { return min(l.Chunks, 2) }
 
 // Len returns the number of codes in a row.
 func (l Layout) Len() int { return l.Chunks * l.ChunkLen }
@@ -83,26 +102,26 @@ func (l Layout) LeftBytes() int { return 2 * l.RightBytes() }
 func (l Layout) RightBytes() int { return l.Chunks * l.chunkBytes() }
 
 // chunkBytes returns the size of one chunk of a right group.
-func (l Layout) chunkBytes() int { return Group * (l.ChunkLen + 2) }
+func (l Layout) chunkBytes() int { return Group * (l.ChunkLen + 2*l.headers()) }
 
 // tileBytes returns the size of one chunk of a left tile.
-func (l Layout) tileBytes() int { return 2 * tileRows * (l.ChunkLen + 2) }
+func (l Layout) tileBytes() int { return 2 * tileRows * (l.ChunkLen + 2*l.headers()) }
 
 // Pack stores codes as row i of one group, in both forms. They must respect
-// [MaxCode], [MaxStepNorm] and [MaxChunkNorm].
+// [MaxCode], [MaxStepNorm] and [MaxChunkNorm]. gains has one for each of several chunks.
 //
 // The left form is ordered by chunk, tile, step and row of the tile. It holds each
 // 16-bit word twice because a 32-bit broadcast is a mere load, while a 16-bit one
 // takes a shuffle. The right form is ordered by chunk, step, factor and lane. Each
-// side's share of the start comes before its steps. Both factors get MaxCode from
-// the left, which the right doubles in the first and cancels in the second.
-func (l Layout) Pack(left, right []byte, i int, codes []int8) {
+// side's headers come before its steps. Both factors get MaxCode from the left, which
+// the right doubles in the first and cancels in the second.
+func (l Layout) Pack(left, right []byte, i int, codes []int8, gains []int16) {
 	const twice = 1<<16 + 1
 	word := func(p, q int) uint16 { return uint16(byte(p)) | uint16(byte(q))<<8 }
 	for c := range l.Chunks {
 		tile := left[2*c*l.chunkBytes()+i/tileRows*l.tileBytes():][:l.tileBytes()]
 		lanes := right[c*l.chunkBytes():][2*lane(i) : l.chunkBytes()]
-		toLeft, toRight := 4*tileRows+i%tileRows*2*Step, 2*Group
+		toLeft, toRight := 4*tileRows*l.headers()+i%tileRows*2*Step, 2*Group*l.headers()
 		var products, low, high int
 		for chunk := codes[c*l.ChunkLen:][:l.ChunkLen]; len(chunk) >= Step; chunk = chunk[Step:] {
 			v0, v1, v2, v3 := int(chunk[0]), int(chunk[1]), int(chunk[2]), int(chunk[3])
@@ -115,6 +134,10 @@ func (l Layout) Pack(left, right []byte, i int, codes []int8) {
 		}
 		binary.LittleEndian.PutUint32(tile[i%tileRows*4:], uint32(uint16(-products-2*MaxCode*high))*twice)
 		binary.LittleEndian.PutUint16(lanes, uint16(-products-2*MaxCode*low))
+		if l.Chunks > 1 {
+			binary.LittleEndian.PutUint32(tile[(tileRows+i%tileRows)*4:], uint32(gains[c]<<l.Shift())*twice)
+			binary.LittleEndian.PutUint16(lanes[2*Group:], uint16(gains[c]))
+		}
 	}
 }
 
@@ -123,8 +146,9 @@ func lane(i int) int { return i&7 | i&8<<1 | i&16>>1 }
 
 // Filter meets len(cuts) consecutive left groups with one right group, whose first
 // rows make the pair first. It sets a pair's bit in the mask of left group g exactly
-// when Σ ⌊chunk's dot product / 2^Shift⌋ over the chunks is at least cuts[g], and
-// lists the masks as [Mask.Hits] does. Bits of rows never packed are arbitrary.
+// when its total is at least cuts[g], and lists the masks as [Mask.Hits] does. The total of
+// one chunk is its dot product. That of several adds up each one's dot product, times the left
+// gain over Unit and then the right gain over 2¹⁵. Bits of rows never packed are arbitrary.
 // rare says that less than about one hit is expected in a mask, and changes only the time.
 func (l Layout) Filter(hits []Hit, first Pair, left, right []byte, cuts []int16, rare bool) int {
 	hits, left, right = hits[:len(cuts)*len(Mask{})], left[:len(cuts)*l.LeftBytes()], right[:l.RightBytes()]
@@ -159,10 +183,10 @@ func (l Layout) Filter(hits []Hit, first Pair, left, right []byte, cuts []int16,
 // bits, so after adding 2¹⁵ to each they can be read off with no borrow.
 func (l Layout) tileTotals(left, right []byte) (totals [4 * tileRows]int16) {
 	const ones = 0x0001_0001_0001_0001
-	shift := l.Shift()
 	for c := range l.Chunks {
 		var s0, s1, s2, s3, offset uint64
-		tile, lanes := left[2*c*l.chunkBytes()+4*tileRows:], right[c*l.chunkBytes()+2*Group:]
+		rows, columns := left[2*c*l.chunkBytes():], right[c*l.chunkBytes():]
+		tile, lanes := rows[4*tileRows*l.headers():], columns[2*Group*l.headers():]
 		for half := range l.ChunkLen / 2 {
 			flip, bias := uint64(0x8080*ones), uint64((0x80-MaxCode)*ones)
 			if half%2 == 1 {
@@ -180,9 +204,18 @@ func (l Layout) tileTotals(left, right []byte) (totals [4 * tileRows]int16) {
 		for i, s := range [tileRows]uint64{s0, s1, s2, s3} {
 			s = (s - MaxCode*offset + 0x8000*ones) ^ 0x8000*ones
 			for k := range 4 {
-				totals[4*i+k] += int16(s>>(16*k)) >> shift
+				sum := int16(s >> (16 * k))
+				if l.Chunks > 1 {
+					sum = gained(gained(sum, rows[(tileRows+i)*4:]), columns[2*(Group+k):])
+				}
+				totals[4*i+k] += sum
 			}
 		}
 	}
 	return totals
+}
+
+// gained returns sum·gain/2¹⁵ for a packed gain, rounded as VPMULHRSW does.
+func gained(sum int16, gain []byte) int16 {
+	return int16((int32(sum)*int32(binary.LittleEndian.Uint16(gain)) + 1<<14) >> 15)
 }

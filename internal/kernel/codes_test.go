@@ -47,35 +47,54 @@ func TestStepCannotSaturate(t *testing.T) {
 	}
 }
 
-func packedGroups(rng *rand.Rand, l Layout, groups int) (rows [][]int8, left, right []byte) {
+type codedRow struct {
+	codes []int8
+	gains []int16
+}
+
+func packedGroups(rng *rand.Rand, l Layout, groups int) (rows []codedRow, left, right []byte) {
 	left, right = make([]byte, groups*l.LeftBytes()), make([]byte, groups*l.RightBytes())
 	for i := range groups * Group {
-		rows = append(rows, extremeCodes(rng, l))
-		l.Pack(left[i/Group*l.LeftBytes():], right[i/Group*l.RightBytes():], i%Group, rows[i])
+		row := codedRow{extremeCodes(rng, l), make([]int16, l.Chunks)}
+		for c := range row.gains {
+			if row.gains[c] = int16(l.Unit() - 1); i%3 == 0 {
+				row.gains[c] = int16(1 + rng.IntN(l.Unit()-1))
+			}
+		}
+		rows = append(rows, row)
+		l.Pack(left[i/Group*l.LeftBytes():], right[i/Group*l.RightBytes():], i%Group, row.codes, row.gains)
 	}
 	return rows, left, right
 }
 
-func shiftedTotal(l Layout, x, y []int8) int {
-	total := 0
+// roundedTotal returns a pair's total, and the dot product that it stands for.
+func roundedTotal(l Layout, x, y codedRow) (total int, dot float64) {
 	for c := range l.Chunks {
 		sum := 0
 		for k := c * l.ChunkLen; k < (c+1)*l.ChunkLen; k++ {
-			sum += int(x[k]) * int(y[k])
+			sum += int(x.codes[k]) * int(y.codes[k])
 		}
-		total += sum >> l.Shift()
+		if l.Chunks == 1 {
+			return sum, float64(sum)
+		}
+		left, right := float64(x.gains[c])/float64(l.Unit()), float64(y.gains[c])/float64(l.Unit())
+		total += int(math.Floor(math.Floor(float64(sum)*left+0.5)*math.Ldexp(right, -l.Shift()) + 0.5))
+		dot += float64(sum) * left * right
 	}
-	return total
+	return total, dot
 }
 
 func TestFilter(t *testing.T) {
 	const groups = 3
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, l := range []Layout{{1, 4}, {1, 8}, {1, 12}, {1, 64}, {1, 128}, {2, 4}, {3, 36}, {4, 64}, {5, 8}, {64, 32}, {40, 64}} {
+	for _, l := range []Layout{{1, 4}, {1, 8}, {1, 12}, {1, 64}, {1, 128}, {2, 4}, {3, 36}, {4, 64}, {5, 8}, {64, 32}, {40, 64}, {512, 4}} {
 		rows, left, right := packedGroups(rng, l, groups)
 		totals := make([]int, len(rows)*Group)
 		for i := range totals {
-			totals[i] = shiftedTotal(l, rows[i/Group], rows[i%Group])
+			total, dot := roundedTotal(l, rows[i/Group], rows[i%Group])
+			if totals[i] = total; math.Abs(float64(total<<l.Shift())-dot) > l.Rounding() {
+				t.Fatalf("%+v: the total %d is too far from %g", l, total, dot)
+			}
 		}
 		low, high, some := int16(slices.Min(totals)), int16(slices.Max(totals)), int16(totals[40])
 		cuts := []int16{math.MinInt16, low, low + 1, some, some + 1, 0, high, high + 1, math.MaxInt16}

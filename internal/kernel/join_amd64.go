@@ -18,11 +18,11 @@ func (l Layout) filterVector(hits []Hit, first Pair, left, right []byte, cuts []
 		to, from, steps := &hits[n].Bits, &left[g*l.LeftBytes()], l.ChunkLen/Step
 		switch {
 		case l.Chunks > 1:
-			n += filterChunkedCodes(to, pair, from, &right[0], &cuts[g], groups, steps, l.Chunks, l.Shift())
+			n += filterChunkedCodes(to, pair, from, &right[0], &cuts[g], groups, steps, l.Chunks)
 		case rare:
-			n += filterRareCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1, 0)
+			n += filterRareCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1)
 		default:
-			n += filterCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1, 0)
+			n += filterCodes(to, pair, from, &right[0], &cuts[g], groups, steps, 1)
 		}
 	}
 	return n, true
@@ -98,11 +98,11 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 	perPiece, done := termsPerCall/8/(rowLen+64), 0
 	routine, lookAhead := fineDots, 32
 	if rowLen >= LongRow {
-		lookAhead = 12
+		routine, lookAhead = longFineDots, 12
 	}
 	if useAVX512() {
 		if rowLen >= LongRow {
-			return longFineDots(dots, left, right, rowLen, pairs)
+			return fineDotsByParts(dots, left, right, rowLen, pairs)
 		}
 		routine = fineDots512
 	}
@@ -110,13 +110,13 @@ func fineDotsVector(dots []int32, left, right []int16, rowLen int, pairs []Pair)
 		covered := inFours(max(0, len(pairs)-done-ahead), perPiece, func(i, rounds int) {
 			routine(&dots[done+i], &left[0], &right[0], &pairs[done+i].A, rounds, 2*rowLen, ahead)
 		})
-		done += covered
+		done, routine = done+covered, fineDots
 	}
 	return done
 }
 
-// longFineDots passes over the pairs once for each part of the rows that fits the registers.
-func longFineDots(dots []int32, left, right []int16, rowLen int, pairs []Pair) int {
+// fineDotsByParts passes over the pairs once for each part of the rows that fits the registers.
+func fineDotsByParts(dots []int32, left, right []int16, rowLen int, pairs []Pair) int {
 	const lineLen, perPiece = 32, 2048
 	covered, from := len(pairs)&^3, 0
 	clear(dots[:covered])

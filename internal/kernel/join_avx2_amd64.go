@@ -5,13 +5,13 @@
 package kernel
 
 //go:noescape
-func filterCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+func filterCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 
 //go:noescape
-func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 
 //go:noescape
-func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 
 //go:noescape
 func filterFloats(mask *uint64, left *float32, order *uint16, right *float32, dim int, tiles int, cut float32)
@@ -21,6 +21,9 @@ func takeLowestBits(pairs *uint16, hits *uint64, count int, offsets *uint16) int
 
 //go:noescape
 func fineDots(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
+
+//go:noescape
+func longFineDots(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
 
 //go:noescape
 func settle(above *uint16, near *uint16, pairs *uint16, dots *int32, rounds int, left *float64, right *float64, setBits *uint8, threshold float64) (int, int)

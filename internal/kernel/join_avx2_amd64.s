@@ -2,9 +2,9 @@
 
 //go:build !noasm
 
-// func filterCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+// func filterCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 // Requires: AVX, AVX2, CMOV
-TEXT ·filterCodes(SB), $128-80
+TEXT ·filterCodes(SB), $128-72
 	MOVQ left+16(FP), AX
 	MOVQ cuts+32(FP), CX
 	MOVQ steps+48(FP), DX
@@ -223,13 +223,13 @@ summed:
 	DECQ         R9
 	JNZ          group
 	SHRQ         $0x01, SI
-	MOVQ         SI, ret+72(FP)
+	MOVQ         SI, ret+64(FP)
 	VZEROUPPER
 	RET
 
-// func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+// func filterRareCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 // Requires: AVX, AVX2, CMOV
-TEXT ·filterRareCodes(SB), $128-80
+TEXT ·filterRareCodes(SB), $128-72
 	MOVQ left+16(FP), AX
 	MOVQ cuts+32(FP), CX
 	MOVQ steps+48(FP), DX
@@ -461,13 +461,13 @@ listed:
 	DECQ R9
 	JNZ  group
 	SHRQ $0x01, SI
-	MOVQ SI, ret+72(FP)
+	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
 
-// func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int, shift int) int
+// func filterChunkedCodes(hits *uint64, first int, left *byte, right *byte, cuts *int16, groups int, steps int, chunks int) int
 // Requires: AVX, AVX2, CMOV
-TEXT ·filterChunkedCodes(SB), $2208-80
+TEXT ·filterChunkedCodes(SB), $2208-72
 	MOVQ left+16(FP), AX
 	MOVQ cuts+32(FP), CX
 	MOVQ steps+48(FP), DX
@@ -508,10 +508,11 @@ clear:
 	MOVQ    chunks+56(FP), R13
 
 chunk:
-	LEAQ 64(R10)(R8*4), R11
+	LEAQ 128(R10)(R8*4), R11
 	MOVQ $0x00000008, R14
 
 part:
+	MOVQ         AX, R15
 	VMOVUPS      (R10), Y0
 	VMOVUPS      32(R10), Y1
 	VPBROADCASTD (AX), Y2
@@ -526,21 +527,21 @@ part:
 	VPBROADCASTD 12(AX), Y8
 	VPADDW       Y0, Y8, Y0
 	VPADDW       Y1, Y8, Y1
-	LEAQ         64(R10), R15
-	ADDQ         $+16, AX
+	LEAQ         128(R10), BP
+	ADDQ         $+32, AX
 	TESTQ        $0x00000001, DX
 	JZ           steps
 	VPBROADCASTD (AX), Y8
 	VPBROADCASTD 4(AX), Y9
-	VMOVUPS      (R15), Y10
-	VMOVUPS      32(R15), Y11
+	VMOVUPS      (BP), Y10
+	VMOVUPS      32(BP), Y11
 	VPADDB       Y10, Y8, Y12
-	VMOVUPS      64(R15), Y13
+	VMOVUPS      64(BP), Y13
 	VPADDB       Y11, Y8, Y8
 	VPADDB       Y13, Y9, Y14
 	VPMADDUBSW   Y14, Y12, Y12
 	VPADDW       Y12, Y3, Y3
-	VMOVUPS      96(R15), Y12
+	VMOVUPS      96(BP), Y12
 	VPADDB       Y12, Y9, Y9
 	VPMADDUBSW   Y9, Y8, Y8
 	VPBROADCASTD 8(AX), Y9
@@ -575,22 +576,22 @@ part:
 	VPMADDUBSW   Y12, Y9, Y8
 	VPADDW       Y8, Y1, Y1
 	ADDQ         $+32, AX
-	ADDQ         $+128, R15
-	CMPQ         R15, R11
+	ADDQ         $+128, BP
+	CMPQ         BP, R11
 	JEQ          summed
 
 steps:
 	VPBROADCASTD (AX), Y8
 	VPBROADCASTD 4(AX), Y9
-	VMOVUPS      (R15), Y10
-	VMOVUPS      32(R15), Y11
+	VMOVUPS      (BP), Y10
+	VMOVUPS      32(BP), Y11
 	VPADDB       Y10, Y8, Y12
-	VMOVUPS      64(R15), Y13
+	VMOVUPS      64(BP), Y13
 	VPADDB       Y11, Y8, Y8
 	VPADDB       Y13, Y9, Y14
 	VPMADDUBSW   Y14, Y12, Y12
 	VPADDW       Y12, Y3, Y3
-	VMOVUPS      96(R15), Y12
+	VMOVUPS      96(BP), Y12
 	VPADDB       Y12, Y9, Y9
 	VPMADDUBSW   Y9, Y8, Y8
 	VPBROADCASTD 8(AX), Y9
@@ -625,15 +626,15 @@ steps:
 	VPMADDUBSW   Y12, Y9, Y8
 	VPADDW       Y8, Y1, Y1
 	VPBROADCASTD 32(AX), Y8
-	VMOVUPS      128(R15), Y9
-	VMOVUPS      160(R15), Y10
+	VMOVUPS      128(BP), Y9
+	VMOVUPS      160(BP), Y10
 	VPADDB       Y9, Y8, Y11
-	VMOVUPS      192(R15), Y12
+	VMOVUPS      192(BP), Y12
 	VPBROADCASTD 36(AX), Y13
 	VPADDB       Y10, Y8, Y8
 	VPADDB       Y12, Y13, Y14
 	VPMADDUBSW   Y14, Y11, Y11
-	VMOVUPS      224(R15), Y14
+	VMOVUPS      224(BP), Y14
 	VPADDB       Y14, Y13, Y13
 	VPADDW       Y11, Y3, Y3
 	VPMADDUBSW   Y13, Y8, Y8
@@ -669,44 +670,57 @@ steps:
 	VPMADDUBSW   Y11, Y10, Y8
 	VPADDW       Y8, Y1, Y1
 	ADDQ         $+64, AX
-	ADDQ         $+256, R15
-	CMPQ         R15, R11
+	ADDQ         $+256, BP
+	CMPQ         BP, R11
 	JNE          steps
 
 summed:
-	VMOVQ   shift+64(FP), X8
-	VPSRAW  X8, Y3, Y3
-	VPADDW  (R12), Y3, Y3
-	VPSRAW  X8, Y2, Y2
-	VPADDW  32(R12), Y2, Y2
-	VPSRAW  X8, Y5, Y5
-	VPADDW  64(R12), Y5, Y5
-	VPSRAW  X8, Y4, Y4
-	VPADDW  96(R12), Y4, Y4
-	VPSRAW  X8, Y7, Y7
-	VPADDW  128(R12), Y7, Y7
-	VPSRAW  X8, Y6, Y6
-	VPADDW  160(R12), Y6, Y6
-	VPSRAW  X8, Y0, Y0
-	VPADDW  192(R12), Y0, Y0
-	VPSRAW  X8, Y1, Y1
-	VPADDW  224(R12), Y1, Y1
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y2, 32(R12)
-	VMOVUPS Y5, 64(R12)
-	VMOVUPS Y4, 96(R12)
-	VMOVUPS Y7, 128(R12)
-	VMOVUPS Y6, 160(R12)
-	VMOVUPS Y0, 192(R12)
-	VMOVUPS Y1, 224(R12)
-	ADDQ    $+256, R12
-	DECQ    R14
-	JNZ     part
-	ADDQ    $-2048, R12
-	MOVQ    R11, R10
-	DECQ    R13
-	JNZ     chunk
-	MOVQ    $0x00000008, R10
+	VMOVUPS      64(R10), Y8
+	VMOVUPS      96(R10), Y9
+	VPBROADCASTD 16(R15), Y10
+	VPMULHRSW    Y10, Y3, Y3
+	VPMULHRSW    Y8, Y3, Y3
+	VPMULHRSW    Y10, Y2, Y2
+	VPMULHRSW    Y9, Y2, Y2
+	VPBROADCASTD 20(R15), Y10
+	VPMULHRSW    Y10, Y5, Y5
+	VPMULHRSW    Y8, Y5, Y5
+	VPMULHRSW    Y10, Y4, Y4
+	VPMULHRSW    Y9, Y4, Y4
+	VPBROADCASTD 24(R15), Y10
+	VPMULHRSW    Y10, Y7, Y7
+	VPMULHRSW    Y8, Y7, Y7
+	VPMULHRSW    Y10, Y6, Y6
+	VPMULHRSW    Y9, Y6, Y6
+	VPBROADCASTD 28(R15), Y10
+	VPMULHRSW    Y10, Y0, Y0
+	VPMULHRSW    Y8, Y0, Y0
+	VPMULHRSW    Y10, Y1, Y1
+	VPMULHRSW    Y9, Y1, Y1
+	VPADDW       (R12), Y3, Y3
+	VPADDW       32(R12), Y2, Y2
+	VPADDW       64(R12), Y5, Y5
+	VPADDW       96(R12), Y4, Y4
+	VPADDW       128(R12), Y7, Y7
+	VPADDW       160(R12), Y6, Y6
+	VPADDW       192(R12), Y0, Y0
+	VPADDW       224(R12), Y1, Y1
+	VMOVUPS      Y3, (R12)
+	VMOVUPS      Y2, 32(R12)
+	VMOVUPS      Y5, 64(R12)
+	VMOVUPS      Y4, 96(R12)
+	VMOVUPS      Y7, 128(R12)
+	VMOVUPS      Y6, 160(R12)
+	VMOVUPS      Y0, 192(R12)
+	VMOVUPS      Y1, 224(R12)
+	ADDQ         $+256, R12
+	DECQ         R14
+	JNZ          part
+	ADDQ         $-2048, R12
+	MOVQ         R11, R10
+	DECQ         R13
+	JNZ          chunk
+	MOVQ         $0x00000008, R10
 
 tile:
 	VMOVUPS      (R12), Y0
@@ -758,7 +772,7 @@ tile:
 	DECQ         R9
 	JNZ          group
 	SHRQ         $0x01, SI
-	MOVQ         SI, ret+72(FP)
+	MOVQ         SI, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -996,65 +1010,190 @@ round:
 	ADDQ       right+16(FP), SI
 	PREFETCHT0 (SI)
 	PREFETCHT0 64(SI)
-	MOVWQZX    (CX), DI
+	MOVWQZX    (CX), SI
+	IMULQ      DX, SI
+	ADDQ       left+8(FP), SI
+	MOVWQZX    2(CX), DI
 	IMULQ      DX, DI
-	ADDQ       left+8(FP), DI
-	MOVWQZX    2(CX), R8
+	ADDQ       right+16(FP), DI
+	MOVWQZX    4(CX), R8
 	IMULQ      DX, R8
-	ADDQ       right+16(FP), R8
-	MOVWQZX    4(CX), R9
+	ADDQ       left+8(FP), R8
+	MOVWQZX    6(CX), R9
 	IMULQ      DX, R9
-	ADDQ       left+8(FP), R9
-	MOVWQZX    6(CX), R10
+	ADDQ       right+16(FP), R9
+	MOVWQZX    8(CX), R10
 	IMULQ      DX, R10
-	ADDQ       right+16(FP), R10
-	MOVWQZX    8(CX), R11
+	ADDQ       left+8(FP), R10
+	MOVWQZX    10(CX), R11
 	IMULQ      DX, R11
-	ADDQ       left+8(FP), R11
-	MOVWQZX    10(CX), R12
+	ADDQ       right+16(FP), R11
+	MOVWQZX    12(CX), R12
 	IMULQ      DX, R12
-	ADDQ       right+16(FP), R12
-	MOVWQZX    12(CX), R13
+	ADDQ       left+8(FP), R12
+	MOVWQZX    14(CX), R13
 	IMULQ      DX, R13
-	ADDQ       left+8(FP), R13
-	MOVWQZX    14(CX), R14
-	IMULQ      DX, R14
-	ADDQ       right+16(FP), R14
+	ADDQ       right+16(FP), R13
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	XORQ       R15, R15
+	XORQ       R14, R14
 
 line:
-	PREFETCHT1   (SI)(R15*1)
-	VMOVUPS      (DI)(R15*1), Y4
-	VMOVUPS      32(DI)(R15*1), Y5
-	VPMADDWD     (R8)(R15*1), Y4, Y4
+	VMOVUPS      (SI)(R14*1), Y4
+	VMOVUPS      32(SI)(R14*1), Y5
+	VPMADDWD     (DI)(R14*1), Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPMADDWD     32(R8)(R15*1), Y5, Y5
+	VPMADDWD     32(DI)(R14*1), Y5, Y5
 	VPADDD       Y5, Y0, Y0
-	VMOVUPS      (R9)(R15*1), Y4
-	VMOVUPS      32(R9)(R15*1), Y5
-	VPMADDWD     (R10)(R15*1), Y4, Y4
+	VMOVUPS      (R8)(R14*1), Y4
+	VMOVUPS      32(R8)(R14*1), Y5
+	VPMADDWD     (R9)(R14*1), Y4, Y4
 	VPADDD       Y4, Y1, Y1
-	VPMADDWD     32(R10)(R15*1), Y5, Y5
+	VPMADDWD     32(R9)(R14*1), Y5, Y5
 	VPADDD       Y5, Y1, Y1
-	VMOVUPS      (R11)(R15*1), Y4
-	VMOVUPS      32(R11)(R15*1), Y5
-	VPMADDWD     (R12)(R15*1), Y4, Y4
+	VMOVUPS      (R10)(R14*1), Y4
+	VMOVUPS      32(R10)(R14*1), Y5
+	VPMADDWD     (R11)(R14*1), Y4, Y4
 	VPADDD       Y4, Y2, Y2
-	VPMADDWD     32(R12)(R15*1), Y5, Y5
+	VPMADDWD     32(R11)(R14*1), Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VMOVUPS      (R13)(R15*1), Y4
-	VMOVUPS      32(R13)(R15*1), Y5
-	VPMADDWD     (R14)(R15*1), Y4, Y4
+	VMOVUPS      (R12)(R14*1), Y4
+	VMOVUPS      32(R12)(R14*1), Y5
+	VPMADDWD     (R13)(R14*1), Y4, Y4
 	VPADDD       Y4, Y3, Y3
-	VPMADDWD     32(R14)(R15*1), Y5, Y5
+	VPMADDWD     32(R13)(R14*1), Y5, Y5
 	VPADDD       Y5, Y3, Y3
-	ADDQ         $+64, R15
-	CMPQ         R15, DX
+	ADDQ         $+64, R14
+	CMPQ         R14, DX
 	JB           line
+	VPHADDD      Y1, Y0, Y0
+	VPHADDD      Y3, Y2, Y2
+	VPHADDD      Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X0, X1, X1
+	VMOVDQU      X1, (AX)
+	ADDQ         $+16, AX
+	ADDQ         $+16, CX
+	DECQ         BX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func longFineDots(dots *int32, left *int16, right *int16, pairs *uint16, rounds int, rowBytes int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·longFineDots(SB), $128-56
+	MOVQ dots+0(FP), AX
+	MOVQ pairs+24(FP), CX
+	MOVQ rowBytes+40(FP), DX
+	MOVQ rounds+32(FP), BX
+
+round:
+	MOVQ    ahead+48(FP), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVWQZX 2(CX)(SI*4), SI
+	IMULQ   DX, SI
+	ADDQ    right+16(FP), SI
+	MOVWQZX (CX), DI
+	IMULQ   DX, DI
+	ADDQ    left+8(FP), DI
+	MOVWQZX 2(CX), R8
+	IMULQ   DX, R8
+	ADDQ    right+16(FP), R8
+	MOVWQZX 4(CX), R9
+	IMULQ   DX, R9
+	ADDQ    left+8(FP), R9
+	XORQ    R10, R10
+
+line0:
+	PREFETCHT0 (R9)(R10*1)
+	PREFETCHT1 (SI)
+	ADDQ       $+16, SI
+	VMOVUPS    (DI)(R10*1), Y4
+	VMOVUPS    32(DI)(R10*1), Y5
+	VPMADDWD   (R8)(R10*1), Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VPMADDWD   32(R8)(R10*1), Y5, Y5
+	VPADDD     Y5, Y0, Y0
+	ADDQ       $+64, R10
+	CMPQ       R10, DX
+	JB         line0
+	MOVWQZX    4(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    6(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	MOVWQZX    8(CX), R9
+	IMULQ      DX, R9
+	ADDQ       left+8(FP), R9
+	XORQ       R10, R10
+
+line1:
+	PREFETCHT0 (R9)(R10*1)
+	PREFETCHT1 (SI)
+	ADDQ       $+16, SI
+	VMOVUPS    (DI)(R10*1), Y4
+	VMOVUPS    32(DI)(R10*1), Y5
+	VPMADDWD   (R8)(R10*1), Y4, Y4
+	VPADDD     Y4, Y1, Y1
+	VPMADDWD   32(R8)(R10*1), Y5, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       $+64, R10
+	CMPQ       R10, DX
+	JB         line1
+	MOVWQZX    8(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    10(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	MOVWQZX    12(CX), R9
+	IMULQ      DX, R9
+	ADDQ       left+8(FP), R9
+	XORQ       R10, R10
+
+line2:
+	PREFETCHT0 (R9)(R10*1)
+	PREFETCHT1 (SI)
+	ADDQ       $+16, SI
+	VMOVUPS    (DI)(R10*1), Y4
+	VMOVUPS    32(DI)(R10*1), Y5
+	VPMADDWD   (R8)(R10*1), Y4, Y4
+	VPADDD     Y4, Y2, Y2
+	VPMADDWD   32(R8)(R10*1), Y5, Y5
+	VPADDD     Y5, Y2, Y2
+	ADDQ       $+64, R10
+	CMPQ       R10, DX
+	JB         line2
+	MOVWQZX    12(CX), DI
+	IMULQ      DX, DI
+	ADDQ       left+8(FP), DI
+	MOVWQZX    14(CX), R8
+	IMULQ      DX, R8
+	ADDQ       right+16(FP), R8
+	MOVWQZX    16(CX), R9
+	IMULQ      DX, R9
+	ADDQ       left+8(FP), R9
+	XORQ       R10, R10
+
+line3:
+	PREFETCHT0   (R9)(R10*1)
+	PREFETCHT1   (SI)
+	ADDQ         $+16, SI
+	VMOVUPS      (DI)(R10*1), Y4
+	VMOVUPS      32(DI)(R10*1), Y5
+	VPMADDWD     (R8)(R10*1), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDWD     32(R8)(R10*1), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         $+64, R10
+	CMPQ         R10, DX
+	JB           line3
 	VPHADDD      Y1, Y0, Y0
 	VPHADDD      Y3, Y2, Y2
 	VPHADDD      Y2, Y0, Y0

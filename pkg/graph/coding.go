@@ -13,10 +13,13 @@ type coding interface {
 	Len() int
 	LeftBytes() int
 	RightBytes() int
-	Pack(left, right []byte, i int, codes []int8)
 
-	// scale returns the least scale at which a mixed row of Len values may be quantized.
-	scale(mixed []float64) float64
+	// scale returns the least scale at which a mixed row of Len values may be quantized, and
+	// the mean spacing of the values that its codes could then stand for.
+	scale(mixed []float64) (least, spacing float64)
+
+	// pack quantizes inverse·mixed as row i of a group, and returns the norm of the error.
+	pack(left, right []byte, i int, mixed []float64, inverse float64, scratch []int8) float64
 
 	// filter lists the hits of consecutive left groups with one right group. They include
 	// every pair whose codes have a dot product of at least its block's entry in s.least.
@@ -54,9 +57,15 @@ func clamped[Cut int16 | int32](bound float64, most Cut) Cut {
 // wideCoding sums in 32 bits.
 type wideCoding struct{ kernel.WideLayout }
 
-func (wideCoding) scale(mixed []float64) float64 {
+func (wideCoding) scale(mixed []float64) (least, spacing float64) {
 	largest, _ := kernel.Extent(mixed)
-	return codeScale(largest)
+	return codeScale(largest), codeScale(largest)
+}
+
+func (c wideCoding) pack(left, right []byte, i int, mixed []float64, inverse float64, codes []int8) float64 {
+	errorNorm := kernel.Quantize(codes, mixed, inverse)
+	c.Pack(left, right, i, codes)
+	return errorNorm
 }
 
 func (c wideCoding) filter(s *sweep, hits []kernel.Hit, first kernel.Pair, left, right []byte) int {
@@ -70,30 +79,60 @@ func (c wideCoding) filter(s *sweep, hits []kernel.Hit, first kernel.Pair, left,
 // chunkedCoding sums in 16 bits, a chunk at a time.
 type chunkedCoding struct{ kernel.Layout }
 
+// longestChunk bounds the length of each of several chunks.
+const longestChunk = 64
+
 // codeLayout splits a row into chunks, or into none beyond maxCodedDim.
 // The norm of a chunk's codes is bounded, so shorter chunks allow finer codes and
 // a narrower margin, but each costs the filter a few instructions.
 func codeLayout(dim int) kernel.Layout {
-	const longestAlone, longest = 128, 64
+	const longestAlone = 128
 	if dim > maxCodedDim {
 		return kernel.Layout{}
 	}
 	chunks := 1
 	if dim > longestAlone {
-		chunks = (dim + longest - 1) / longest
+		chunks = (dim + longestChunk - 1) / longestChunk
 	}
 	steps := (dim + kernel.Step - 1) / kernel.Step
 	return kernel.Layout{Chunks: chunks, ChunkLen: (steps + chunks - 1) / chunks * kernel.Step}
 }
 
-func (c chunkedCoding) scale(mixed []float64) float64 {
-	var largestCode, largestStep, largestChunk float64
+func (c chunkedCoding) scale(mixed []float64) (least, spacing float64) {
 	for chunk := range slices.Chunk(mixed, c.ChunkLen) {
-		code, step, squares := peaks(chunk)
-		largestCode, largestStep, largestChunk = max(largestCode, code), max(largestStep, step), max(largestChunk, squares)
+		scale := chunkScale(chunk)
+		least, spacing = max(least, scale), spacing+scale
 	}
-	scale := leastScale(codeScale(largestCode), math.Sqrt(largestStep), kernel.MaxStepNorm, kernel.Step)
-	return leastScale(scale, math.Sqrt(largestChunk), kernel.MaxChunkNorm, c.ChunkLen)
+	if c.Chunks > 1 {
+		least *= float64(c.Unit()) / float64(c.Unit()-1) // for the largest gain
+	}
+	return least, spacing / float64(c.Chunks)
+}
+
+// pack gives each of several chunks the least gain at which its codes keep their bounds.
+func (c chunkedCoding) pack(left, right []byte, i int, mixed []float64, inverse float64, codes []int8) float64 {
+	if c.Chunks == 1 {
+		errorNorm := kernel.Quantize(codes, mixed, inverse)
+		c.Pack(left, right, i, codes, nil)
+		return errorNorm
+	}
+	var gains [maxCodedDim / longestChunk]int16
+	unit, squares := float64(c.Unit()), 0.0
+	for k := range c.Chunks {
+		chunk := mixed[k*c.ChunkLen:][:c.ChunkLen]
+		gain := min(math.Ceil(chunkScale(chunk)*inverse*unit), unit-1)
+		errorNorm := gain / unit * kernel.Quantize(codes[k*c.ChunkLen:], chunk, inverse*unit/gain)
+		gains[k], squares = int16(gain), squares+errorNorm*errorNorm
+	}
+	c.Pack(left, right, i, codes, gains[:])
+	return math.Sqrt(squares)
+}
+
+// chunkScale returns the least scale at which a chunk may be quantized.
+func chunkScale(chunk []float64) float64 {
+	code, step, squares := peaks(chunk)
+	scale := leastScale(codeScale(code), math.Sqrt(step), kernel.MaxStepNorm, kernel.Step)
+	return leastScale(scale, math.Sqrt(squares), kernel.MaxChunkNorm, len(chunk))
 }
 
 // peaks returns the largest magnitude in x, the largest square norm of a step, and the
@@ -109,11 +148,8 @@ func peaks(x []float64) (largest, step, total float64) {
 	return math.Float64frombits(largestBits >> 1), math.Float64frombits(stepBits), total
 }
 
-// filter allows for the kernel's total S, which takes the floor of each of C chunks' sums
-// over 2ʰ, so that 2ʰ·S ≥ ⟨q,q′⟩ − C·(2ʰ−1).
 func (c chunkedCoding) filter(s *sweep, hits []kernel.Hit, first kernel.Pair, left, right []byte) int {
-	unit := 1 << c.Shift()
-	lost, perUnit := float64(c.Chunks*(unit-1)), 1/float64(unit)
+	lost, perUnit := c.Rounding(), 1/float64(int(1)<<c.Shift())
 	s.cuts = resized(s.cuts, len(s.least))
 	for block, least := range s.least {
 		s.cuts[block] = clamped[int16]((least-lost)*perUnit, math.MaxInt16)

@@ -229,7 +229,7 @@ func TestFiltersPassFewPairs(t *testing.T) {
 		{"gaussian", gaussianRow, 64, 2.5},
 		{"unequal", rowKind(sphereRow).times(decades(0, 3)), 64, 2},
 		{"large-mean", largeMeanRow, 64, 1.5},
-		{"mixture", mixtureRow, 1024, 18},
+		{"mixture", mixtureRow, 1024, 11},
 	} {
 		rng := rand.New(rand.NewPCG(10, 1))
 		x, y := c.kind.draw(rng, n, c.dim), c.kind.draw(rng, n, c.dim)

@@ -23,10 +23,10 @@ const (
 // Strip is a run of rows prepared for a [Join]. It never changes, and may be used
 // as either operand by any number of goroutines.
 //
-// Each row x is held twice as s·(q+e), with a scale s, integer codes q and an error
-// e: mixed and in 8 bits for the filter, and in 16 for the recheck. Rows are sorted by the
-// 8-bit scale that they need, which gives each its place, and taken in groups of
-// 32 that share the largest. So a row's scale is close to its own however much
+// Each row x is held twice as s·(q+e), with a scale s, codes q and an error e: mixed and
+// in 8 bits, with any gains, for the filter, and in 16 for the recheck. Rows are sorted by the
+// spacing of their 8-bit codes, which gives each its place, and taken in groups of
+// 32 that share the largest scale. So a row's scale is close to its own however much
 // lengths differ, and yet one integer bound serves a whole block of pairs.
 type Strip struct {
 	dim         int
@@ -80,12 +80,12 @@ func (j *Join) Prepare(rows []float32) *Strip {
 		s.left, s.right, q.codes = make([]byte, groups*c.LeftBytes()), make([]byte, groups*c.RightBytes()), make([]int8, c.Len())
 	}
 	q.wide = make([]float64, max((j.dim+kernel.Step-1)&^(kernel.Step-1), len(q.codes)))
-	// A key is the top of a scale's bits above the row number, which sorts faster than a
+	// A key is the top of a spacing's bits above the row number, which sorts faster than a
 	// comparison of rows would.
 	keys := make([]uint64, n)
 	for i := range n {
 		q.sizes[i] = q.measure(uint16(i))
-		keys[i] = ^math.Float64bits(q.sizes[i].scale)&^(maxStripRows-1) | uint64(i)
+		keys[i] = ^math.Float64bits(q.sizes[i].spacing)&^(maxStripRows-1) | uint64(i)
 	}
 	slices.Sort(keys)
 	for i, key := range keys {
@@ -109,8 +109,9 @@ func (s *Strip) groupOrder(g int) *[kernel.Group]uint16 {
 // groupRows returns the number of rows in group g, without the repeats that fill it.
 func (s *Strip) groupRows(g int) int { return min(kernel.Group, len(s.bounds)-g*kernel.Group) }
 
-// rowSize holds a row's length and the least scales at which it may be quantized.
-type rowSize struct{ length, scale, fineScale float64 }
+// rowSize holds a row's length, the least scales at which it may be quantized, and the
+// spacing of its 8-bit codes.
+type rowSize struct{ length, scale, fineScale, spacing float64 }
 
 // quantizer is the state of one call to Prepare.
 type quantizer struct {
@@ -144,11 +145,11 @@ func (q *quantizer) measure(row uint16) rowSize {
 	size := rowSize{length: math.Sqrt(total)}
 	size.fineScale = leastScale(largest/math.MaxInt16, size.length, kernel.MaxFineNorm, q.dim)
 	if q.coding == nil {
-		size.scale = max(minScale, size.length)
+		size.scale, size.spacing = max(minScale, size.length), size.length
 		return size
 	}
 	mix(q.wide)
-	size.scale = q.coding.scale(q.wide)
+	size.scale, size.spacing = q.coding.scale(q.wide)
 	return size
 }
 
@@ -179,8 +180,8 @@ func (q *quantizer) quantizeGroup(g int) {
 		q.bounds[place] = kernel.FineBounds{Inverse: inverse, Margin: fineMargin(q.dim, errorNorm)}
 		if c := q.coding; c != nil {
 			mix(q.wide)
-			group.codedError = max(group.codedError, kernel.Quantize(q.codes, q.wide, group.inverse))
-			c.Pack(q.left[g*c.LeftBytes():], q.right[g*c.RightBytes():], i, q.codes)
+			errorNorm = c.pack(q.left[g*c.LeftBytes():], q.right[g*c.RightBytes():], i, q.wide, group.inverse, q.codes)
+			group.codedError = max(group.codedError, errorNorm)
 		}
 	}
 }

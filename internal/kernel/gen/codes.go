@@ -16,20 +16,26 @@ const (
 // that are rare or not. Sum 2i+h holds left row i of the tile against half h of the
 // right group.
 func filterCodes(name string, chunked, rare bool) {
-	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks, shift int) int")
+	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks int) int")
 	left, cuts, steps := arg("left"), arg("cuts"), arg("steps")
 	list := hitList{hits: arg("hits"), used: zero(), first: arg("first")}
-	span := clone(steps)
+	span, headers := clone(steps), 1
+	if chunked {
+		headers = 2
+	}
 	build.SHLQ(operand.U8(5), span)
 
 	repeat("group", arg("groups"), func() {
 		right, after := arg("right"), build.GP64()
-		findEnd := func() { build.LEAQ(indexed(right, span, 4, line), after) }
-		sums := func() []reg.VecVirtual { return chunkSums(left, right, after, steps) }
+		findEnd := func() { build.LEAQ(indexed(right, span, 4, headers*line), after) }
+		sums := func() []reg.VecVirtual { return chunkSums(left, right, after, steps, headers) }
 		if chunked {
 			totals := addChunks(func(each func(sums func() []reg.VecVirtual)) {
 				findEnd()
-				each(sums)
+				each(func() []reg.VecVirtual {
+					tile := clone(left)
+					return withGains(sums(), at(tile, 4*tileRows), at(right, line))
+				})
 				build.MOVQ(after, right)
 			})
 			sums = func() []reg.VecVirtual {
@@ -55,7 +61,7 @@ func eachTile(label string, body func()) {
 
 // chunkSums multiplies one chunk of a tile and moves left past it. The right chunk
 // lies from right to end.
-func chunkSums(left, right, end, steps reg.Register) []reg.VecVirtual {
+func chunkSums(left, right, end, steps reg.Register, headers int) []reg.VecVirtual {
 	var sums []reg.VecVirtual
 	starts := load(at(right, 0), 2)
 	for i := range tileRows {
@@ -68,8 +74,8 @@ func chunkSums(left, right, end, steps reg.Register) []reg.VecVirtual {
 	}
 	const leftStep, rightStep = 8 * tileRows, 4 * vector
 	from := build.GP64()
-	build.LEAQ(at(right, line), from)
-	advance(left, 4*tileRows)
+	build.LEAQ(at(right, headers*line), from)
+	advance(left, headers*4*tileRows)
 	build.TESTQ(operand.U32(1), steps)
 	build.JZ(operand.LabelRef("steps"))
 	addStep(sums, at(left, 0), at(from, 0), stepOrders[0])
@@ -123,6 +129,19 @@ func addStep(sums []reg.VecVirtual, left, right operand.Mem, order string) {
 	}
 }
 
+// withGains multiplies a tile's sums by the gains of their left rows and of their right ones.
+func withGains(sums []reg.VecVirtual, left, right operand.Mem) []reg.VecVirtual {
+	columns := load(right, 2)
+	for i := range tileRows {
+		row := broadcastWords(left.Offset(4 * i))
+		for h, sum := range sums[2*i:][:2] {
+			build.VPMULHRSW(row, sum, sum)
+			build.VPMULHRSW(columns[h], sum, sum)
+		}
+	}
+	return sums
+}
+
 // broadcastWords reads 32 bits into every lane.
 func broadcastWords(from operand.Mem) reg.VecVirtual {
 	r := build.YMM()
@@ -130,7 +149,7 @@ func broadcastWords(from operand.Mem) reg.VecVirtual {
 	return r
 }
 
-// addChunks totals the shifted sums of every chunk for a whole left group, and returns
+// addChunks totals the sums of every chunk for a whole left group, and returns
 // their address. All tiles meet a right chunk while it is in the first-level cache.
 func addChunks(chunk func(each func(sums func() []reg.VecVirtual))) reg.Register {
 	const tileBytes = 2 * tileRows * vector
@@ -148,10 +167,8 @@ func addChunks(chunk func(each func(sums func() []reg.VecVirtual))) reg.Register
 	repeat("chunk", arg("chunks"), func() {
 		chunk(func(chunkSums func() []reg.VecVirtual) {
 			eachTotal("part", func() {
-				sums, shift := chunkSums(), build.XMM()
-				build.VMOVQ(address("shift"), shift)
+				sums := chunkSums()
 				for i, sum := range sums {
-					build.VPSRAW(shift, sum, sum)
 					build.VPADDW(at(totals, i*vector), sum, sum)
 				}
 				store(sums, at(totals, 0))

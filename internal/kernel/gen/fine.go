@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -34,44 +36,21 @@ func takeLowestBits() {
 	build.RET()
 }
 
-// fineDots takes a cache line of each row of four pairs at a time. It prefetches the
-// start of the rows of the four that come ahead pairs later, which must exist, and all
-// of the last right one.
-func fineDots() {
-	begin("fineDots", "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes, ahead int)")
+// fineRounds emits a routine that takes four pairs a round. body returns a vector of partial
+// sums for each. It is given the address of the i-th row that the pairs from some place name,
+// and the place of the round's pairs and of those that come ahead pairs later, which must exist.
+func fineRounds(name string, body func(row func(pairs operand.Mem, i int) reg.Register, now, later operand.Mem, rowBytes reg.Register) []reg.VecVirtual) {
+	begin(name, "(dots *int32, left, right *int16, pairs *uint16, rounds, rowBytes, ahead int)")
 	dots, pairs, rowBytes := arg("dots"), arg("pairs"), arg("rowBytes")
+	row := func(pairs operand.Mem, i int) reg.Register {
+		r := build.GP64()
+		build.MOVWQZX(pairs.Offset(2*i), r)
+		build.IMULQ(rowBytes, r)
+		build.ADDQ(address([]string{"left", "right"}[i%2]), r)
+		return r
+	}
 	repeat("round", arg("rounds"), func() {
-		row := func(pairs operand.Mem, i int) reg.Register {
-			r := build.GP64()
-			build.MOVWQZX(pairs.Offset(2*i), r)
-			build.IMULQ(rowBytes, r)
-			build.ADDQ(address([]string{"left", "right"}[i%2]), r)
-			return r
-		}
-		ahead := arg("ahead")
-		var later reg.Register
-		for i := range 2 * pairsAtOnce {
-			later = row(indexed(pairs, ahead, 4, 0), i)
-			build.PREFETCHT0(at(later, 0))
-			build.PREFETCHT0(at(later, line))
-		}
-		var rows [2 * pairsAtOnce]reg.Register
-		for i := range rows {
-			rows[i] = row(at(pairs, 0), i)
-		}
-		sums, offset := zeros(pairsAtOnce), zero()
-		build.Label("line")
-		build.PREFETCHT1(indexed(later, offset, 1, 0))
-		for i, sum := range sums {
-			for h, v := range load(indexed(rows[2*i], offset, 1, 0), 2) {
-				build.VPMADDWD(indexed(rows[2*i+1], offset, 1, h*vector), v, v)
-				build.VPADDD(v, sum, sum)
-			}
-		}
-		advance(offset, line)
-		build.CMPQ(offset, rowBytes)
-		build.JB(operand.LabelRef("line"))
-
+		sums := body(row, at(pairs, 0), indexed(pairs, arg("ahead"), 4, 0), rowBytes)
 		build.VPHADDD(sums[1], sums[0], sums[0])
 		build.VPHADDD(sums[3], sums[2], sums[2])
 		build.VPHADDD(sums[2], sums[0], sums[0])
@@ -83,6 +62,61 @@ func fineDots() {
 		advance(pairs, 4*pairsAtOnce)
 	})
 	end()
+}
+
+// addLine adds the products of a cache line of fine codes to sum.
+func addLine(sum reg.VecVirtual, left, right operand.Mem) {
+	for h, v := range load(left, 2) {
+		build.VPMADDWD(right.Offset(h*vector), v, v)
+		build.VPADDD(v, sum, sum)
+	}
+}
+
+// fineDots takes a cache line of each row of four pairs at a time. It prefetches the
+// start of the later pairs' rows.
+func fineDots() {
+	fineRounds("fineDots", func(row func(operand.Mem, int) reg.Register, now, later operand.Mem, rowBytes reg.Register) []reg.VecVirtual {
+		for i := range 2 * pairsAtOnce {
+			start := row(later, i)
+			build.PREFETCHT0(at(start, 0))
+			build.PREFETCHT0(at(start, line))
+		}
+		var rows [2 * pairsAtOnce]reg.Register
+		for i := range rows {
+			rows[i] = row(now, i)
+		}
+		sums, offset := zeros(pairsAtOnce), zero()
+		build.Label("line")
+		for i, sum := range sums {
+			addLine(sum, indexed(rows[2*i], offset, 1, 0), indexed(rows[2*i+1], offset, 1, 0))
+		}
+		advance(offset, line)
+		build.CMPQ(offset, rowBytes)
+		build.JB(operand.LabelRef("line"))
+		return sums
+	})
+}
+
+// longFineDots takes one pair at a time, while it fetches the next one's left row. Pairs are
+// expected in order of their right rows, so a round fetches only one of those. ahead must
+// not be 0.
+func longFineDots() {
+	fineRounds("longFineDots", func(row func(operand.Mem, int) reg.Register, now, later operand.Mem, rowBytes reg.Register) []reg.VecVirtual {
+		sums, coming := zeros(pairsAtOnce), row(later, 1)
+		for i, sum := range sums {
+			left, right, nextLeft, offset := row(now, 2*i), row(now, 2*i+1), row(now, 2*i+2), zero()
+			label := fmt.Sprint("line", i)
+			build.Label(label)
+			build.PREFETCHT0(indexed(nextLeft, offset, 1, 0))
+			build.PREFETCHT1(at(coming, 0))
+			advance(coming, line/pairsAtOnce)
+			addLine(sum, indexed(left, offset, 1, 0), indexed(right, offset, 1, 0))
+			advance(offset, line)
+			build.CMPQ(offset, rowBytes)
+			build.JB(operand.LabelRef(label))
+		}
+		return sums
+	})
 }
 
 // settle decides four pairs at a time, and moves those of each list to its front.

@@ -27,6 +27,7 @@ func main() {
 		filterFloats()
 		takeLowestBits()
 		fineDots()
+		longFineDots()
 		settle()
 		nearBoxes()
 		reachingRows()

@@ -173,6 +173,7 @@ type rowSlice struct {
 	shard        *shard
 	first, count int // vertex numbers
 	left, right  []matrix
+	sources      [][]float64 // scratch
 	floats       []float64
 	ints         []uint64
 	sums         []float64 // the shard's running result, for a reduction

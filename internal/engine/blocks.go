@@ -20,6 +20,7 @@ func (m matrix) rows(first, count int) matrix {
 // blocks at every step, so freed storage is kept for the next block of its width.
 type blockTable struct {
 	rows  int
+	made  int
 	live  map[uint32]matrix
 	spare [linalg.BlockWidth + 1][][]float64
 }
@@ -40,10 +41,22 @@ func (t *blockTable) create(b linalg.Block) error {
 		if b.Width == linalg.BlockWidth { // what follows a solve in narrow blocks has no use for them
 			t.spare[2], t.spare[4] = nil, nil
 		}
-		m.data = allocate(t.rows * b.Width)
+		m.data = t.allocate(t.rows * b.Width)
 	}
 	t.live[b.ID] = m
 	return nil
+}
+
+// allocate starts large blocks at different places in a page. Otherwise the same rows of all
+// would fall in the same few sets of the first-level cache.
+func (t *blockTable) allocate(count int) []float64 {
+	const page, step = 512, 5 * 32 // in values
+	if count < 64*page {
+		return allocate(count)
+	}
+	t.made++
+	skew := t.made * step % page
+	return allocate(skew + count)[skew:]
 }
 
 func (t *blockTable) free(b linalg.Block) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/random"
@@ -170,21 +171,36 @@ func inverseSqrt(r *rowSlice) {
 
 // mul goes through scratch space, since the destination may be a source.
 func mul(r *rowSlice) {
-	if manyColumns(r.left) && manyColumns(r.right) {
-		mulColumns(r)
-		return
-	}
 	scratch := r.scratch(r.count * columns(r.left))
-	clear(scratch)
-	products := make([]matrix, len(r.left))
-	for i, m := range r.left {
-		products[i] = matrix{scratch[:len(m.data)], m.width}
-		scratch = scratch[len(m.data):]
+	if width := sharedWidth(r.left); width > 0 && width < kernel.Width && width == sharedWidth(r.right) {
+		r.sources = r.sources[:0]
+		for _, m := range r.right {
+			r.sources = append(r.sources, m.data)
+		}
+		if len(r.left) == 1 {
+			kernel.Combine(r.left[0].data, r.sources, width, r.floats)
+			return
+		}
+		kernel.Combine(scratch, r.sources, width, r.floats)
+	} else {
+		clear(scratch)
+		products, rest := make([]matrix, len(r.left)), scratch
+		for i, m := range r.left {
+			products[i], rest = matrix{rest[:len(m.data)], m.width}, rest[len(m.data):]
+		}
+		accumulate(products, r.right, r.floats)
 	}
-	accumulate(products, r.right, r.floats)
-	for i, m := range r.left {
-		copy(m.data, products[i].data)
+	for _, m := range r.left {
+		scratch = scratch[copy(m.data, scratch):]
 	}
+}
+
+// sharedWidth returns the width that all the blocks have, or 0.
+func sharedWidth(blocks []matrix) int {
+	if len(blocks) == 0 || slices.ContainsFunc(blocks, func(m matrix) bool { return m.width != blocks[0].width }) {
+		return 0
+	}
+	return blocks[0].width
 }
 
 func mulAdd(r *rowSlice) { accumulate(r.left, r.right, r.floats) }

@@ -83,6 +83,15 @@ func update4x4(y *float64, x *float64, m *float64, rounds int)
 func update2x2(y *float64, x *float64, m *float64, rounds int)
 
 //go:noescape
+func combine4(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+
+//go:noescape
+func combine2(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+
+//go:noescape
+func combine1(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+
+//go:noescape
 func prefetchLines(first *uint16, count int)
 
 //go:noescape

@@ -1839,6 +1839,282 @@ round:
 	VZEROUPPER
 	RET
 
+// func combine4(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·combine4(SB), $128-64
+	MOVQ   offset+48(FP), AX
+	MOVQ   results+32(FP), CX
+	IMUL3Q $0x00000080, CX, CX
+	MOVQ   rounds+56(FP), DX
+
+round:
+	MOVQ dst+0(FP), BX
+	MOVQ tiles+16(FP), SI
+	MOVQ results+32(FP), DI
+
+result:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   sources+8(FP), R8
+	MOVQ   SI, R9
+	MOVQ   DI, R10
+	ANDQ   $+3, R10
+	SHLQ   $0x06, R10
+	MOVQ   count+24(FP), R11
+
+source:
+	MOVQ         AX, R12
+	ADDQ         (R8), R12
+	PREFETCHT0   512(R12)(R10*1)
+	VMOVUPS      (R9), Y8
+	VBROADCASTSD (R12), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 32(R12), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD 64(R12), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 96(R12), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD 128(R12), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 160(R12), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD 192(R12), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 224(R12), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	VMOVUPS      32(R9), Y8
+	VBROADCASTSD 8(R12), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 40(R12), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD 72(R12), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 104(R12), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD 136(R12), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 168(R12), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD 200(R12), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 232(R12), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	VMOVUPS      64(R9), Y8
+	VBROADCASTSD 16(R12), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 48(R12), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD 80(R12), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 112(R12), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD 144(R12), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 176(R12), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD 208(R12), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 240(R12), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	VMOVUPS      96(R9), Y8
+	VBROADCASTSD 24(R12), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 56(R12), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD 88(R12), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 120(R12), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD 152(R12), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 184(R12), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD 216(R12), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 248(R12), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $+24, R8
+	ADDQ         CX, R9
+	DECQ         R11
+	JNZ          source
+	VMOVUPS      Y0, (BX)(AX*1)
+	VMOVUPS      Y1, 32(BX)(AX*1)
+	VMOVUPS      Y2, 64(BX)(AX*1)
+	VMOVUPS      Y3, 96(BX)(AX*1)
+	VMOVUPS      Y4, 128(BX)(AX*1)
+	VMOVUPS      Y5, 160(BX)(AX*1)
+	VMOVUPS      Y6, 192(BX)(AX*1)
+	VMOVUPS      Y7, 224(BX)(AX*1)
+	ADDQ         blockBytes+40(FP), BX
+	ADDQ         $+128, SI
+	DECQ         DI
+	JNZ          result
+	ADDQ         $+256, AX
+	DECQ         DX
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func combine2(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·combine2(SB), $128-64
+	MOVQ   offset+48(FP), AX
+	MOVQ   results+32(FP), CX
+	IMUL3Q $0x00000020, CX, CX
+	MOVQ   rounds+56(FP), DX
+
+round:
+	MOVQ dst+0(FP), BX
+	MOVQ tiles+16(FP), SI
+	MOVQ results+32(FP), DI
+
+result:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   sources+8(FP), R8
+	MOVQ   SI, R9
+	MOVQ   DI, R10
+	ANDQ   $+3, R10
+	SHLQ   $0x06, R10
+	MOVQ   count+24(FP), R11
+
+source:
+	MOVQ           AX, R12
+	ADDQ           (R8), R12
+	PREFETCHT0     512(R12)(R10*1)
+	VBROADCASTF128 (R9), Y8
+	VMOVDDUP       (R12), Y9
+	VFMADD231PD    Y9, Y8, Y0
+	VMOVDDUP       32(R12), Y9
+	VFMADD231PD    Y9, Y8, Y1
+	VMOVDDUP       64(R12), Y9
+	VFMADD231PD    Y9, Y8, Y2
+	VMOVDDUP       96(R12), Y9
+	VFMADD231PD    Y9, Y8, Y3
+	VMOVDDUP       128(R12), Y9
+	VFMADD231PD    Y9, Y8, Y4
+	VMOVDDUP       160(R12), Y9
+	VFMADD231PD    Y9, Y8, Y5
+	VMOVDDUP       192(R12), Y9
+	VFMADD231PD    Y9, Y8, Y6
+	VMOVDDUP       224(R12), Y9
+	VFMADD231PD    Y9, Y8, Y7
+	VBROADCASTF128 16(R9), Y8
+	VPERMILPD      $0x0f, (R12), Y9
+	VFMADD231PD    Y9, Y8, Y0
+	VPERMILPD      $0x0f, 32(R12), Y9
+	VFMADD231PD    Y9, Y8, Y1
+	VPERMILPD      $0x0f, 64(R12), Y9
+	VFMADD231PD    Y9, Y8, Y2
+	VPERMILPD      $0x0f, 96(R12), Y9
+	VFMADD231PD    Y9, Y8, Y3
+	VPERMILPD      $0x0f, 128(R12), Y9
+	VFMADD231PD    Y9, Y8, Y4
+	VPERMILPD      $0x0f, 160(R12), Y9
+	VFMADD231PD    Y9, Y8, Y5
+	VPERMILPD      $0x0f, 192(R12), Y9
+	VFMADD231PD    Y9, Y8, Y6
+	VPERMILPD      $0x0f, 224(R12), Y9
+	VFMADD231PD    Y9, Y8, Y7
+	ADDQ           $+24, R8
+	ADDQ           CX, R9
+	DECQ           R11
+	JNZ            source
+	VMOVUPS        Y0, (BX)(AX*1)
+	VMOVUPS        Y1, 32(BX)(AX*1)
+	VMOVUPS        Y2, 64(BX)(AX*1)
+	VMOVUPS        Y3, 96(BX)(AX*1)
+	VMOVUPS        Y4, 128(BX)(AX*1)
+	VMOVUPS        Y5, 160(BX)(AX*1)
+	VMOVUPS        Y6, 192(BX)(AX*1)
+	VMOVUPS        Y7, 224(BX)(AX*1)
+	ADDQ           blockBytes+40(FP), BX
+	ADDQ           $+32, SI
+	DECQ           DI
+	JNZ            result
+	ADDQ           $+256, AX
+	DECQ           DX
+	JNZ            round
+	VZEROUPPER
+	RET
+
+// func combine1(dst *float64, sources *[]float64, tiles *float64, count int, results int, blockBytes int, offset int, rounds int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·combine1(SB), $128-64
+	MOVQ   offset+48(FP), AX
+	MOVQ   results+32(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   rounds+56(FP), DX
+
+round:
+	MOVQ dst+0(FP), BX
+	MOVQ tiles+16(FP), SI
+	MOVQ results+32(FP), DI
+
+result:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   sources+8(FP), R8
+	MOVQ   SI, R9
+	MOVQ   DI, R10
+	ANDQ   $+3, R10
+	SHLQ   $0x06, R10
+	MOVQ   count+24(FP), R11
+
+source:
+	MOVQ         AX, R12
+	ADDQ         (R8), R12
+	PREFETCHT0   512(R12)(R10*1)
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  (R12), Y8, Y0
+	VFMADD231PD  32(R12), Y8, Y1
+	VFMADD231PD  64(R12), Y8, Y2
+	VFMADD231PD  96(R12), Y8, Y3
+	VFMADD231PD  128(R12), Y8, Y4
+	VFMADD231PD  160(R12), Y8, Y5
+	VFMADD231PD  192(R12), Y8, Y6
+	VFMADD231PD  224(R12), Y8, Y7
+	ADDQ         $+24, R8
+	ADDQ         CX, R9
+	DECQ         R11
+	JNZ          source
+	VMOVUPS      Y0, (BX)(AX*1)
+	VMOVUPS      Y1, 32(BX)(AX*1)
+	VMOVUPS      Y2, 64(BX)(AX*1)
+	VMOVUPS      Y3, 96(BX)(AX*1)
+	VMOVUPS      Y4, 128(BX)(AX*1)
+	VMOVUPS      Y5, 160(BX)(AX*1)
+	VMOVUPS      Y6, 192(BX)(AX*1)
+	VMOVUPS      Y7, 224(BX)(AX*1)
+	ADDQ         blockBytes+40(FP), BX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNZ          result
+	ADDQ         $+256, AX
+	DECQ         DX
+	JNZ          round
+	VZEROUPPER
+	RET
+
 // func prefetchLines(first *uint16, count int)
 // Requires: AVX, MMX+
 TEXT ·prefetchLines(SB), $128-16

@@ -75,6 +75,29 @@ func TestUpdate(t *testing.T) {
 	})
 }
 
+func TestCombine(t *testing.T) {
+	eachTier(t, func(t *testing.T) {
+		for width := 1; width <= Width; width++ {
+			eachSize(hasAssembly(width), func(f *fence, rows int) {
+				rows, count, results := max(rows, 1), 1+rows%5, 1+rows%3
+				got, tiles := f.values(results*rows*width), f.values(count*results*width*width)
+				want, sources := make([]float64, len(got)), make([][]float64, count)
+				for s := range sources {
+					sources[s] = f.values(rows * width)
+					for r, y := range slices.Collect(slices.Chunk(want, rows*width)) {
+						Update(y, width, sources[s], width, tiles[(s*results+r)*width*width:])
+					}
+				}
+				if results == 1 {
+					got = sources[count-1]
+				}
+				Combine(got, sources, width, tiles)
+				f.check(t, fmt.Sprintf("%d blocks of %d×%d into %d", count, rows, width, results), got, want)
+			})
+		}
+	})
+}
+
 func TestDenseKernelsDoNotAllocate(t *testing.T) {
 	f := newFence(1, 0)
 	x, y, s := f.values(64*Width), f.values(64*Width), f.values(64)

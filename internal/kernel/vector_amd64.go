@@ -138,6 +138,28 @@ func updateVector(y []float64, yw int, x []float64, xw int, m []float64) int {
 	return 0
 }
 
+// combineVector returns the number of leading values done in each block.
+func combineVector(dst []float64, sources [][]float64, width int, tiles []float64) int {
+	const round = 32
+	size := len(sources[0])
+	if !useAVX2() || width == Width || Width%width != 0 {
+		return 0
+	}
+	results, rounds := len(dst)/size, size/round
+	piece := max(1, 4*roundsPerCall/(len(sources)*results))
+	for done := 0; done < rounds; done += piece {
+		switch offset, n := 8*round*done, min(piece, rounds-done); width {
+		case 1:
+			combine1(&dst[0], &sources[0], &tiles[0], len(sources), results, 8*size, offset, n)
+		case 2:
+			combine2(&dst[0], &sources[0], &tiles[0], len(sources), results, 8*size, offset, n)
+		default:
+			combine4(&dst[0], &sources[0], &tiles[0], len(sources), results, 8*size, offset, n)
+		}
+	}
+	return rounds * round
+}
+
 func axpbyVector(dst []float64, a float64, x []float64, b float64, y []float64) int {
 	if useAVX512() {
 		return inRounds(len(dst), 8, func(i, n int) { axpby8Z(&dst[i], &x[i], &y[i], a, b, n) })

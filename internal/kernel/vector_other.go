@@ -20,6 +20,8 @@ func gramColumnVector(*[2 * Width]float64, []float64, int, []float64) int { retu
 
 func updateVector([]float64, int, []float64, int, []float64) int { return 0 }
 
+func combineVector([]float64, [][]float64, int, []float64) int { return 0 }
+
 func axpbyVector([]float64, float64, []float64, float64, []float64) int { return 0 }
 
 func scaleRowsVector(_, _ []float64, _ int, _ []float64) int { return 0 }

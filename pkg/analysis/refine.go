@@ -33,7 +33,7 @@ func (e *Embedding) refined(s *linalg.Space, g Graph, opts EmbedOptions) (err er
 	if e.Spectrum, err = r.eigenvectors(degrees, g, opts.Eigenproblem(s.Rows())); err != nil {
 		return err
 	}
-	r.points, e.Spectrum.Vectors = e.Spectrum.Vectors, nil
+	r.points, e.Spectrum.Vectors = s.Widen(e.Spectrum.Vectors), nil
 
 	s.Sign(r.lengths, degrees, 0)
 	for range startingRounds {

@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"math"
-	"slices"
 
 	"github.com/geospec/geospec/internal/fault"
 )
@@ -161,7 +160,7 @@ func (o EigenOptions) Validate(n int) error {
 // Eigenpairs is the outcome of [Eigen].
 type Eigenpairs struct {
 	Values     []float64 // descending, with multiplicity
-	Vectors    Tall      // orthonormal, with signs as [FixSigns] leaves them
+	Vectors    Tall      // orthonormal, in blocks of the steps' width, with signs as [FixSigns] leaves them
 	Residuals  []float64 // ‖Bv − λv‖, from real products
 	Norm       float64   // the lower bound on ‖B‖ that the tolerance was applied to
 	Allowed    float64   // the largest residual that counts as converged
@@ -179,7 +178,7 @@ func (o EigenOptions) Columns(n int) int {
 	}
 	columns := grownSize(n, size) + 4*width // the next block, its product, the sketch and scratch
 	if width < BlockWidth {
-		columns += o.Pairs(n) // which move to wide blocks
+		columns += o.Pairs(n) // which a caller may move to wide blocks
 	}
 	return columns
 }
@@ -191,22 +190,12 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 	if err := opts.Validate(s.Rows()); err != nil {
 		return nil, err
 	}
-	probe := 1
-	if opts.sparse() { // a backend lays out such rows to suit its first product
-		probe = opts.StepWidth(s.Rows())
-	}
-	unit, err := operatorUnit(s, op, probe)
+	scaled := &rescaled{inner: op}
+	result, err := newLanczos(s, scaled, opts).solve()
 	if err != nil {
 		return nil, err
 	}
-	if unit != 1 {
-		op = Multiple{Inner: op, Factor: 1 / unit}
-		opts.Terms /= unit
-	}
-	result, err := newLanczos(s, op, opts).solve()
-	if err != nil {
-		return nil, err
-	}
+	unit := scaled.unit
 	for i := range result.Values {
 		result.Values[i] *= unit
 		result.Residuals[i] *= unit
@@ -219,27 +208,4 @@ func Eigen(s *Space, op Operator, opts EigenOptions) (*Eigenpairs, error) {
 		return nil, err
 	}
 	return result, nil
-}
-
-// operatorUnit returns 1, or a power of two near the size of an operator so large
-// or small that squares of its products would overflow or vanish.
-func operatorUnit(s *Space, op Operator, width int) (float64, error) {
-	x, y := s.New(width), s.New(width)
-	defer s.Free(x, y)
-	s.Random(x)
-	if err := op.Apply(s, y, x); err != nil {
-		return 0, err
-	}
-	peaks, err := s.ColumnPeak(y)
-	if err != nil {
-		return 0, err
-	}
-	peak := slices.Max(peaks)
-	if math.IsNaN(peak) || math.IsInf(peak, 0) {
-		return 0, ErrNotFinite
-	}
-	if _, exponent := math.Frexp(peak); exponent < -100 || exponent > 100 {
-		return math.Ldexp(1, min(max(exponent, -1000), 1000)), nil
-	}
-	return 1, nil
 }

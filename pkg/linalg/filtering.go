@@ -77,7 +77,7 @@ func (l *lanczos) slow(sel selection) bool {
 // while more than half of the digits are still to come.
 func (l *lanczos) betterFilter(sel selection) (chebyshev, bool) {
 	allowed := !l.careful && l.locked == nil && l.opts.Degree > 0 &&
-		l.opts.Tolerance >= leastFilteredTolerance && l.operatorNorm() > cancellation*l.opts.Terms
+		l.opts.Tolerance >= leastFilteredTolerance && l.operatorNorm() > l.noise()
 	if !allowed || !l.slow(sel) || l.operatorResidual(sel.worst()) < math.Sqrt(l.opts.Tolerance) {
 		return chebyshev{}, false
 	}

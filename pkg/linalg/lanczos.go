@@ -36,6 +36,7 @@ const (
 type lanczos struct {
 	krylov
 	filtering
+	scaled            *rescaled
 	opts              EigenOptions
 	pairs, keep, size int
 	mostSize          int
@@ -50,8 +51,8 @@ type lanczos struct {
 	careful   bool // whether to do without a filter and without drift
 }
 
-func newLanczos(s *Space, op Operator, opts EigenOptions) *lanczos {
-	l := &lanczos{opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1, unsettled: 1}
+func newLanczos(s *Space, op *rescaled, opts EigenOptions) *lanczos {
+	l := &lanczos{scaled: op, opts: opts, pairs: opts.Pairs(s.Rows()), margin: 1, unsettled: 1}
 	l.keep, l.size = basisSize(s.Rows(), l.pairs)
 	l.mostSize = grownSize(s.Rows(), l.size)
 	width := opts.StepWidth(s.Rows())
@@ -195,6 +196,9 @@ func (l *lanczos) drift() float64 {
 // solveWhole handles a space too small for a Krylov basis to save anything.
 func (l *lanczos) solveWhole() (*Eigenpairs, error) {
 	l.width = BlockWidth
+	if err := l.scaled.probe(l.space); err != nil {
+		return nil, err
+	}
 	if err := l.span(); err != nil {
 		return nil, err
 	}
@@ -228,9 +232,12 @@ func (l *lanczos) grow() {
 	l.projected.Copy(old)
 }
 
+// noise returns the norm below which the operator counts as zero.
+func (l *lanczos) noise() float64 { return cancellation * (l.opts.Terms / l.scaled.unit) }
+
 // tolerance returns the largest residual that counts as converged.
 func (l *lanczos) tolerance() float64 {
-	if noise := cancellation * l.opts.Terms; l.operatorNorm() <= noise {
+	if noise := l.noise(); l.operatorNorm() <= noise {
 		return noise
 	}
 	return l.opts.Tolerance * l.operatorNorm() * l.stretch
@@ -253,7 +260,7 @@ func (l *lanczos) target(sel selection) float64 {
 	if l.mayHideCopies(sel) {
 		goal = lockShare * l.tolerance()
 	}
-	if l.operatorNorm() > cancellation*l.opts.Terms {
+	if l.operatorNorm() > l.noise() {
 		largest := l.stretch * floats.Norm(l.unfiltered(sel.wantedValues()), math.Inf(1))
 		goal = min(goal, max(valueShare*largest, deepestShare*l.tolerance()))
 	}
@@ -312,18 +319,13 @@ func (l *lanczos) verify(sel selection) (_ *Eigenpairs, err error) {
 	return result, nil
 }
 
-// finish hands the front of a verified basis to the result, in blocks of the usual
-// width, and frees the rest.
+// finish hands the front of a verified basis to the result, and frees the rest.
 func (l *lanczos) finish(result *Eigenpairs) *Eigenpairs {
 	rest := l.basis
-	for missing := l.pairs; missing > 0; missing -= BlockWidth {
-		width, count := min(missing, BlockWidth), 1
-		for rest[:count].Columns() < width {
-			count++
-		}
-		part := rest[:count]
-		if rest = rest[count:]; count > 1 || part[0].Width > width {
-			part = l.space.replace(part, view(identity(part.Columns()), 0, part.Columns(), 0, width), BlockWidth)
+	for missing := l.pairs; missing > 0; missing -= l.width {
+		part := rest[:1]
+		if rest = rest[1:]; part[0].Width > missing {
+			part = l.space.replace(part, view(identity(part[0].Width), 0, part[0].Width, 0, missing), l.width)
 		}
 		result.Vectors = append(result.Vectors, part...)
 	}

@@ -53,10 +53,11 @@ type node struct{ at, weight float64 }
 // rule for it. terms is as in [EigenOptions]. progress, if not nil, is told the
 // share of the work done.
 func SpectralDensity(s *Space, op Operator, terms float64, progress func(share float64)) (*Density, error) {
-	unit, err := operatorUnit(s, op, 1)
-	if err != nil {
+	scaled := rescaled{inner: op}
+	if err := scaled.probe(s); err != nil {
 		return nil, err
 	}
+	unit := scaled.unit
 	if unit != 1 {
 		op, terms = Multiple{Inner: op, Factor: 1 / unit}, terms/unit
 	}

@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -23,20 +24,23 @@ func FirstAboveKey(rows, row int, value float64) float64 {
 // FixSigns negates columns of x so that in each, the first entry of largest
 // magnitude is positive.
 func FixSigns(s *Space, x Tall) error {
-	for _, b := range x {
-		levels, err := s.ColumnPeak(b)
-		if err != nil {
-			return err
-		}
-		for j := range levels {
-			levels[j] *= 1 - signSlack
-		}
-		keys, err := s.reduce(Op{Kind: OpFirstAbove, Left: Tall{b}, Floats: levels})
-		if err != nil {
-			return err
-		}
+	peaks, keys := make([]*Pending, len(x)), make([]*Pending, len(x))
+	for i, b := range x {
+		peaks[i] = s.later(Op{Kind: OpColumnPeak, Left: Tall{b}})
+	}
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	for i, b := range x {
+		floats.Scale(1-signSlack, peaks[i].Values)
+		keys[i] = s.later(Op{Kind: OpFirstAbove, Left: Tall{b}, Floats: peaks[i].Values})
+	}
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	for i, b := range x {
 		signs := make([]float64, b.Width)
-		for j, key := range keys {
+		for j, key := range keys[i].Values {
 			signs[j] = 1 - 2*math.Mod(key, 2)
 		}
 		s.Mul(Tall{b}, Tall{b}, mat.NewDiagDense(b.Width, signs))

@@ -247,6 +247,14 @@ func (s *Space) Select(x Tall, columns []int) Tall {
 	return s.replace(x, pick, BlockWidth)
 }
 
+// Widen moves x into full blocks and at most one narrow one. x must not be used afterwards.
+func (s *Space) Widen(x Tall) Tall {
+	if !slices.ContainsFunc(x[:len(x)-1], func(b Block) bool { return b.Width < BlockWidth }) {
+		return x
+	}
+	return s.replace(x, identity(x.Columns()), BlockWidth)
+}
+
 // replace returns x·m in blocks of a width. It reuses those of x that fit, and frees
 // the rest.
 func (s *Space) replace(x Tall, m mat.Matrix, width int) Tall {

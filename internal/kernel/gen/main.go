@@ -54,6 +54,9 @@ func main() {
 	}
 	update4x4()
 	update2x2()
+	for _, width := range []int{4, 2, 1} {
+		combine(width)
+	}
 	prefetchLines()
 	update8x1()
 	update1x8()

@@ -47,7 +47,7 @@ type panelBuffers[T float32 | float64] struct {
 }
 
 func planPanels(l Layout, rank int) panelPlan {
-	count := (l.Rows + graph.PanelSize - 1) / graph.PanelSize
+	count := graph.PanelCount(l.Rows)
 	plan := panelPlan{spans: make([][]Span, count), start: make([]int, l.Engines)}
 	plan.blocks.kept, plan.points.kept = make([][]float64, count), make([][]float32, count)
 	seen := make([]bool, l.Engines)

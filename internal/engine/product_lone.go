@@ -39,7 +39,7 @@ func (e *Engine) planAlone(ctx context.Context, width int) error {
 	// in the last-level cache. A single column is often followed by wide blocks.
 	bandsEach := 4
 	if width == 2 {
-		bandsEach = 14
+		bandsEach = 23
 	}
 	flat := graph.NewFlat(shards, bandsEach*e.Threads, allocateOf[uint32])
 	err := e.parallel(ctx, flat.Bands(), func(_, band int) error {

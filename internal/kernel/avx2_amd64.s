@@ -609,60 +609,41 @@ TEXT ·flat2(SB), $128-48
 	MOVQ x+8(FP), CX
 	MOVQ entries+16(FP), DX
 	MOVQ ahead+32(FP), BX
-	MOVQ BX, SI
-	SHRQ $0x01, SI
-	MOVQ rounds+24(FP), DI
+	SHRQ $0x01, BX
+	MOVQ rounds+24(FP), BX
 
 round:
 	PREFETCHNTA 2048(DX)
-	MOVWQZX     2(DX)(BX*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (CX)(R8*8)
-	MOVWQZX     (DX)(SI*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (AX)(R8*8)
-	MOVWQZX     (DX), R8
-	SHLQ        $0x01, R8
-	MOVWQZX     2(DX), R9
-	SHLQ        $0x01, R9
-	VMOVUPD     (AX)(R8*8), X0
-	VADDPD      (CX)(R9*8), X0, X0
-	VMOVUPD     X0, (AX)(R8*8)
-	MOVWQZX     4(DX)(SI*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (AX)(R8*8)
-	MOVWQZX     4(DX), R8
-	SHLQ        $0x01, R8
-	MOVWQZX     6(DX), R9
-	SHLQ        $0x01, R9
-	VMOVUPD     (AX)(R8*8), X0
-	VADDPD      (CX)(R9*8), X0, X0
-	VMOVUPD     X0, (AX)(R8*8)
-	MOVWQZX     10(DX)(BX*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (CX)(R8*8)
-	MOVWQZX     8(DX)(SI*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (AX)(R8*8)
-	MOVWQZX     8(DX), R8
-	SHLQ        $0x01, R8
-	MOVWQZX     10(DX), R9
-	SHLQ        $0x01, R9
-	VMOVUPD     (AX)(R8*8), X0
-	VADDPD      (CX)(R9*8), X0, X0
-	VMOVUPD     X0, (AX)(R8*8)
-	MOVWQZX     12(DX)(SI*4), R8
-	SHLQ        $0x01, R8
-	PREFETCHT0  (AX)(R8*8)
-	MOVWQZX     12(DX), R8
-	SHLQ        $0x01, R8
-	MOVWQZX     14(DX), R9
-	SHLQ        $0x01, R9
-	VMOVUPD     (AX)(R8*8), X0
-	VADDPD      (CX)(R9*8), X0, X0
-	VMOVUPD     X0, (AX)(R8*8)
+	MOVWQZX     (DX), SI
+	SHLQ        $0x01, SI
+	MOVWQZX     2(DX), DI
+	SHLQ        $0x01, DI
+	VMOVUPD     (AX)(SI*8), X0
+	VADDPD      (CX)(DI*8), X0, X0
+	VMOVUPD     X0, (AX)(SI*8)
+	MOVWQZX     4(DX), SI
+	SHLQ        $0x01, SI
+	MOVWQZX     6(DX), DI
+	SHLQ        $0x01, DI
+	VMOVUPD     (AX)(SI*8), X0
+	VADDPD      (CX)(DI*8), X0, X0
+	VMOVUPD     X0, (AX)(SI*8)
+	MOVWQZX     8(DX), SI
+	SHLQ        $0x01, SI
+	MOVWQZX     10(DX), DI
+	SHLQ        $0x01, DI
+	VMOVUPD     (AX)(SI*8), X0
+	VADDPD      (CX)(DI*8), X0, X0
+	VMOVUPD     X0, (AX)(SI*8)
+	MOVWQZX     12(DX), SI
+	SHLQ        $0x01, SI
+	MOVWQZX     14(DX), DI
+	SHLQ        $0x01, DI
+	VMOVUPD     (AX)(SI*8), X0
+	VADDPD      (CX)(DI*8), X0, X0
+	VMOVUPD     X0, (AX)(SI*8)
 	ADDQ        $+16, DX
-	DECQ        DI
+	DECQ        BX
 	JNZ         round
 	VZEROUPPER
 	RET
@@ -731,65 +712,46 @@ TEXT ·flat2Weighted(SB), $128-48
 	MOVQ entries+16(FP), DX
 	MOVQ ahead+32(FP), BX
 	MOVQ weights+40(FP), SI
-	MOVQ BX, DI
-	SHRQ $0x01, DI
-	MOVQ rounds+24(FP), R8
+	SHRQ $0x01, BX
+	MOVQ rounds+24(FP), BX
 
 round:
 	PREFETCHNTA 2048(DX)
-	MOVWQZX     2(DX)(BX*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (CX)(R9*8)
-	MOVWQZX     (DX)(DI*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (AX)(R9*8)
-	MOVWQZX     (DX), R9
-	SHLQ        $0x01, R9
-	MOVWQZX     2(DX), R10
-	SHLQ        $0x01, R10
+	MOVWQZX     (DX), DI
+	SHLQ        $0x01, DI
+	MOVWQZX     2(DX), R8
+	SHLQ        $0x01, R8
 	VMOVDDUP    (SI), X0
-	VMOVUPD     (AX)(R9*8), X1
-	VFMADD231PD (CX)(R10*8), X0, X1
-	VMOVUPD     X1, (AX)(R9*8)
-	MOVWQZX     4(DX)(DI*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (AX)(R9*8)
-	MOVWQZX     4(DX), R9
-	SHLQ        $0x01, R9
-	MOVWQZX     6(DX), R10
-	SHLQ        $0x01, R10
+	VMOVUPD     (AX)(DI*8), X1
+	VFMADD231PD (CX)(R8*8), X0, X1
+	VMOVUPD     X1, (AX)(DI*8)
+	MOVWQZX     4(DX), DI
+	SHLQ        $0x01, DI
+	MOVWQZX     6(DX), R8
+	SHLQ        $0x01, R8
 	VMOVDDUP    8(SI), X0
-	VMOVUPD     (AX)(R9*8), X1
-	VFMADD231PD (CX)(R10*8), X0, X1
-	VMOVUPD     X1, (AX)(R9*8)
-	MOVWQZX     10(DX)(BX*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (CX)(R9*8)
-	MOVWQZX     8(DX)(DI*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (AX)(R9*8)
-	MOVWQZX     8(DX), R9
-	SHLQ        $0x01, R9
-	MOVWQZX     10(DX), R10
-	SHLQ        $0x01, R10
+	VMOVUPD     (AX)(DI*8), X1
+	VFMADD231PD (CX)(R8*8), X0, X1
+	VMOVUPD     X1, (AX)(DI*8)
+	MOVWQZX     8(DX), DI
+	SHLQ        $0x01, DI
+	MOVWQZX     10(DX), R8
+	SHLQ        $0x01, R8
 	VMOVDDUP    16(SI), X0
-	VMOVUPD     (AX)(R9*8), X1
-	VFMADD231PD (CX)(R10*8), X0, X1
-	VMOVUPD     X1, (AX)(R9*8)
-	MOVWQZX     12(DX)(DI*4), R9
-	SHLQ        $0x01, R9
-	PREFETCHT0  (AX)(R9*8)
-	MOVWQZX     12(DX), R9
-	SHLQ        $0x01, R9
-	MOVWQZX     14(DX), R10
-	SHLQ        $0x01, R10
+	VMOVUPD     (AX)(DI*8), X1
+	VFMADD231PD (CX)(R8*8), X0, X1
+	VMOVUPD     X1, (AX)(DI*8)
+	MOVWQZX     12(DX), DI
+	SHLQ        $0x01, DI
+	MOVWQZX     14(DX), R8
+	SHLQ        $0x01, R8
 	VMOVDDUP    24(SI), X0
-	VMOVUPD     (AX)(R9*8), X1
-	VFMADD231PD (CX)(R10*8), X0, X1
-	VMOVUPD     X1, (AX)(R9*8)
+	VMOVUPD     (AX)(DI*8), X1
+	VFMADD231PD (CX)(R8*8), X0, X1
+	VMOVUPD     X1, (AX)(DI*8)
 	ADDQ        $+16, DX
 	ADDQ        $+32, SI
-	DECQ        R8
+	DECQ        BX
 	JNZ         round
 	VZEROUPPER
 	RET

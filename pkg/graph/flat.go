@@ -34,19 +34,17 @@ type bandTile struct{ panel, count int }
 // unless most are [Rows.HomeEntries].
 func FlatPays(n int, entries float64) bool {
 	const fewEntries = 4 // in a row of a panel
-	return n > PanelSize && entries < fewEntries*float64(n)*float64(panelCount(n))
+	return n > PanelSize && entries < fewEntries*float64(n)*float64(PanelCount(n))
 }
 
 // FlatBytes returns about the size of a [Flat].
 func FlatBytes(n int, entries float64, weighted bool) float64 {
-	tiles := min(entries, float64(panelCount(n))*float64(panelCount(n)))
+	tiles := min(entries, float64(PanelCount(n))*float64(PanelCount(n)))
 	if weighted {
 		return 16*tiles + 12*entries
 	}
 	return 16*tiles + 4*entries
 }
-
-func panelCount(n int) int { return (n + PanelSize - 1) / PanelSize }
 
 // NewFlat makes room for ascending shards, in about so many bands, or one for each panel.
 // Each band must then be filled in. allocate returns a word for each entry.

@@ -23,6 +23,9 @@ func ShardSize(n int) int {
 	return size
 }
 
+// PanelCount returns the number of panels of an n-vertex graph.
+func PanelCount(n int) int { return (n + PanelSize - 1) / PanelSize }
+
 // ShardCount returns the number of shards of an n-vertex graph.
 func ShardCount(n int) int {
 	size := ShardSize(n)

@@ -27,8 +27,9 @@ func rowOpsFor(width int) rowOps {
 }
 
 // flatProduct emits a routine that adds four entries a round. It prefetches x for the entry
-// that comes ahead places later, and y for the one half as far. The entries are read once,
-// and are kept from displacing x in the last-level cache.
+// that comes ahead places later, and y for the one half as far, at the widths where that
+// measured faster. The entries are read once, and are kept from displacing x in
+// the last-level cache.
 func flatProduct(width int, weighted bool) {
 	const round, entryBytes = 4, 4
 	begin(routineName(fmt.Sprint("flat", width), weighted, false), "(y, x *float64, entries *uint16, rounds, ahead int, weights *float64)")
@@ -53,10 +54,10 @@ func flatProduct(width int, weighted bool) {
 		build.PREFETCHNTA(at(entries, streamAhead))
 		for i := range round {
 			row, col := i*entryBytes, i*entryBytes+2
-			if width >= 4 || i%2 == 0 { // neighbouring entries share a line of narrow rows
+			if width >= 4 || width == 1 && i%2 == 0 { // neighbouring entries share a line of a column
 				build.PREFETCHT0(rowAt(x, indexed(entries, ahead, entryBytes, col)))
 			}
-			if width > 1 {
+			if width >= 4 {
 				build.PREFETCHT0(rowAt(y, indexed(entries, halfway, entryBytes, row)))
 			}
 			to, from, weight := rowAt(y, at(entries, row)), rowAt(x, at(entries, col)), ops.register()

@@ -11,18 +11,20 @@ TEXT ·filterCodes(SB), $128-72
 	MOVQ hits+0(FP), BX
 	XORQ SI, SI
 	MOVQ first+8(FP), DI
-	MOVQ DX, R8
-	SHLQ $0x05, R8
-	MOVQ groups+40(FP), R9
+	XORQ R8, R8
+	XORQ R9, R9
+	MOVQ DX, R10
+	SHLQ $0x05, R10
+	MOVQ groups+40(FP), R11
 
 group:
-	MOVQ right+24(FP), R10
-	LEAQ 64(R10)(R8*4), R11
-	MOVQ $0x00000008, R12
+	MOVQ right+24(FP), R12
+	LEAQ 64(R12)(R10*4), R13
+	MOVQ $0x00000008, R14
 
 tile:
-	VMOVUPS      (R10), Y0
-	VMOVUPS      32(R10), Y1
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
 	VPBROADCASTD (AX), Y2
 	VPADDW       Y0, Y2, Y3
 	VPADDW       Y1, Y2, Y2
@@ -35,21 +37,21 @@ tile:
 	VPBROADCASTD 12(AX), Y8
 	VPADDW       Y0, Y8, Y0
 	VPADDW       Y1, Y8, Y1
-	LEAQ         64(R10), R13
+	LEAQ         64(R12), R15
 	ADDQ         $+16, AX
 	TESTQ        $0x00000001, DX
 	JZ           steps
 	VPBROADCASTD (AX), Y8
 	VPBROADCASTD 4(AX), Y9
-	VMOVUPS      (R13), Y10
-	VMOVUPS      32(R13), Y11
+	VMOVUPS      (R15), Y10
+	VMOVUPS      32(R15), Y11
 	VPADDB       Y10, Y8, Y12
-	VMOVUPS      64(R13), Y13
+	VMOVUPS      64(R15), Y13
 	VPADDB       Y11, Y8, Y8
 	VPADDB       Y13, Y9, Y14
 	VPMADDUBSW   Y14, Y12, Y12
 	VPADDW       Y12, Y3, Y3
-	VMOVUPS      96(R13), Y12
+	VMOVUPS      96(R15), Y12
 	VPADDB       Y12, Y9, Y9
 	VPMADDUBSW   Y9, Y8, Y8
 	VPBROADCASTD 8(AX), Y9
@@ -84,22 +86,22 @@ tile:
 	VPMADDUBSW   Y12, Y9, Y8
 	VPADDW       Y8, Y1, Y1
 	ADDQ         $+32, AX
-	ADDQ         $+128, R13
-	CMPQ         R13, R11
+	ADDQ         $+128, R15
+	CMPQ         R15, R13
 	JEQ          summed
 
 steps:
 	VPBROADCASTD (AX), Y8
 	VPBROADCASTD 4(AX), Y9
-	VMOVUPS      (R13), Y10
-	VMOVUPS      32(R13), Y11
+	VMOVUPS      (R15), Y10
+	VMOVUPS      32(R15), Y11
 	VPADDB       Y10, Y8, Y12
-	VMOVUPS      64(R13), Y13
+	VMOVUPS      64(R15), Y13
 	VPADDB       Y11, Y8, Y8
 	VPADDB       Y13, Y9, Y14
 	VPMADDUBSW   Y14, Y12, Y12
 	VPADDW       Y12, Y3, Y3
-	VMOVUPS      96(R13), Y12
+	VMOVUPS      96(R15), Y12
 	VPADDB       Y12, Y9, Y9
 	VPMADDUBSW   Y9, Y8, Y8
 	VPBROADCASTD 8(AX), Y9
@@ -134,15 +136,15 @@ steps:
 	VPMADDUBSW   Y12, Y9, Y8
 	VPADDW       Y8, Y1, Y1
 	VPBROADCASTD 32(AX), Y8
-	VMOVUPS      128(R13), Y9
-	VMOVUPS      160(R13), Y10
+	VMOVUPS      128(R15), Y9
+	VMOVUPS      160(R15), Y10
 	VPADDB       Y9, Y8, Y11
-	VMOVUPS      192(R13), Y12
+	VMOVUPS      192(R15), Y12
 	VPBROADCASTD 36(AX), Y13
 	VPADDB       Y10, Y8, Y8
 	VPADDB       Y12, Y13, Y14
 	VPMADDUBSW   Y14, Y11, Y11
-	VMOVUPS      224(R13), Y14
+	VMOVUPS      224(R15), Y14
 	VPADDB       Y14, Y13, Y13
 	VPADDW       Y11, Y3, Y3
 	VPMADDUBSW   Y13, Y8, Y8
@@ -178,50 +180,64 @@ steps:
 	VPMADDUBSW   Y11, Y10, Y8
 	VPADDW       Y8, Y1, Y1
 	ADDQ         $+64, AX
-	ADDQ         $+256, R13
-	CMPQ         R13, R11
+	ADDQ         $+256, R15
+	CMPQ         R15, R13
 	JNE          steps
 
 summed:
+	MOVQ         R8, (BX)(SI*8)
+	LEAQ         -4(DI), R15
+	MOVQ         R15, 8(BX)(SI*8)
+	LEAQ         2(SI), R15
+	TESTQ        R8, R8
+	CMOVQNE      R15, SI
+	MOVQ         R9, (BX)(SI*8)
+	LEAQ         -2(DI), R8
+	MOVQ         R8, 8(BX)(SI*8)
+	LEAQ         2(SI), R8
+	TESTQ        R9, R9
+	CMOVQNE      R8, SI
 	VPBROADCASTW (CX), Y8
 	VPCMPGTW     Y3, Y8, Y3
 	VPCMPGTW     Y2, Y8, Y2
 	VPACKSSWB    Y2, Y3, Y3
-	VPMOVMSKB    Y3, R13
+	VPMOVMSKB    Y3, R8
 	VPCMPGTW     Y5, Y8, Y5
 	VPCMPGTW     Y4, Y8, Y4
 	VPACKSSWB    Y4, Y5, Y5
-	VPMOVMSKB    Y5, R14
-	SHLQ         $0x20, R14
-	ORQ          R14, R13
-	XORQ         $-1, R13
-	MOVQ         R13, (BX)(SI*8)
-	LEAQ         (DI), R13
-	MOVQ         R13, 8(BX)(SI*8)
-	LEAQ         2(SI), R13
-	CMOVQNE      R13, SI
+	VPMOVMSKB    Y5, R9
+	SHLQ         $0x20, R9
+	ORQ          R9, R8
+	NOTQ         R8
 	VPCMPGTW     Y7, Y8, Y7
 	VPCMPGTW     Y6, Y8, Y6
 	VPACKSSWB    Y6, Y7, Y7
-	VPMOVMSKB    Y7, R13
+	VPMOVMSKB    Y7, R9
 	VPCMPGTW     Y0, Y8, Y0
 	VPCMPGTW     Y1, Y8, Y1
 	VPACKSSWB    Y1, Y0, Y0
-	VPMOVMSKB    Y0, R14
-	SHLQ         $0x20, R14
-	ORQ          R14, R13
-	XORQ         $-1, R13
-	MOVQ         R13, (BX)(SI*8)
-	LEAQ         2(DI), R13
-	MOVQ         R13, 8(BX)(SI*8)
-	LEAQ         2(SI), R13
-	CMOVQNE      R13, SI
+	VPMOVMSKB    Y0, R15
+	SHLQ         $0x20, R15
+	ORQ          R15, R9
+	NOTQ         R9
 	ADDQ         $+4, DI
-	DECQ         R12
+	DECQ         R14
 	JNZ          tile
 	ADDQ         $+2, CX
-	DECQ         R9
+	DECQ         R11
 	JNZ          group
+	MOVQ         R8, (BX)(SI*8)
+	LEAQ         -4(DI), AX
+	MOVQ         AX, 8(BX)(SI*8)
+	LEAQ         2(SI), AX
+	TESTQ        R8, R8
+	CMOVQNE      AX, SI
+	MOVQ         R9, (BX)(SI*8)
+	LEAQ         -2(DI), AX
+	MOVQ         AX, 8(BX)(SI*8)
+	LEAQ         2(SI), AX
+	TESTQ        R9, R9
+	CMOVQNE      AX, SI
 	SHRQ         $0x01, SI
 	MOVQ         SI, ret+64(FP)
 	VZEROUPPER
@@ -430,27 +446,29 @@ summed:
 	VPMOVMSKB    Y5, R14
 	SHLQ         $0x20, R14
 	ORQ          R14, R13
-	XORQ         $-1, R13
-	MOVQ         R13, (BX)(SI*8)
-	LEAQ         (DI), R13
-	MOVQ         R13, 8(BX)(SI*8)
-	LEAQ         2(SI), R13
-	CMOVQNE      R13, SI
+	NOTQ         R13
 	VPCMPGTW     Y7, Y8, Y7
 	VPCMPGTW     Y6, Y8, Y6
 	VPACKSSWB    Y6, Y7, Y7
-	VPMOVMSKB    Y7, R13
+	VPMOVMSKB    Y7, R14
 	VPCMPGTW     Y0, Y8, Y0
 	VPCMPGTW     Y1, Y8, Y1
 	VPACKSSWB    Y1, Y0, Y0
-	VPMOVMSKB    Y0, R14
-	SHLQ         $0x20, R14
-	ORQ          R14, R13
-	XORQ         $-1, R13
+	VPMOVMSKB    Y0, R15
+	SHLQ         $0x20, R15
+	ORQ          R15, R14
+	NOTQ         R14
 	MOVQ         R13, (BX)(SI*8)
+	LEAQ         (DI), R15
+	MOVQ         R15, 8(BX)(SI*8)
+	LEAQ         2(SI), R15
+	TESTQ        R13, R13
+	CMOVQNE      R15, SI
+	MOVQ         R14, (BX)(SI*8)
 	LEAQ         2(DI), R13
 	MOVQ         R13, 8(BX)(SI*8)
 	LEAQ         2(SI), R13
+	TESTQ        R14, R14
 	CMOVQNE      R13, SI
 
 listed:
@@ -743,27 +761,29 @@ tile:
 	VPMOVMSKB    Y2, R13
 	SHLQ         $0x20, R13
 	ORQ          R13, R11
-	XORQ         $-1, R11
-	MOVQ         R11, (BX)(SI*8)
-	LEAQ         (DI), R11
-	MOVQ         R11, 8(BX)(SI*8)
-	LEAQ         2(SI), R11
-	CMOVQNE      R11, SI
+	NOTQ         R11
 	VPCMPGTW     Y4, Y8, Y4
 	VPCMPGTW     Y5, Y8, Y5
 	VPACKSSWB    Y5, Y4, Y4
-	VPMOVMSKB    Y4, R11
+	VPMOVMSKB    Y4, R13
 	VPCMPGTW     Y6, Y8, Y6
 	VPCMPGTW     Y7, Y8, Y7
 	VPACKSSWB    Y7, Y6, Y6
-	VPMOVMSKB    Y6, R13
-	SHLQ         $0x20, R13
-	ORQ          R13, R11
-	XORQ         $-1, R11
+	VPMOVMSKB    Y6, R14
+	SHLQ         $0x20, R14
+	ORQ          R14, R13
+	NOTQ         R13
 	MOVQ         R11, (BX)(SI*8)
+	LEAQ         (DI), R14
+	MOVQ         R14, 8(BX)(SI*8)
+	LEAQ         2(SI), R14
+	TESTQ        R11, R11
+	CMOVQNE      R14, SI
+	MOVQ         R13, (BX)(SI*8)
 	LEAQ         2(DI), R11
 	MOVQ         R11, 8(BX)(SI*8)
 	LEAQ         2(SI), R11
+	TESTQ        R13, R13
 	CMOVQNE      R11, SI
 	ADDQ         $+4, DI
 	DECQ         R10

@@ -56,15 +56,33 @@ func NewRows(c CSR) *Rows {
 			r.runs[at.run], shifts[panel] = kernel.Run{Row: uint16(row), Last: uint16(count - 1)}, at.entry-from
 			at.run, at.entry, from = at.run+1, at.entry+count, int(end)
 		}
-		stored := r.cols
-		for i, col := range cols {
-			stored[shifts[col/PanelSize]+i] = uint16(col)
-		}
+		placeRuns(r.cols, cols, ends, shifts)
 		for i, weight := range weights {
 			r.weights[shifts[cols[i]/PanelSize]+i] = weight
 		}
 	}
 	return r
+}
+
+// placeRuns copies a row's columns to their panels, each moved by its panel's shift.
+//
+//go:noinline
+func placeRuns(stored []uint16, cols, ends []uint32, shifts []int) {
+	if len(cols) < searchedRun*len(ends) {
+		for i, col := range cols {
+			stored[shifts[col/PanelSize]+i] = uint16(col)
+		}
+		return
+	}
+	from := 0
+	for _, end := range ends {
+		run := cols[from:end]
+		to := stored[shifts[run[0]/PanelSize]+from:][:len(run)]
+		for i, col := range run {
+			to[i] = uint16(col)
+		}
+		from = int(end)
+	}
 }
 
 // countPanels returns the number of runs and of entries in each panel.

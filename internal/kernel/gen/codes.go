@@ -19,6 +19,9 @@ func filterCodes(name string, chunked, rare bool) {
 	begin(name, "(hits *uint64, first int, left, right *byte, cuts *int16, groups, steps, chunks int) int")
 	left, cuts, steps := arg("left"), arg("cuts"), arg("steps")
 	list := hitList{hits: arg("hits"), used: zero(), first: arg("first")}
+	if !chunked && !rare {
+		list.late = []reg.GPVirtual{zero(), zero()}
+	}
 	span, headers := clone(steps), 1
 	if chunked {
 		headers = 2
@@ -48,6 +51,7 @@ func filterCodes(name string, chunked, rare bool) {
 		eachTile("tile", func() { list.add(sums(), at(cuts, 0), rare) })
 		advance(cuts, 2)
 	})
+	list.write(list.late, -tileRows)
 	build.SHRQ(operand.U8(1), list.used)
 	build.Store(list.used, build.ReturnIndex(0))
 	end()
@@ -183,11 +187,16 @@ func addChunks(chunk func(each func(sums func() []reg.VecVirtual))) reg.Register
 type hitList struct {
 	hits, first reg.Register
 	used        reg.GPVirtual
+
+	// late, if not nil, holds the last tile's words until the next has been multiplied. Their
+	// places depend on their values, and later loads would wait to learn them.
+	late []reg.GPVirtual
 }
 
-// add lists a tile's two words. Each is written, and kept if it is not zero. Where
-// hits are rare, a branch that skips all this is seldom mispredicted.
+// add lists a tile's two words. Where hits are rare, a branch that skips all this is seldom
+// mispredicted.
 func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem, rare bool) {
+	l.write(l.late, -tileRows)
 	cut := build.YMM()
 	build.VPBROADCASTW(cutWord, cut)
 	if rare {
@@ -209,19 +218,35 @@ func (l hitList) add(sums []reg.VecVirtual, cutWord operand.Mem, rare bool) {
 		build.VPMOVMSKB(low, bits.As32())
 		return bits
 	}
+	var words []reg.GPVirtual
 	for i := 0; i < tileRows; i += 2 {
-		word, upper, next := below(i), below(i+1), build.GP64()
+		word, upper := below(i), below(i+1)
 		build.SHLQ(operand.U8(group), upper)
 		build.ORQ(upper, word)
-		build.XORQ(operand.I8(-1), word)
-		build.MOVQ(word, indexed(l.hits, l.used, 8, 0))
-		build.LEAQ(at(l.first, i), next)
-		build.MOVQ(next, indexed(l.hits, l.used, 8, 8))
-		build.LEAQ(at(l.used, hitBytes/8), next)
-		build.CMOVQNE(next, l.used)
+		build.NOTQ(word)
+		if l.late != nil {
+			build.MOVQ(word, l.late[i/2])
+		} else {
+			words = append(words, word)
+		}
 	}
+	l.write(words, 0)
 	if rare {
 		build.Label("listed")
 	}
 	advance(l.first, tileRows)
+}
+
+// write stores the words of the tile that begins so many rows from l.first, and keeps those
+// that are not zero.
+func (l hitList) write(words []reg.GPVirtual, rows int) {
+	for i, word := range words {
+		next := build.GP64()
+		build.MOVQ(word, indexed(l.hits, l.used, 8, 0))
+		build.LEAQ(at(l.first, rows+2*i), next)
+		build.MOVQ(next, indexed(l.hits, l.used, 8, 8))
+		build.LEAQ(at(l.used, hitBytes/8), next)
+		build.TESTQ(word, word)
+		build.CMOVQNE(next, l.used)
+	}
 }

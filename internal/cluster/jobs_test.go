@@ -19,6 +19,7 @@ import (
 	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/pkg/graph/formats"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -98,9 +99,10 @@ func TestAJobThatStopsShortFailsAndKeepsItsResult(t *testing.T) {
 
 func TestAnAmbiguousPairIsNamed(t *testing.T) {
 	h := start(t, setup{workers: 3})
-	staged := stageGraph(t, weightedEdges(1000, 5000)+"7001 7000 1\n7000 7001 2\n")
-	h.upload(t, staged)
-	_, err := h.api.Wait(t.Context(), ok(h.api.Submit(t.Context(), generate(graphSpec(staged)), nil))(t).GetId(), nil)
+	file := strings.NewReader(weightedEdges(1000, 5000) + "7001 7000 1\n7000 7001 2\n")
+	source := ok(h.api.UploadGraph(t.Context(), file, "test.edges", formats.Options{}))(t)
+	spec := generate(&geospecv1.JobSpec{Source: &geospecv1.JobSpec_Graph{Graph: source}})
+	_, err := h.api.Wait(t.Context(), ok(h.api.Submit(t.Context(), spec, nil))(t).GetId(), nil)
 	if !fault.IsInput(err) || !strings.Contains(err.Error(), "7001") || !strings.Contains(err.Error(), "--symmetrize") {
 		t.Errorf("got %v", err)
 	}

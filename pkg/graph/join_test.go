@@ -137,6 +137,38 @@ func TestJoinLongRows(t *testing.T) {
 	}
 }
 
+// The chunks of these rows need gains from the least to the largest.
+func TestJoinRowsOfUnequalParts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(12, 1))
+	for _, dim := range []int{129, 1024, 4096} {
+		kind := rowKind(func(rng *rand.Rand, row []float32) {
+			signRow(rng, row)
+			for k, part := range slices.Collect(slices.Chunk(row, longestChunk)) {
+				stretchRow(part, math.Pow(10, -float64(k%4*rng.IntN(3))))
+			}
+		}).times(decades(0, 2))
+		checkJoin(t, kind.draw(rng, 40, dim), kind.draw(rng, 33, dim), dim, []float64{0.5, 0.99, 1}, 0)
+	}
+}
+
+// Only one tier chooses the wide coding, but every processor can check it.
+func TestWideCodingOnEveryTier(t *testing.T) {
+	rng := rand.New(rand.NewPCG(13, 1))
+	for _, dim := range []int{7, 64, 300} {
+		x := rowKind(gaussianRow).draw(rng, 100, dim)
+		table := newDotTable(x, x, dim, true)
+		for _, threshold := range table.edgeThresholds(0.99) {
+			j := NewJoin(dim, threshold)
+			j.coding = wideCoding{kernel.WideLayout{Steps: (dim + kernel.Step - 1) / kernel.Step}}
+			eachTier(t, func(tier kernel.Tier) {
+				if s := j.Prepare(x); !slices.Equal(j.Pairs(s, s), table.reaching(threshold)) {
+					t.Errorf("%s: wrong pairs among rows of %d", tier, dim)
+				}
+			})
+		}
+	}
+}
+
 func TestJoinEveryDimension(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 1))
 	for dim := 1; dim <= 200; dim++ {

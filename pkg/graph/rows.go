@@ -64,7 +64,8 @@ func NewRows(c CSR) *Rows {
 	return r
 }
 
-// placeRuns copies a row's columns to their panels, each moved by its panel's shift.
+// placeRuns copies a row's columns to their panels, each moved by its panel's shift. Long
+// runs are copied whole. Inside [NewRows] the loops would keep their values on the stack.
 //
 //go:noinline
 func placeRuns(stored []uint16, cols, ends []uint32, shifts []int) {

@@ -5,28 +5,19 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 
-	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const (
-	serverVariable = "GEOSPEC_SERVER"
-
-	// A job's own cluster sees its workers exit, and needs no lease to tell it.
-	// A short one would run out while the user had the command suspended.
-	ownLease = 365 * 24 * time.Hour
-)
+const serverVariable = "GEOSPEC_SERVER"
 
 // jobFlags are those that every job takes.
 type jobFlags struct {
@@ -182,41 +173,6 @@ func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
 	}
 	s.files, err = s.output.write(ctx, s.outcome, machine.OpenArray)
 	return err
-}
-
-func (s *session) onOwnCluster(ctx context.Context) (err error) {
-	config := cluster.Config{
-		Workers: s.capacity.Workers, Log: slog.New(slog.DiscardHandler), Lease: ownLease, Replace: cluster.AFewTimes,
-		RunWorker: workerProcess(s.capacity, slog.LevelError, ownLease),
-	}
-	onOneMachine(&config, s.capacity)
-	c, err := cluster.Start(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.Close()) }()
-
-	// Once a worker is no longer replaced, the job must not wait for one.
-	ctx, release := untilExit(ctx, c)
-	defer release()
-	placement := &geospecv1.Placement{MaxWorkers: uint32(s.capacity.Workers), DiscardArrays: !s.output.wanted()}
-	if err = s.submit(ctx, c.Address, placement); ctx.Err() != nil && err != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
-// untilExit returns a context that ends when a part of a cluster does, with its cause.
-func untilExit(ctx context.Context, c *cluster.Cluster) (context.Context, func()) {
-	ctx, abandon := context.WithCancelCause(ctx)
-	go func() {
-		select {
-		case cause := <-c.Exited:
-			abandon(cause)
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { abandon(nil) }
 }
 
 // localFlags size the work on this machine.

@@ -36,6 +36,8 @@ type Config struct {
 	Log     *slog.Logger
 	Lease   time.Duration // the coordinator's, if not the default
 
+	EtcdQuota int64 // the bytes that the embedded etcd may hold, if not the default
+
 	// Coordinator holds the coordinator's other settings. The cluster fills in its
 	// etcd, store, log and lease, and tells its Ready false while there is no worker.
 	Coordinator coordinator.Config
@@ -100,7 +102,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	if c.Store, err = filepath.Abs(filepath.Join(data, "store")); err != nil {
 		return err
 	}
-	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), c.Scratch, config.Data != "")
+	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), c.Scratch, config.Data != "", config.EtcdQuota)
 	if err != nil {
 		return err
 	}

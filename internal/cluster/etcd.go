@@ -20,13 +20,13 @@ const socketName = "etcd"
 
 // startEtcd runs a single member that listens only on a socket in a private folder.
 // Unless durable, it skips syncing its data.
-func startEtcd(ctx context.Context, dataDir, socketDir string, durable bool) (server *embed.Etcd, endpoint string, err error) {
+func startEtcd(ctx context.Context, dataDir, socketDir string, durable bool, quota int64) (server *embed.Etcd, endpoint string, err error) {
 	socket := url.URL{Scheme: "unix", Path: filepath.Join(socketDir, socketName)}
 	if len(socket.Path) > longestSocketPath {
 		return nil, "", fmt.Errorf("the path %s is too long for a socket: set TMPDIR to a shorter folder", socket.Path)
 	}
 	config := embed.NewConfig()
-	config.Dir, config.UnsafeNoFsync = dataDir, !durable
+	config.Dir, config.UnsafeNoFsync, config.QuotaBackendBytes = dataDir, !durable, quota
 	config.ListenClientUrls, config.AdvertiseClientUrls = []url.URL{socket}, []url.URL{socket}
 	config.ListenPeerUrls = nil // the advertised peer address only names the member
 	config.EnableGRPCGateway = false

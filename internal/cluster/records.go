@@ -21,7 +21,7 @@ func WithRecords(ctx context.Context, data string, use func(endpoint string) err
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), scratch, true)
+	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), scratch, true, 0)
 	if err != nil {
 		return err
 	}

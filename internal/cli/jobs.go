@@ -76,14 +76,14 @@ func jobsCommand() *cobra.Command {
 	var filter string
 	list := apiCommand("list", "List the jobs, oldest first", "geospec jobs list --filter 'state = RUNNING OR state = QUEUED'",
 		func(c apiCall) error { return c.listJobs(filter) })
-	list.Flags().StringVar(&filter, "filter", "", "only the jobs that pass these `COMPARISONS` of state, task or create_time, joined by AND and OR")
+	list.Flags().StringVar(&filter, "filter", "", "only the "+filterUsage)
 	cmd.AddCommand(
 		list,
 		apiCommand("get ID", "Show a job's state, and its result if it has one", "geospec jobs get $id", apiCall.get),
 		apiCommand("watch ID", "Follow a job to its end and print its result", "geospec jobs watch $id --json", apiCall.watch),
-		apiCommand("cancel ID", "Stop a job", "geospec jobs cancel $id", apiCall.cancel),
-		apiCommand("delete ID", "Remove a job that has ended, and its data", "geospec jobs delete $id",
-			func(c apiCall) error { return c.api.Delete(c.Context(), c.id) }),
+		oneOrManyCommand("cancel", "Stop a job, or many", "state = QUEUED", apiCall.cancel, apiCall.cancelling),
+		oneOrManyCommand("delete", "Remove a job that has ended and its data, or many", "state = FAILED OR state = CANCELLED",
+			func(c apiCall) error { return c.api.Delete(c.Context(), c.id) }, apiCall.deleting),
 		apiCommand("fetch ID --out FOLDER", "Write a job's result and arrays to a folder", "geospec jobs fetch $id --out results", apiCall.fetch),
 	)
 	return cmd

@@ -5,12 +5,17 @@ Copy this file beside your code. It needs Python 3.11, NumPy, SciPy, and `geospe
 The matrix must be real and symmetric, or one triangle of such a matrix. It is not modified.
 """
 
+import fcntl
 import json
 import os
+import re
+import secrets
+import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
 
@@ -112,12 +117,12 @@ def _run(
         for name, value in {**flags, **options}.items()
         if value is not None and name != "binary"
     ]
-    with tempfile.TemporaryDirectory(prefix="geospec-") as folder:
+    with _scratch() as (folder, lock):
         graph, out = Path(folder, "matrix.npz"), Path(folder, "out")
         _save(matrix, graph)
         command = [os.fspath(binary), job, f"--graph={graph}", f"--out={out}", "--json", *words]
         try:
-            done = _wait_for(command)
+            done = _wait_for(command, lock)
         except OSError as error:
             raise GeospecError(f"cannot run {binary}: put it on PATH, or pass binary=") from error
 
@@ -134,10 +139,39 @@ def _run(
     return array, result
 
 
-def _wait_for(command: list[str]) -> subprocess.CompletedProcess[str]:
+@contextmanager
+def _scratch() -> Iterator[tuple[Path, int]]:
+    """Give a temporary folder, and a file that shows by its lock that the folder is in use."""
+    root = Path(tempfile.gettempdir())
+    _remove_abandoned(root)
+    folder = root / f"geospec-python-{secrets.token_hex(16)}"
+    folder.mkdir(mode=0o700)
+    try:
+        with open(folder / "new", "wb") as lock:
+            # Nobody sees the file unlocked. Without locks, the folder never looks abandoned.
+            with suppress(OSError):
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                (folder / "new").rename(folder / "lock")
+            yield folder, lock.fileno()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned(root: Path) -> None:
+    for folder in root.glob("geospec-python-*"):
+        with suppress(OSError):
+            ours = re.fullmatch("geospec-python-[0-9a-f]{32}", folder.name)
+            if ours and folder.lstat().st_uid == os.getuid():
+                with open(folder / "lock", "r+b") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(folder)
+
+
+def _wait_for(command: list[str], lock: int) -> subprocess.CompletedProcess[str]:
     pipe = subprocess.PIPE
+    # geospec shares the lock, since it goes on using the folder if Python is killed.
     with subprocess.Popen(
-        command, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace"
+        command, stdout=pipe, stderr=pipe, pass_fds=[lock], encoding="utf-8", errors="replace"
     ) as child:
         try:
             stdout, stderr = child.communicate()

@@ -4,6 +4,8 @@ import pickle
 import shutil
 import signal
 import subprocess
+import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -144,3 +146,23 @@ def test_only_an_interrupt_cancels(server: str, stop: type[BaseException], cance
     signal.signal(signal.SIGUSR1, before)
     assert ("cancelled" in listed()) == cancelled
     assert ("geospec jobs watch" in raised.value.__notes__[0]) != cancelled
+
+
+def test_the_next_call_removes_the_folder_of_a_killed_one(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    users = tmp_path / "geospec-python-notes"
+    users.mkdir()
+    (users / "lock").touch()
+    script = "import geospec\nwith geospec._scratch(): print(flush=True); input()"
+    command, pipe = [sys.executable, "-Bc", script], subprocess.PIPE
+    with subprocess.Popen(command, cwd=Path(__file__).parent, stdin=pipe, stdout=pipe) as other:
+        assert other.stdout
+        other.stdout.readline()
+        geospec.eigenpairs(PATH, 1)
+        assert len(list(tmp_path.iterdir())) == 2
+        other.kill()
+    geospec.eigenpairs(PATH, 1)
+    assert list(tmp_path.iterdir()) == [users]

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/spool"
 )
 
 const (
@@ -73,15 +74,15 @@ func (a *Authority) create(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}
-	partial, err := os.MkdirTemp(filepath.Dir(dir), ".partial-")
+	draft, err := spool.NewDraft(filepath.Dir(dir))
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(partial)
-	if err := a.files.Write(partial); err != nil {
+	defer draft.Discard()
+	if err := a.files.Write(draft.Path()); err != nil {
 		return err
 	}
-	return os.Rename(partial, dir)
+	return os.Rename(draft.Path(), dir)
 }
 
 func parseAuthority(files Files) (*Authority, error) {

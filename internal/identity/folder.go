@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/spool"
 )
 
 // The files of a certificate folder, as cert-manager names them.
@@ -53,16 +54,16 @@ func (f Files) Write(dir string) error {
 
 // WritePrivate replaces a file at one stroke with one that only its owner can read.
 func WritePrivate(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	spool.Tidy(filepath.Dir(path)) // a draft that was left may hold a key
+	draft, err := spool.NewDraft(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
+	defer draft.Discard()
+	if err := os.WriteFile(draft.Path(), data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return os.Rename(draft.Path(), path)
 }
 
 func (f Files) equal(g Files) bool {

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,11 +64,13 @@ func (f Folder) Check(spec *geospecv1.JobSpec) error {
 	return f.CheckFree(append(names, report.FileNames(spec)...))
 }
 
-// Make makes the folder, and fails unless it can be written to.
+// Make makes the folder, and fails unless it can be written to. It removes the drafts of
+// commands that were killed.
 func (f Folder) Make() error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return fault.Inputf("making the --out folder: %w", err)
 	}
+	spool.Tidy(f.Path)
 	probe, err := spool.New(f.Path)
 	if err != nil {
 		return fault.Inputf("cannot write to the --out folder: %w", err)
@@ -145,16 +146,16 @@ func (f Folder) Publish(ctx context.Context, files []report.File) error {
 
 // publish also removes some files, once the new ones are complete.
 func (f Folder) publish(ctx context.Context, files []report.File, remove []string) error {
-	var drafts []string
-	defer func() {
-		for _, draft := range drafts {
-			_ = os.Remove(draft) // gone already, unless something failed
-		}
-	}()
+	draft, err := spool.NewDraft(f.Path)
+	if err != nil {
+		return fmt.Errorf("writing to %s: %w", f.Path, err)
+	}
+	defer draft.Discard()
+	if err := os.Mkdir(draft.Path(), 0o777); err != nil {
+		return fmt.Errorf("writing to %s: %w", f.Path, err)
+	}
 	for _, file := range files {
-		draft := filepath.Join(f.Path, "."+file.Name+"."+rand.Text()[:8])
-		drafts = append(drafts, draft)
-		if err := writeDraft(ctx, draft, file.Write); err != nil {
+		if err := writeDraft(ctx, filepath.Join(draft.Path(), file.Name), file.Write); err != nil {
 			return fmt.Errorf("writing %s: %w", filepath.Join(f.Path, file.Name), err)
 		}
 	}
@@ -171,8 +172,8 @@ func (f Folder) publish(ctx context.Context, files []report.File, remove []strin
 			return err
 		}
 	}
-	for i, file := range slices.Backward(files) {
-		if err := os.Rename(drafts[i], filepath.Join(f.Path, file.Name)); err != nil {
+	for _, file := range slices.Backward(files) {
+		if err := os.Rename(filepath.Join(draft.Path(), file.Name), filepath.Join(f.Path, file.Name)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -104,7 +105,7 @@ func (p Progress) Prepare(points []*Point, names []string) error {
 	if _, _, err := p.replaceable(points, names); err != nil {
 		return err
 	}
-	return p.records().Make()
+	return cmp.Or(p.Make(), p.records().Make())
 }
 
 // Finish writes the files that describe the points. It keeps a copy of those that

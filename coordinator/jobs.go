@@ -69,7 +69,7 @@ func (q *queue) repeated(ctx context.Context, record *storev1.JobRecord) (*geosp
 // create checks a request, and completes and adds its record.
 func (c *coordinator) create(ctx context.Context, q *queue, request *geospecv1.CreateJobRequest, record *storev1.JobRecord) (*geospecv1.Job, error) {
 	placement, datasets := cmp.Or(request.GetPlacement(), &geospecv1.Placement{}), job.DatasetIDs(request.GetSpec())
-	if err := cmp.Or(refuseUnknown(request.ProtoReflect()), fault.InField("placement.min_workers", checkPlacement(placement))); err != nil {
+	if err := cmp.Or(refuseUnknown(request.ProtoReflect()), checkPlacement(placement)); err != nil {
 		return nil, err
 	}
 	for _, id := range datasets {

@@ -9,9 +9,9 @@ import (
 
 func checkPlacement(p *geospecv1.Placement) error {
 	if p.GetMaxWorkers() > 0 && p.GetMinWorkers() > p.GetMaxWorkers() {
-		return fault.Inputf("min-workers is %d, above max-workers of %d", p.GetMinWorkers(), p.GetMaxWorkers())
+		return fault.Fieldf("placement.min_workers", "min-workers is %d, above max-workers of %d", p.GetMinWorkers(), p.GetMaxWorkers())
 	}
-	return nil
+	return fault.InField("placement.deadline_seconds", job.CheckDeadline(p.GetDeadlineSeconds()))
 }
 
 func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,7 @@ type entry struct {
 	record   *storev1.JobRecord
 	progress *geospecv1.Progress
 	waiting  string
+	place    int                // among the jobs that wait for their turn
 	wanted   int                // the workers that the job needs, for an autoscaler
 	stop     context.CancelFunc // of the attempt under way, if any
 	changed  signal
@@ -157,7 +159,7 @@ func (q *queue) update(e *entry, edit func(*storev1.JobRecord)) (*storev1.JobRec
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if e.record = record; record.GetJob().GetState() != old.GetJob().GetState() || record.GetEpoch() != old.GetEpoch() {
-		e.progress, e.waiting = nil, ""
+		e.progress, e.waiting, e.place = nil, "", 0
 	}
 	e.changed.fire()
 	if ended(record.GetJob()) {
@@ -212,7 +214,9 @@ func (q *queue) view(e *entry) (*geospecv1.Job, <-chan struct{}) {
 	defer q.mu.Unlock()
 	job := proto.CloneOf(e.record.GetJob())
 	if !ended(job) {
-		job.Progress, job.Reason = e.progress, e.waiting
+		if job.Progress, job.Reason, job.QueuePlace = e.progress, e.waiting, uint32(e.place); e.place > 0 {
+			job.Reason += fmt.Sprintf(" (place %d in the queue)", e.place)
+		}
 	}
 	return job, e.changed.wait()
 }

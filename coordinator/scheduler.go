@@ -4,15 +4,21 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 // plansAtOnce bounds the manifests that a new leader reads at a time.
 const plansAtOnce = 8
+
+// dealEvery is how often the grants are renewed while jobs wait, since time alone can give
+// one its turn.
+const dealEvery = 250 * time.Millisecond
 
 // scheduler keeps a tenant for each job that has not ended, and their grants up to date.
 type scheduler struct {
@@ -24,8 +30,9 @@ type scheduler struct {
 	mu      sync.Mutex
 	tenants []*tenant // oldest first, until each has freed its workers
 	live    []*geospecv1.Worker
-	listed  map[string]bool
-	stale   bool // the grants are
+	listed  map[string]*geospecv1.Worker
+	counted time.Time // up to which the claims' times run
+	stale   bool      // the grants are
 }
 
 // schedule runs the queue's jobs until ctx ends.
@@ -38,7 +45,12 @@ func (c *coordinator) schedule(ctx context.Context, q *queue) error {
 		for _, t := range s.refresh(live) {
 			running.Go(func() { t.run(ctx) })
 		}
+		var again <-chan time.Time
+		if s.anyWaits() {
+			again = time.After(dealEvery)
+		}
 		select {
+		case <-again:
 		case <-changed:
 		case <-s.kick:
 		case <-ctx.Done():
@@ -60,11 +72,12 @@ func (s *scheduler) refresh(live []*geospecv1.Worker) (arrived []*tenant) {
 			arrived = append(arrived, newTenant(s, e))
 		}
 	}
+	s.advance() // before the newcomers, who have not waited yet
 	s.tenants = append(s.tenants, arrived...)
 	if !slices.EqualFunc(live, s.live, func(a, b *geospecv1.Worker) bool { return proto.Equal(a, b) }) {
-		s.live, s.listed = live, make(map[string]bool, len(live))
+		s.live, s.listed = live, make(map[string]*geospecv1.Worker, len(live))
 		for _, w := range live {
-			s.listed[w.GetId()] = true
+			s.listed[w.GetId()] = w
 		}
 		for _, t := range s.tenants {
 			if len(t.claim.Workers) > 0 {
@@ -76,11 +89,25 @@ func (s *scheduler) refresh(live []*geospecv1.Worker) (arrived []*tenant) {
 	return arrived
 }
 
+func (s *scheduler) anyWaits() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.tenants, func(t *tenant) bool { return t.claim.Place > 0 })
+}
+
+// advance brings the claims' times up to now, and returns the claims. The caller holds mu.
+func (s *scheduler) advance() []*admission.Claim {
+	claims, now := wire.Map(s.tenants, func(t *tenant) *admission.Claim { return &t.claim }), time.Now()
+	admission.Advance(claims, now.Sub(s.counted).Seconds())
+	s.counted = now
+	return claims
+}
+
 // deal renews the grants, and tells of those that change. The caller holds mu.
 func (s *scheduler) deal() {
-	claims, before := make([]*admission.Claim, len(s.tenants)), make([]admission.Grant, len(s.tenants))
+	claims, before := s.advance(), make([]admission.Grant, len(s.tenants))
 	for i, t := range s.tenants {
-		claims[i], before[i] = &t.claim, t.claim.Grant
+		t.claim.Cost, before[i] = t.job.PauseCost(), t.claim.Grant
 	}
 	admission.Deal(claims, s.live, s.limits())
 	s.stale = false
@@ -88,7 +115,7 @@ func (s *scheduler) deal() {
 		if !slices.Equal(t.claim.Workers, before[i].Workers) {
 			t.offered.fire()
 		}
-		if t.claim.Waiting != before[i].Waiting || t.claim.Wanted != before[i].Wanted {
+		if t.claim.Waiting != before[i].Waiting || t.claim.Place != before[i].Place || t.claim.Wanted != before[i].Wanted {
 			t.announce()
 		}
 	}

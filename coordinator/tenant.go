@@ -1,10 +1,12 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/geospec/geospec/internal/admission"
@@ -25,6 +27,7 @@ const requeueAfter = time.Second
 type tenant struct {
 	s     *scheduler
 	entry *entry
+	job   *gang.Job
 
 	// Guarded by the scheduler's mu.
 	claim   admission.Claim
@@ -33,7 +36,11 @@ type tenant struct {
 
 func newTenant(s *scheduler, e *entry) *tenant {
 	t := &tenant{s: s, entry: e}
-	t.claim.Begun = t.Record().GetEpoch() > 0
+	t.claim.ID, t.claim.Begun = e.id, t.Record().GetEpoch() > 0
+	t.job = &gang.Job{
+		ID: e.id, Cluster: s.q.cluster, Host: t, Store: s.store, Transport: s.config.Transport,
+		Log: s.log.With("job", e.id), SaveEvery: s.config.CheckpointEvery,
+	}
 	return t
 }
 
@@ -45,11 +52,8 @@ func (t *tenant) run(leading context.Context) {
 	if ended(t.Record().GetJob()) {
 		stop()
 	}
-	j := &gang.Job{
-		ID: t.entry.id, Cluster: t.s.q.cluster, Host: t, Store: t.s.store, Transport: t.s.config.Transport,
-		Log: t.s.log.With("job", t.entry.id), SaveEvery: t.s.config.CheckpointEvery,
-	}
-	outcome, err := t.perform(ctx, j)
+	j := t.job
+	outcome, err := t.perform(ctx)
 	if leading.Err() != nil {
 		return // the next leader takes the job over, and its workers keep their rows
 	}
@@ -71,10 +75,18 @@ func (t *tenant) run(leading context.Context) {
 	}
 }
 
-func (t *tenant) perform(ctx context.Context, j *gang.Job) (outcome gang.Outcome, err error) {
+func (t *tenant) perform(ctx context.Context) (outcome gang.Outcome, err error) {
 	defer fault.Contain(&err)
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if t.Record().GetJob().GetPlacement().GetDeadlineSeconds() > 0 {
+		keeper.Go(func() { t.keepDeadline(ctx, stop) })
+	}
+	j := t.job
 	if j.Plan, err = t.plan(ctx); err != nil {
-		return outcome, err
+		return outcome, cmp.Or(context.Cause(ctx), err)
 	}
 	needs := needsOf(j.Plan, t.Record().GetJob().GetPlacement(), j.Plan.FirstColumns())
 	t.s.change(func() { t.claim.Needs = needs })
@@ -134,7 +146,9 @@ func conclude(record *storev1.JobRecord, outcome gang.Outcome, err error) {
 
 // announce shows users what was last decided. The caller holds the scheduler's mu.
 func (t *tenant) announce() {
-	t.s.q.note(t.entry, func() { t.entry.waiting, t.entry.wanted = t.claim.Waiting, t.claim.Wanted })
+	t.s.q.note(t.entry, func() {
+		t.entry.waiting, t.entry.place, t.entry.wanted = t.claim.Waiting, t.claim.Place, t.claim.Wanted
+	})
 }
 
 func (t *tenant) Record() *storev1.JobRecord { return t.s.q.record(t.entry) }
@@ -202,7 +216,13 @@ func (t *tenant) Avoid(worker, why string) {
 func (t *tenant) Listed(worker string) bool {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	return t.s.listed[worker]
+	return t.s.listed[worker] != nil
+}
+
+func (t *tenant) Leaving(worker string) bool {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	return t.s.listed[worker].GetLeaving()
 }
 
 func (t *tenant) Report(p *geospecv1.Progress) {

@@ -36,6 +36,9 @@ type Needs struct {
 	// Largest is what it could come to need in one process.
 	Largest float64
 
+	// Seconds is a rough estimate of its time on one thread.
+	Seconds float64
+
 	known map[[2]int]uint64
 }
 
@@ -130,6 +133,7 @@ func (n *Needs) Check(limits Limits, live []*geospecv1.Worker) error {
 
 // Claim is a job that has not ended, and what it has been given.
 type Claim struct {
+	ID    string
 	Needs *Needs // nil until they are known
 
 	// Begun says that the job has run, so that it goes on with fewer workers than it
@@ -145,7 +149,14 @@ type Claim struct {
 	// Grown says that the needs have changed since the grant.
 	Grown bool
 
+	// Cost is that of pausing the job now.
+	Cost Cost
+
+	Times
 	Grant
+
+	left  []*geospecv1.Worker // when it was paused, until it has workers again
+	stuck bool                // the cluster could not run it even if it were idle
 }
 
 // Lodging is a job's workers and memory.
@@ -158,5 +169,6 @@ type Lodging struct {
 type Grant struct {
 	Lodging
 	Waiting string // why there are none
+	Place   int    // among the jobs that wait for their turn, from 1
 	Wanted  int    // the workers that the job adds to the cluster's demand
 }

@@ -2,23 +2,15 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/job"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 // SmallSlots is how many small jobs a worker runs beside its one large job, unless it
 // has more threads than that.
 const SmallSlots = 4
-
-const waitingItsTurn = "waiting for earlier jobs to free their workers"
 
 // seat is a worker, and the jobs on it.
 type seat struct {
@@ -33,6 +25,7 @@ type presence int
 const (
 	nobody presence = iota
 	largeJobs
+	memoryOnly // of all jobs, as if there were slots without end
 	allJobs
 )
 
@@ -40,12 +33,12 @@ const (
 func (s *seat) free(small bool, others presence) uint64 {
 	taken := uint64(0)
 	if others >= largeJobs {
-		if taken += s.largeBytes; !small && s.large > 0 {
+		if taken += s.largeBytes; !small && s.large > 0 && others != memoryOnly {
 			return 0
 		}
 	}
-	if others == allJobs {
-		if taken += s.smallBytes; small && s.small >= max(SmallSlots, int(s.GetThreads())) {
+	if others >= memoryOnly {
+		if taken += s.smallBytes; others == allJobs && small && s.small >= max(SmallSlots, int(s.GetThreads())) {
 			return 0
 		}
 	}
@@ -59,10 +52,11 @@ type table struct {
 	largest   *geospecv1.Worker
 	otherwise int   // workers of another numerics version
 	central   int64 // the bytes that running jobs have on the coordinator
+	limits    Limits
 }
 
-func newTable(live []*geospecv1.Worker) *table {
-	t := &table{byID: make(map[string]*seat), largest: largest(live)}
+func newTable(live []*geospecv1.Worker, limits Limits) *table {
+	t := &table{limits: limits, byID: make(map[string]*seat), largest: largest(live)}
 	for _, w := range live {
 		if w.GetNumerics() != engine.Numerics {
 			t.otherwise++
@@ -98,46 +92,72 @@ func (t *table) occupy(c *Claim, sign int) {
 	}
 }
 
+// crowded reports whether the coordinator lacks the memory for one more job.
+func (t *table) crowded(c *Claim) bool {
+	return t.limits.Central > 0 && t.central > 0 && float64(t.central)+c.Needs.Central > float64(t.limits.Central)
+}
+
 // Deal brings the grants up to date. The claims are oldest first.
 //
 // A job that runs keeps its workers, and takes any others that are free. One that waits
-// only for its turn holds back the later jobs that could delay it. One that the cluster
-// cannot run at all holds back none.
+// only for its turn holds back the later jobs that could delay it, and may have running
+// jobs paused. One that the cluster cannot run at all holds back none.
 func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
-	t := newTable(live)
-	for _, c := range claims {
-		t.occupy(c, 1)
+	t, line := newTable(live, limits), lineUp(claims)
+	for _, c := range line {
+		t.occupy(c.Claim, 1)
 	}
-	held, smallJobs := map[bool]bool{}, 0 // by whether a job is small
-	for _, c := range claims {
-		if c.Needs == nil {
-			held[false], held[true] = true, true
+	t.countWanted(line)
+	held, place := map[bool]bool{}, 0 // by whether a job is small
+	for _, c := range line {
+		small := c.Needs.small()
+		t.occupy(c.Claim, -1)
+		if crowded := t.crowded(c.Claim); crowded && c.Grown {
+			c.Lodging, c.Grown = Lodging{}, false
+		} else if len(c.Workers) > 0 || !held[small] && !c.early && !crowded {
+			t.grant(c.Claim)
+		}
+		t.occupy(c.Claim, 1)
+		if c.Waiting, c.Place, c.stuck = "", 0, false; len(c.Workers) > 0 {
 			continue
 		}
-		small := c.Needs.small()
+		if c.Waiting = t.obstacle(c.Claim); c.Waiting != "" {
+			c.stuck = true
+			continue
+		}
+		place++
+		if c.Place, c.Waiting = place, "waiting for earlier jobs to get their workers"; held[small] || c.early {
+			continue
+		}
+		held[small] = true
+		leaving := t.makeWay(c, line)
+		c.Waiting = waitingFor(c, leaving, line)
+		held[!small] = held[!small] || len(leaving) > 0 || t.vies(c.Claim)
+	}
+}
+
+// vies reports whether a waiting job would be delayed by more jobs of the other size. Only
+// memory is common to both.
+func (t *table) vies(c *Claim) bool {
+	if c.Needs.small() {
+		beside, _ := t.fit(c, memoryOnly)
+		return len(beside) == 0 || t.crowded(c)
+	}
+	withoutSmall, _ := t.fit(c, largeJobs)
+	return len(withoutSmall) > 0
+}
+
+// countWanted sets the workers that each job adds to the cluster's demand.
+func (t *table) countWanted(line []*contender) {
+	smallJobs := 0
+	for _, c := range line {
 		c.Wanted = c.Needs.least()
 		if fewest, holds := c.Needs.fewest(t.largest); holds {
 			c.Wanted = max(c.Wanted, fewest)
 		}
-		if small && c.Wanted == 1 {
+		if c.Needs.small() && c.Wanted == 1 {
 			if smallJobs++; smallJobs%SmallSlots != 1 {
 				c.Wanted = 0
-			}
-		}
-		t.occupy(c, -1)
-		crowded := limits.Central > 0 && t.central > 0 && float64(t.central)+c.Needs.Central > float64(limits.Central)
-		if crowded && c.Grown {
-			c.Lodging, c.Grown = Lodging{}, false
-		} else if len(c.Workers) > 0 || !held[small] && !crowded {
-			t.grant(c)
-		}
-		if t.occupy(c, 1); len(c.Workers) > 0 {
-			c.Waiting = ""
-		} else if c.Waiting = t.obstacle(c); c.Waiting == waitingItsTurn && !held[small] {
-			// Small jobs may pass a large one, unless it is they that keep it waiting.
-			held[small] = true
-			if others, _ := t.fit(c, largeJobs); len(others) > 0 {
-				held[false], held[true] = true, true
 			}
 		}
 	}
@@ -145,12 +165,18 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 
 func (t *table) grant(c *Claim) {
 	workers, bytes := t.fit(c, allJobs)
+	if c.awaitsItsOwn(len(workers)) {
+		return
+	}
 	whole := !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool { return !t.usable(c, w.GetId()) })
 	keeps := len(workers) > len(c.Workers) && !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool {
 		return !slices.ContainsFunc(workers, func(chosen *geospecv1.Worker) bool { return chosen.GetId() == w.GetId() })
 	})
 	if !whole || keeps || c.Grown {
 		c.Workers, c.Bytes, c.Grown = workers, bytes, false
+	}
+	if len(c.Workers) > 0 {
+		c.left = nil
 	}
 }
 
@@ -174,7 +200,7 @@ func (t *table) fit(c *Claim, others presence) ([]*geospecv1.Worker, uint64) {
 		most, _ = c.Needs.fewest(t.largest)
 	}
 	own := make(map[string]int)
-	for _, w := range c.Workers {
+	for _, w := range slices.Concat(c.Workers, c.left) {
 		own[w.GetId()] = 1
 	}
 	slices.SortStableFunc(seats, func(a, b *seat) int {
@@ -196,39 +222,3 @@ func (t *table) fit(c *Claim, others presence) ([]*geospecv1.Worker, uint64) {
 	}
 	return nil, 0
 }
-
-// obstacle says why a job has no workers.
-func (t *table) obstacle(c *Claim) string {
-	usable := len(t.seats)
-	for id := range c.Avoided {
-		if t.byID[id] != nil {
-			usable--
-		}
-	}
-	var why string
-	if usable < c.least() {
-		why = fmt.Sprintf("waiting for workers: it needs %d and the cluster has %d", c.least(), usable)
-	} else if usable == len(t.seats) && c.least() == 1 && c.Needs.bytes(1, t.largest) <= room(t.largest) && t.byID[t.largest.GetId()] != nil {
-		return waitingItsTurn // which spares a long queue the search below
-	} else if idle, _ := t.fit(c, nobody); len(idle) > 0 {
-		return waitingItsTurn
-	} else {
-		count := min(usable, c.Needs.most())
-		why = fmt.Sprintf("waiting for memory: on %s it needs about %s a worker, and the largest has %s", counted(count),
-			humanize.Bytes(c.Needs.bytes(count, t.largest)+job.ProcessBytes), humanize.Bytes(t.largest.GetMemoryBytes()))
-		if fewest, holds := c.Needs.fewest(t.largest); holds {
-			why += fmt.Sprintf("; %s of that size would hold it", counted(fewest))
-		}
-	}
-	if t.otherwise > 0 {
-		why += fmt.Sprintf(", besides %d of another numerics version", t.otherwise)
-	}
-	for _, id := range slices.Sorted(maps.Keys(c.Avoided)) {
-		if t.byID[id] != nil {
-			return why + "; it cannot use " + c.Avoided[id]
-		}
-	}
-	return why
-}
-
-func counted(workers int) string { return english.Plural(workers, "worker", "") }

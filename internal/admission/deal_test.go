@@ -55,13 +55,13 @@ func expect(t *testing.T, claims []*Claim, live []*geospecv1.Worker, want ...str
 func TestLargeJobsTakeTurnsAndSmallOnesPass(t *testing.T) {
 	live := workers(1000, 1000)
 	claims := []*Claim{claim(1000, 0, 0), claim(500, 0, 1), claim(100, 0, 0), tiny(), tiny()}
-	expect(t, claims, live, "ab", "earlier", "ab", "a", "b")
+	expect(t, claims, live, "ab", "busy with", "ab", "a", "b")
 	expect(t, append(claims[1:], claim(300, 0, 0)), live, "a", "ab", "a", "b", "b")
 }
 
 func TestAWorkerHasSoManySlots(t *testing.T) {
 	claims := []*Claim{tiny(), tiny(), tiny(), tiny(), tiny(), tiny()}
-	expect(t, claims, workers(1000), "a", "a", "a", "a", "earlier", "earlier")
+	expect(t, claims, workers(1000), "a", "a", "a", "a", "busy with", "earlier")
 	wanted := 0
 	for _, c := range claims {
 		wanted += c.Wanted
@@ -75,7 +75,7 @@ func TestSmallJobsCannotStarveALargeOne(t *testing.T) {
 	live, first := workers(1000), claim(100, 0, 0)
 	expect(t, []*Claim{first}, live, "a")
 	claims := []*Claim{first, claim(950, 0, 0), tiny()}
-	expect(t, claims, live, "a", "earlier", "earlier")
+	expect(t, claims, live, "a", "busy with", "earlier")
 	expect(t, claims[1:], live, "a", "a")
 }
 
@@ -85,7 +85,7 @@ func TestAJobTheClusterCannotRunWaitsAndHoldsNoneBack(t *testing.T) {
 	if got := fmt.Sprint(claims[0].Wanted, claims[1].Wanted, claims[2].Wanted); got != "5 3 1" {
 		t.Errorf("the jobs want %s workers", got)
 	}
-	expect(t, claims[:2], workers(1000, 1000, 1000, 1000, 1000, 10), "abcde", "earlier")
+	expect(t, claims[:2], workers(1000, 1000, 1000, 1000, 1000, 10), "abcde", "busy with")
 }
 
 func TestARunningJobFollowsTheWorkers(t *testing.T) {
@@ -104,9 +104,9 @@ func TestARunningJobFollowsTheWorkers(t *testing.T) {
 func TestAJobThatOutgrowsItsWorkersMakesWay(t *testing.T) {
 	live, growing := workers(1000), claim(500, 0, 0)
 	claims := []*Claim{growing, claim(500, 0, 0)}
-	expect(t, claims, live, "a", "earlier")
+	expect(t, claims, live, "a", "busy with")
 	growing.Needs, growing.Grown = claim(900, 0, 0).Needs, true
-	if expect(t, claims, live, "a", "earlier"); growing.Bytes != 900e6 {
+	if expect(t, claims, live, "a", "busy with"); growing.Bytes != 900e6 {
 		t.Errorf("it has %d bytes", growing.Bytes)
 	}
 	growing.Needs, growing.Grown = claim(1100, 0, 0).Needs, true
@@ -116,9 +116,9 @@ func TestAJobThatOutgrowsItsWorkersMakesWay(t *testing.T) {
 func TestAJobHoldsItsWorkersUntilItHasLeftThem(t *testing.T) {
 	live, growing := workers(1000), claim(500, 0, 0)
 	claims := []*Claim{growing, claim(600, 0, 0)}
-	expect(t, claims, live, "a", "earlier")
+	expect(t, claims, live, "a", "busy with")
 	growing.Using, growing.Needs, growing.Grown = growing.Lodging, claim(1100, 0, 0).Needs, true
-	expect(t, claims, live, "waiting for memory", "earlier")
+	expect(t, claims, live, "waiting for memory", "to make way")
 	growing.Using = Lodging{}
 	expect(t, claims, live, "waiting for memory", "a")
 }
@@ -126,7 +126,7 @@ func TestAJobHoldsItsWorkersUntilItHasLeftThem(t *testing.T) {
 func TestJobsShareTheCoordinatorsMemory(t *testing.T) {
 	live, claims := workers(1000, 1000), []*Claim{claim(500, 0, 1), claim(500, 0, 1), tiny()}
 	claims[0].Needs.Central, claims[1].Needs.Central = 600e6, 600e6
-	expect(t, claims[:2], live, "a", "earlier")
+	expect(t, claims[:2], live, "a", "busy with")
 	expect(t, claims[1:], live, "a", "b")
 	for _, limits := range []Limits{{Central: 500e6}, {Ceiling: 1000e6}} {
 		if err := claims[0].Needs.Check(limits, live); !fault.IsInput(err) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
@@ -31,12 +32,15 @@ type jobFlags struct {
 	detach                 bool
 	requestID              string
 	minWorkers, maxWorkers count
+	priority               int32
+	deadline               seconds
 }
 
 func (f *jobFlags) register(cmd *cobra.Command) {
 	f.source.register(cmd)
 	f.output.register(cmd, cmd.Name() == "generate")
 	flags := cmd.Flags()
+	flags.Var(&f.deadline, "deadline", "fail if the whole job, building included, takes longer than this, such as 90s or 2h")
 	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
 	f.local.register(cmd, "each worker, or this process")
 	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT`, or several of its coordinators separated by commas (default $"+serverVariable+")")
@@ -45,6 +49,7 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.requestID, "request-id", "", "with --server: repeating the command with this `ID` picks up its job, and makes no second one")
 	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers")
 	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers")
+	flags.Int32Var(&f.priority, "priority", 0, "with --server: go before jobs with a lower `N`, and pause them if need be")
 }
 
 // choosePlace settles where the job runs, and refuses flags for another place.
@@ -52,7 +57,7 @@ func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("workers") && !cmd.Flags().Changed("server") {
 		f.server = os.Getenv(serverVariable)
 	}
-	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "request-id", "min-workers", "max-workers", "tls", "insecure")
+	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "request-id", "min-workers", "max-workers", "priority", "tls", "insecure")
 	switch {
 	case f.server != "" && local != "":
 		return fault.Inputf("--%s does not go with --server or %s", local, serverVariable)
@@ -79,6 +84,7 @@ type session struct {
 	labels   string // the path of the true labels, or ""
 	staged   []*dataset.Staged
 	capacity job.Capacity // unset for a running cluster
+	began    time.Time    // when its work here did
 	show     *display
 	stdout   io.Writer
 
@@ -93,7 +99,7 @@ type session struct {
 }
 
 func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
-	if err := cmp.Or(f.source.apply(cmd, spec), f.choosePlace(cmd), f.output.check(cmd)); err != nil {
+	if err := cmp.Or(f.source.apply(cmd, spec), f.choosePlace(cmd), job.CheckDeadline(float64(f.deadline)), f.output.check(cmd)); err != nil {
 		return err
 	}
 	f.output.reading = readingOf(cmd)
@@ -131,10 +137,30 @@ func (s *session) perform(ctx context.Context) (err error) {
 			err = errors.Join(err, staged.Close())
 		}
 	}()
-	if err := s.stage(ctx, admit); err != nil {
+	if err := s.inTime(ctx, func(ctx context.Context) error { return s.stage(ctx, admit) }); err != nil {
 		return err
 	}
 	return s.execute(ctx)
+}
+
+// due returns the deadline of a job on this machine, which counts from the first call. A
+// running cluster keeps its jobs' deadlines itself.
+func (s *session) due() (when time.Time, has bool) {
+	s.began = cmp.Or(s.began, time.Now())
+	return job.Deadline(s.began, float64(s.deadline)), s.deadline > 0 && s.server == ""
+}
+
+// inTime does a part of the job, and breaks it off at the deadline.
+func (s *session) inTime(ctx context.Context, do func(context.Context) error) error {
+	if when, has := s.due(); has {
+		var stop func()
+		ctx, stop = context.WithDeadlineCause(ctx, when, job.ErrDeadline)
+		defer stop()
+	}
+	if err := do(ctx); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
 // execute runs a job whose files have been read.
@@ -142,11 +168,15 @@ func (s *session) execute(ctx context.Context) error {
 	if s.server != "" {
 		return s.submit(ctx, s.server, &geospecv1.Placement{
 			MinWorkers: uint32(s.minWorkers), MaxWorkers: uint32(s.maxWorkers), Threads: uint32(s.local.threads),
-			DiscardArrays: s.discardArrays,
+			DiscardArrays: s.discardArrays, Priority: s.priority, DeadlineSeconds: float64(s.deadline),
 		})
 	}
 
-	plan, err := job.Resolve(ctx, s.spec, s.dataset)
+	var plan *job.Plan
+	err := s.inTime(ctx, func(ctx context.Context) (err error) {
+		plan, err = job.Resolve(ctx, s.spec, s.dataset)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -168,7 +198,11 @@ func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
 		return err
 	}
 	defer machine.Close()
-	if s.outcome, err = plan.Run(ctx, machine, s.output.wanted(), s.show.progress); err != nil {
+	err = s.inTime(ctx, func(ctx context.Context) (err error) {
+		s.outcome, err = plan.Run(ctx, machine, s.output.wanted(), s.show.progress)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	s.files, err = s.output.write(ctx, s.outcome, machine.OpenArray)

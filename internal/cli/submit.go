@@ -41,6 +41,9 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 			return err
 		}
 	}
+	if when, has := s.due(); has {
+		placement.DeadlineSeconds = max(time.Until(when), time.Nanosecond).Seconds()
+	}
 	// An interrupted command needs a moment more, to learn its job's id and cancel or name it.
 	last, done := context.WithCancel(context.WithoutCancel(ctx))
 	defer done()

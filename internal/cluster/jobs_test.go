@@ -38,7 +38,7 @@ func TestJobsQueueAndCanBeCancelled(t *testing.T) {
 	h.awaitState(t, starved.GetId(), func(j *geospecv1.Job) bool { return strings.Contains(j.GetReason(), "needs 3") })
 	large := func(k uint32) *geospecv1.JobSpec { return spectrum(modelSpec("sphere", 3_000_000, 64, 1), "", "", k) }
 	running, next := ok(h.api.Submit(ctx, large(1), nil))(t), ok(h.api.Submit(ctx, large(2), nil))(t)
-	h.awaitState(t, next.GetId(), waitsFor("earlier jobs"))
+	h.awaitState(t, next.GetId(), waitsFor("busy with job "+running.GetId()+" (place 1 in the queue)"))
 	passing := h.run(t, small(), nil)
 	wantError(t, h.api.Delete(ctx, running.GetId()), codes.FailedPrecondition, "cancel it first")
 

@@ -38,6 +38,7 @@ func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 		return err
 	}
 	bytes, start := 8*float64(columns)*float64(m.Rows()), time.Now()
+	m.priceSolve(bytes)
 	if fits && m.change.Load() != shrunk && !m.pace.due(start, bytes, len(m.members)) {
 		return nil
 	}

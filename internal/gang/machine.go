@@ -36,6 +36,10 @@ type machine struct {
 	clock clock
 	total *geospecv1.Run // the counts so far
 
+	began   time.Time
+	warmUp  time.Duration // from then until it did work that no earlier attempt had
+	solving bool
+
 	// What the watcher and the solver tell each other.
 	loading atomic.Bool
 	change  atomic.Int32
@@ -91,6 +95,7 @@ func (m *machine) build(ctx context.Context, progress func(share float64)) (load
 		if mean >= m.furthest+0.01 {
 			m.furthest, m.headway = mean, true
 		}
+		m.priceJoin(mean)
 		progress(mean)
 	})
 	for _, response := range responses {

@@ -44,7 +44,12 @@ func (p *pace) due(now time.Time, bytes float64, workers int) bool {
 	if p.every > 0 {
 		return since >= p.every
 	}
-	return since >= leastInterval && since.Seconds()*checkpointShare >= p.estimate(bytes, assumedRate*math.Sqrt(float64(workers)))+p.debt
+	return since >= leastInterval && since.Seconds()*checkpointShare >= p.expected(bytes, workers)+p.debt
+}
+
+// expected returns the seconds that a checkpoint is likely to take.
+func (p *pace) expected(bytes float64, workers int) float64 {
+	return p.estimate(bytes, assumedRate*math.Sqrt(float64(workers)))
 }
 
 // estimate returns the seconds that a checkpoint will take, at a rate that holds until

@@ -142,7 +142,7 @@ func (r *roster) seeOff(leavers []*geospecv1.Worker) {
 	defer done()
 	for ctx.Err() == nil {
 		_, changed := r.Host.Offer()
-		if !slices.ContainsFunc(leavers, func(w *geospecv1.Worker) bool { return r.Host.Listed(w.GetId()) }) {
+		if !slices.ContainsFunc(leavers, func(w *geospecv1.Worker) bool { return r.Host.Leaving(w.GetId()) }) {
 			return
 		}
 		select {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/geospec/geospec/internal/admission"
 	"github.com/geospec/geospec/internal/checkpoint"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
@@ -60,6 +62,9 @@ type Host interface {
 	// Listed reports whether a worker still holds its lease.
 	Listed(worker string) bool
 
+	// Leaving reports whether a worker that is listed has been told to stop.
+	Leaving(worker string) bool
+
 	Report(*geospecv1.Progress)
 }
 
@@ -75,7 +80,8 @@ type Job struct {
 	// SaveEvery, if not 0, is the time between saves, whatever they cost.
 	SaveEvery time.Duration
 
-	run *run
+	run       *run
+	pauseCost atomic.Pointer[admission.Cost] // nil while a pause would undo the attempt
 }
 
 // Outcome is a result, and where its arrays are.
@@ -98,7 +104,8 @@ type run struct {
 	columns  int                 // of tall data, for which memory is set aside
 	graph    *storev1.Loaded     // once it has been whole
 	building float64             // seconds spent on it until then
-	furthest float64             // the share of it that has been built
+	reached  float64             // the share of it that has been built
+	furthest float64             // that share when it last counted as headway
 	headway  bool                // since the record last said so
 }
 
@@ -185,6 +192,7 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	}
 	defer hangUp(contacts)
 	defer r.Host.Take(Offer{})
+	defer r.pauseCost.Store(nil)
 	if setback == nil && r.graph == nil && r.Plan.Joins() {
 		r.roster.seeOff(without(r.workers, offer.Workers))
 	}
@@ -197,7 +205,7 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	if err != nil {
 		return Outcome{}, err
 	}
-	m := &machine{run: r, gang: g, epoch: r.Host.Record().GetEpoch(), placement: r.Host.Record().GetJob().GetPlacement()}
+	m := &machine{run: r, gang: g, began: time.Now(), epoch: r.Host.Record().GetEpoch(), placement: r.Host.Record().GetJob().GetPlacement()}
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer g.close()

@@ -94,12 +94,14 @@ type Job struct {
 	Spec      *JobSpec   `protobuf:"bytes,5,opt,name=spec,proto3" json:"spec,omitempty"`
 	Placement *Placement `protobuf:"bytes,6,opt,name=placement,proto3" json:"placement,omitempty"`
 	// Only while the job runs.
-	Progress      *Progress              `protobuf:"bytes,7,opt,name=progress,proto3" json:"progress,omitempty"`
-	Result        *Result                `protobuf:"bytes,8,opt,name=result,proto3" json:"result,omitempty"`
-	Arrays        []*Array               `protobuf:"bytes,9,rep,name=arrays,proto3" json:"arrays,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	StartTime     *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
-	EndTime       *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	Progress   *Progress              `protobuf:"bytes,7,opt,name=progress,proto3" json:"progress,omitempty"`
+	Result     *Result                `protobuf:"bytes,8,opt,name=result,proto3" json:"result,omitempty"`
+	Arrays     []*Array               `protobuf:"bytes,9,rep,name=arrays,proto3" json:"arrays,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	StartTime  *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime    *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Only while the job waits for its turn: 1 if it is the next to get workers.
+	QueuePlace    uint32 `protobuf:"varint,13,opt,name=queue_place,json=queuePlace,proto3" json:"queue_place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -218,6 +220,13 @@ func (x *Job) GetEndTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Job) GetQueuePlace() uint32 {
+	if x != nil {
+		return x.QueuePlace
+	}
+	return 0
+}
+
 // Placement holds the choices that do not change a result.
 type Placement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -229,8 +238,12 @@ type Placement struct {
 	Threads uint32 `protobuf:"varint,3,opt,name=threads,proto3" json:"threads,omitempty"`
 	// Keep only the result message.
 	DiscardArrays bool `protobuf:"varint,4,opt,name=discard_arrays,json=discardArrays,proto3" json:"discard_arrays,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// A job goes before those with a lower priority, which are paused if it needs their workers.
+	Priority int32 `protobuf:"varint,5,opt,name=priority,proto3" json:"priority,omitempty"`
+	// The job fails if it has not ended so long after its start_time. 0 sets no deadline.
+	DeadlineSeconds float64 `protobuf:"fixed64,6,opt,name=deadline_seconds,json=deadlineSeconds,proto3" json:"deadline_seconds,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Placement) Reset() {
@@ -289,6 +302,20 @@ func (x *Placement) GetDiscardArrays() bool {
 		return x.DiscardArrays
 	}
 	return false
+}
+
+func (x *Placement) GetPriority() int32 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
+}
+
+func (x *Placement) GetDeadlineSeconds() float64 {
+	if x != nil {
+		return x.DeadlineSeconds
+	}
+	return 0
 }
 
 // Progress is the state of a running job.
@@ -1091,7 +1118,7 @@ var File_geospec_v1_job_proto protoreflect.FileDescriptor
 const file_geospec_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"\x14geospec/v1/job.proto\x12\n" +
-	"geospec.v1\x1a\x17geospec/v1/result.proto\x1a\x15geospec/v1/spec.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x04\n" +
+	"geospec.v1\x1a\x17geospec/v1/result.proto\x1a\x15geospec/v1/spec.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xad\x04\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x14.geospec.v1.JobStateR\x05state\x12\x16\n" +
@@ -1107,14 +1134,18 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"createTime\x129\n" +
 	"\n" +
 	"start_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
-	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"\x8e\x01\n" +
+	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x1f\n" +
+	"\vqueue_place\x18\r \x01(\rR\n" +
+	"queuePlace\"\xd5\x01\n" +
 	"\tPlacement\x12\x1f\n" +
 	"\vmin_workers\x18\x01 \x01(\rR\n" +
 	"minWorkers\x12\x1f\n" +
 	"\vmax_workers\x18\x02 \x01(\rR\n" +
 	"maxWorkers\x12\x18\n" +
 	"\athreads\x18\x03 \x01(\rR\athreads\x12%\n" +
-	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\"\x84\x03\n" +
+	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\x12\x1a\n" +
+	"\bpriority\x18\x05 \x01(\x05R\bpriority\x12)\n" +
+	"\x10deadline_seconds\x18\x06 \x01(\x01R\x0fdeadlineSeconds\"\x84\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x1c\n" +

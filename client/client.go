@@ -3,9 +3,7 @@ package client
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,19 +19,24 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
+const connectTimeoutVariable = "GEOSPEC_CONNECT_TIMEOUT"
+
 // Client talks to a cluster through any of its coordinators, and is safe for concurrent
 // use. Its errors keep their gRPC status.
 //
-// Once it has reached a coordinator, it repeats any call that finds the cluster
-// unavailable, on each address in turn. Until then it tries each address once, so that
-// a wrong one is reported at once.
+// It repeats any call that finds the cluster busy, or unavailable on each address in turn.
 type Client struct {
 	// Patience is how long a call is repeated without getting anywhere, by default
-	// [DefaultPatience]. Set it, and Retrying, before the first call.
+	// [DefaultPatience]. Set it, and the other fields, before the first call.
 	Patience time.Duration
 
+	// ConnectTimeout takes the place of a longer Patience until a coordinator has answered.
+	// With 0, each address gets one try, as it does when TLS or a certificate is at fault.
+	// [New] sets it to $GEOSPEC_CONNECT_TIMEOUT, or else to [DefaultConnectTimeout].
+	ConnectTimeout time.Duration
+
 	// Retrying, if not nil, is told before each pause why a call fails, and for how long
-	// it has.
+	// it has. The cause is a [*Setback].
 	Retrying func(cause error, lasted time.Duration)
 
 	addresses []string
@@ -50,7 +53,13 @@ type Client struct {
 // New returns a client for HOST:PORT, or several separated by commas. It connects when
 // it is first used.
 func New(addresses string, options ...grpc.DialOption) (*Client, error) {
-	c := &Client{options: options}
+	c := &Client{ConnectTimeout: DefaultConnectTimeout, options: options}
+	if text := os.Getenv(connectTimeoutVariable); text != "" {
+		var err error
+		if c.ConnectTimeout, err = time.ParseDuration(text); err != nil || c.ConnectTimeout < 0 {
+			return nil, fault.Inputf("%s must be a time such as 30s or 5m, or 0, not %q", connectTimeoutVariable, text)
+		}
+	}
 	for address := range strings.SplitSeq(addresses, ",") {
 		if address = strings.TrimSpace(address); address == "" {
 			return nil, fault.Inputf("the server addresses %q include an empty one", addresses)
@@ -142,49 +151,4 @@ func (c *Client) Workers(ctx context.Context) (workers []*geospecv1.Worker, err 
 		return err
 	})
 	return workers, err
-}
-
-// Wait follows a job to its end and returns it, with an error unless it succeeded.
-// A job that did not converge comes with both a result and an error. changed, if
-// not nil, sees each state on the way.
-func (c *Client) Wait(ctx context.Context, id string, changed func(*geospecv1.Job)) (*geospecv1.Job, error) {
-	var last *geospecv1.Job
-	r := c.retrier()
-	err := r.run(ctx, func(ctx context.Context, conn *grpc.ClientConn) error {
-		stream, err := geospecv1.NewJobServiceClient(conn).WatchJob(ctx, &geospecv1.WatchJobRequest{Id: id})
-		for err == nil {
-			var response *geospecv1.WatchJobResponse
-			if response, err = stream.Recv(); err == nil {
-				r.advanced()
-				if last = response.GetJob(); changed != nil {
-					changed(last)
-				}
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return last, Failure(last)
-}
-
-// Failure says why a job has not succeeded, or returns nil if it has.
-func Failure(job *geospecv1.Job) error {
-	switch job.GetState() {
-	case geospecv1.JobState_JOB_STATE_SUCCEEDED:
-		return nil
-	case geospecv1.JobState_JOB_STATE_CANCELLED:
-		return fmt.Errorf("job %s was cancelled", job.GetId())
-	case geospecv1.JobState_JOB_STATE_FAILED:
-		if job.GetBadInput() {
-			return fault.Input(errors.New(job.GetReason()))
-		}
-		return errors.New(job.GetReason())
-	default:
-		return fmt.Errorf("job %s has not ended", job.GetId())
-	}
 }

@@ -3,85 +3,35 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/internal/rpc"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 const (
-	// DefaultPatience is how long a call is repeated while the cluster is unavailable.
+	// DefaultPatience is how long a call is repeated while the cluster is unavailable or busy.
 	DefaultPatience = 10 * time.Minute
+
+	// DefaultConnectTimeout is how long a client tries to reach its first coordinator. It is
+	// meant to outlast the lag of a new pod's network, but not a person who has mistyped.
+	DefaultConnectTimeout = 10 * time.Second
 
 	firstPause, lastPause = 50 * time.Millisecond, 2 * time.Second
 )
-
-var errClosed = errors.New("the client is closed")
-
-// link is a connection to one address. After a failure the client dials afresh, which
-// also lets a load balancer choose again, while calls that are going well keep theirs.
-type link struct {
-	*grpc.ClientConn
-	users int // the calls on it, and the client while it is the current one
-}
-
-func (c *Client) acquire() (*link, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed.Err() != nil {
-		return nil, errClosed
-	}
-	if c.current == nil {
-		conn, err := rpc.Dial(c.addresses[c.next], c.options...)
-		if err != nil {
-			return nil, err
-		}
-		c.current, c.next = &link{ClientConn: conn, users: 1}, (c.next+1)%len(c.addresses)
-	}
-	c.current.users++
-	return c.current, nil
-}
-
-// release ends a use of a link, and with retire makes the next call dial the next address.
-func (c *Client) release(l *link, retire bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if retire && c.current == l {
-		c.retire()
-	}
-	l.leave()
-}
-
-// retire gives up the current link, if any. The caller holds mu.
-func (c *Client) retire() {
-	if c.current != nil {
-		c.current.leave()
-		c.current = nil
-	}
-}
-
-func (l *link) leave() {
-	if l.users--; l.users == 0 {
-		_ = l.Close() // fails only on a second call
-	}
-}
 
 // retrier paces the tries of one call.
 type retrier struct {
 	*Client
 	failures  int       // since the call last got anywhere
 	since     time.Time // the first of them
+	rejected  int       // how many of the latest were rejections
 	uncertain bool      // a try that failed may have taken effect
 }
 
@@ -103,11 +53,11 @@ func (r *retrier) run(ctx context.Context, try func(context.Context, *grpc.Clien
 		}
 		err = try(ctx, l.ClientConn)
 		if state := l.GetState(); err == nil || state == connectivity.Ready || state == connectivity.Idle && ctx.Err() == nil {
-			r.uncertain = r.uncertain || err != nil && transient(err)
+			r.uncertain = r.uncertain || unavailable(err)
 			r.reached.Store(true)
 		}
-		r.release(l, transient(err))
-		if !transient(err) {
+		r.release(l, unavailable(err)) // a busy leader is as busy through any address
+		if !unavailable(err) && !busy(err) {
 			return rpc.Plain(err)
 		}
 		if err := r.pause(ctx, rpc.Plain(err)); err != nil {
@@ -116,13 +66,16 @@ func (r *retrier) run(ctx context.Context, try func(context.Context, *grpc.Clien
 	}
 }
 
-// transient reports whether the same call may succeed later.
-func transient(err error) bool {
-	s := status.Convert(err)
-	return s.Code() == codes.Unavailable || slices.ContainsFunc(s.Details(), func(detail any) bool {
-		_, invited := detail.(*errdetails.RetryInfo)
-		return invited
-	})
+// patience returns how long the call may fail.
+func (r *retrier) patience() time.Duration {
+	switch {
+	case r.reached.Load():
+		return cmp.Or(r.Patience, DefaultPatience)
+	case r.rejected >= len(r.addresses):
+		return 0
+	default:
+		return min(r.ConnectTimeout, cmp.Or(r.Patience, r.ConnectTimeout))
+	}
 }
 
 // pause waits before the next try, or says why there is none.
@@ -130,24 +83,42 @@ func (r *retrier) pause(ctx context.Context, cause error) error {
 	if r.failures++; r.failures == 1 {
 		r.since = time.Now()
 	}
-	rounds, addresses := r.failures/len(r.addresses), strings.Join(r.addresses, ",")
-	switch patience := cmp.Or(r.Patience, DefaultPatience); {
+	if r.rejected++; !rejection(cause) {
+		r.rejected = 0
+	}
+	rounds, patience, lasted := r.failures/len(r.addresses), r.patience(), time.Since(r.since)
+	setback := &Setback{cause: cause, addresses: strings.Join(r.addresses, ","), left: patience - lasted}
+	switch {
 	case rounds == 0:
 		return nil
-	case !r.reached.Load():
-		return fmt.Errorf("the cluster at %s is not available: %w", addresses, cause)
-	case time.Since(r.since) > patience:
-		return fmt.Errorf("the cluster at %s is not available after %s of trying: %w", addresses, max(patience, 0), cause)
+	case patience <= 0:
+		return fmt.Errorf("%s: %w", setback.state("is"), cause)
+	case setback.left < 0:
+		return fmt.Errorf("%s after %s of trying: %w", setback.state("is"), patience, cause)
 	}
 	if r.Retrying != nil {
-		r.Retrying(cause, time.Since(r.since))
+		r.Retrying(setback, lasted)
 	}
-	longest := min(firstPause<<min(rounds-1, 10), lastPause)
+	if !sleep(ctx, min(backoff(rounds-1, lastPause), setback.left)) {
+		return fmt.Errorf("%w, while %s: %w", context.Cause(ctx), setback.state("was"), cause)
+	}
+	return nil
+}
+
+// backoff returns the pause that follows so many others. It is random, so that clients
+// which failed together do not come back together.
+func backoff(earlier int, most time.Duration) time.Duration {
+	longest := min(firstPause<<min(earlier, 10), most)
+	return longest/2 + rand.N(longest/2)
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, pause time.Duration) bool {
 	select {
-	case <-time.After(longest/2 + rand.N(longest/2)):
-		return nil
+	case <-time.After(pause):
+		return true
 	case <-ctx.Done():
-		return fmt.Errorf("%w, while the cluster at %s was not available: %w", context.Cause(ctx), addresses, cause)
+		return false
 	}
 }
 

@@ -250,6 +250,7 @@ func TestAWrongAddressIsNotRetried(t *testing.T) {
 	api, err := client.New(gone.address)
 	r.check(err)
 	defer api.Close()
+	api.ConnectTimeout = 0
 	api.Retrying = func(cause error, _ time.Duration) { t.Fatalf("it tries again after %v", cause) }
 	if _, err := api.List(t.Context()); err == nil || !strings.Contains(err.Error(), gone.address+" is not available") {
 		t.Errorf("got %v", err)

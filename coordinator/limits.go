@@ -30,23 +30,26 @@ const (
 
 // limitStreams refuses a stream when too many of its kind are open.
 func limitStreams() grpc.StreamServerInterceptor {
-	slots := map[string]chan struct{}{
-		geospecv1.JobService_WatchJob_FullMethodName:          make(chan struct{}, maxWatches),
-		geospecv1.JobService_DownloadArray_FullMethodName:     make(chan struct{}, maxDownloads),
-		geospecv1.DatasetService_UploadDataset_FullMethodName: make(chan struct{}, maxUploads),
+	kinds := map[string]struct {
+		name string
+		open chan struct{}
+	}{
+		geospecv1.JobService_WatchJob_FullMethodName:          {"watches", make(chan struct{}, maxWatches)},
+		geospecv1.JobService_DownloadArray_FullMethodName:     {"downloads", make(chan struct{}, maxDownloads)},
+		geospecv1.DatasetService_UploadDataset_FullMethodName: {"uploads", make(chan struct{}, maxUploads)},
 	}
 	return func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-		open, limited := slots[info.FullMethod]
+		kind, limited := kinds[info.FullMethod]
 		if !limited {
 			return handle(server, stream)
 		}
 		select {
-		case open <- struct{}{}:
-			defer func() { <-open }()
+		case kind.open <- struct{}{}:
+			defer func() { <-kind.open }()
 			return handle(server, stream)
 		default:
 		}
-		busy, err := status.Newf(codes.ResourceExhausted, "%d calls of %s are open, which is the limit", cap(open), info.FullMethod).
+		busy, err := status.Newf(codes.ResourceExhausted, "%d %s are open, which is the limit", cap(kind.open), kind.name).
 			WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(time.Second)})
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/rpc"
@@ -57,33 +59,103 @@ func TestAFullQueueRefusesAndListsInBoundedPages(t *testing.T) {
 	})
 }
 
-func TestRequestsAndUploadsAreLimited(t *testing.T) {
+func TestRequestsAreLimited(t *testing.T) {
 	r := newRig(t)
 	n := r.coordinator(Config{})
 	_, err := n.jobs.ListJobs(t.Context(), &geospecv1.ListJobsRequest{Filter: strings.Repeat(" ", maxRequestBytes)})
 	if status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("a large request gave %v", err)
 	}
+}
 
-	// Of one upload too many, exactly one is refused; the others wait for a manifest.
-	ctx, hangUp := context.WithCancel(t.Context())
-	defer hangUp()
-	ends := make(chan error, maxUploads+1)
+// fill takes every place for a method's streams, until hangUp is called or the test ends.
+// Of one stream too many, exactly one is refused; the others await their requests.
+func (r rig) fill(leader *node, method string, limit int) (hangUp func()) {
+	ctx, hangUp := context.WithCancel(r.Context())
+	r.Cleanup(hangUp)
+	ends := make(chan error, limit+1)
 	for range cap(ends) {
-		stream, err := geospecv1.NewDatasetServiceClient(n.conn).UploadDataset(ctx)
+		stream, err := leader.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method)
 		r.check(err)
-		go func() {
-			_, err := stream.Recv()
-			ends <- err
-		}()
+		go func() { ends <- stream.RecvMsg(&opaque{}) }()
 	}
 	if err := <-ends; status.Code(err) != codes.ResourceExhausted || len(ends) > 0 {
-		t.Errorf("got %v, and %d more", err, len(ends))
+		r.Fatalf("got %v, and %d more", err, len(ends))
 	}
-	api, staged := r.client(n.address), r.ring(5)
-	api.Retrying = func(error, time.Duration) { hangUp() }
-	_, err = api.Upload(t.Context(), staged.Encoded, staged.Body())
+	return hangUp
+}
+
+func TestAJobIsFollowedToItsEndThoughEveryWatchIsTaken(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	leader, standby := r.coordinator(Config{}), r.coordinator(Config{})
+	parked, err := r.client(leader.address).Submit(ctx, tiny(), &geospecv1.Placement{MinWorkers: 2})
 	r.check(err)
+	r.fill(leader, geospecv1.JobService_WatchJob_FullMethodName, maxWatches)
+	for _, n := range []*node{standby, leader} {
+		api := r.client(n.address)
+		api.Patience = time.Nanosecond
+		created, err := api.Submit(ctx, tiny(), nil)
+		r.check(err)
+		var seen *geospecv1.Job
+		finished, err := api.Wait(ctx, created.GetId(), func(now *geospecv1.Job) {
+			if seen == nil && n == standby {
+				r.worker() // so one poll is not enough
+			}
+			seen = now
+		})
+		if err != nil || finished.GetResult() == nil || !proto.Equal(seen, finished) {
+			t.Errorf("the wait ended with %v, %v, having shown %v", finished, err, seen)
+		}
+
+		interrupted, interrupt := context.WithCancel(ctx)
+		if _, err := api.Wait(interrupted, parked.GetId(), func(*geospecv1.Job) { interrupt() }); status.Code(err) != codes.Canceled {
+			t.Errorf("an interrupted wait gave %v", err)
+		}
+	}
+}
+
+// wantBusy makes a call whose streams are all taken, and then frees them under it.
+func (r rig) wantBusy(nodes []*node, hangUp func(), limit string, call func(*client.Client) error) {
+	var api *client.Client
+	for _, n := range nodes {
+		api = r.client(n.address)
+		api.Patience = time.Nanosecond
+		if err := call(api); status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), " is busy after 1ns of trying: "+limit) {
+			r.Errorf("a client out of patience got %v", err)
+		}
+	}
+	api.Patience, api.Retrying = time.Minute, func(cause error, _ time.Duration) {
+		if setback, ok := errors.AsType[*client.Setback](cause); !ok || !strings.Contains(setback.Notice(), " is busy, so trying again") {
+			r.Errorf("a patient client was told %#v", cause)
+		}
+		hangUp()
+	}
+	r.check(call(api))
+}
+
+func TestUploadsWaitTheirTurn(t *testing.T) {
+	r := newRig(t)
+	leader, standby, staged := r.coordinator(Config{}), r.coordinator(Config{}), r.ring(5)
+	hangUp := r.fill(leader, geospecv1.DatasetService_UploadDataset_FullMethodName, maxUploads)
+	r.wantBusy([]*node{leader, standby}, hangUp, "64 uploads are open", func(api *client.Client) error {
+		_, err := api.Upload(t.Context(), staged.Encoded, staged.Body())
+		return err
+	})
+}
+
+func TestDownloadsWaitTheirTurn(t *testing.T) {
+	r := newRig(t)
+	leader, standby := r.coordinator(Config{}), r.coordinator(Config{})
+	r.worker()
+	api := r.client(leader.address)
+	created, err := api.Submit(t.Context(), tiny(), nil)
+	r.check(err)
+	finished := r.finish(api, created.GetId())
+	hangUp := r.fill(leader, geospecv1.JobService_DownloadArray_FullMethodName, maxDownloads)
+	r.wantBusy([]*node{leader, standby}, hangUp, "256 downloads are open", func(api *client.Client) error {
+		_, err := api.Matrix(t.Context(), finished, "eigenvectors")
+		return err
+	})
 }
 
 // stalledWatcher takes nothing until it is released.

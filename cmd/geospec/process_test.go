@@ -212,6 +212,7 @@ func TestJobCommandsOnARunningCluster(t *testing.T) {
 	if status, output := cluster.finish(t); status != 0 {
 		t.Errorf("up ended with status %d:\n%s", status, output)
 	}
+	t.Setenv("GEOSPEC_CONNECT_TIMEOUT", "100ms")
 	if status, output := launch(t, "workers"+server).finish(t); status != 1 || !strings.Contains(output, address+" is not available") {
 		t.Errorf("a stopped cluster gave status %d: %s", status, output)
 	}

@@ -9,6 +9,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"slices"
@@ -16,8 +17,10 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/membership"
@@ -80,6 +83,7 @@ type coordinator struct {
 
 	datasets, requests locks         // by id
 	sampling           chan struct{} // a slot for each request that may sample vectors
+	squeezing          rate.Sometimes
 }
 
 // Run serves on the listener, which it closes, until ctx ends. Jobs that have not
@@ -105,7 +109,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 
 	c := &coordinator{
 		config: config, etcd: etcd, store: blobs, log: cmp.Or(config.Log, slog.Default()),
-		sampling: make(chan struct{}, maxSampling),
+		sampling: make(chan struct{}, maxSampling), squeezing: rate.Sometimes{Interval: time.Second},
 	}
 	defer c.handlers.Wait()
 	c.metrics = newMetrics(&c.router)
@@ -128,6 +132,10 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 		return nil
 	})
 	group.Go(func() error {
+		c.mindQuota(ctx)
+		return nil
+	})
+	group.Go(func() error {
 		for {
 			err := membership.WithLease(ctx, etcd, config.Lease, c.doubt, c.stand)
 			if fault.IsInput(err) {
@@ -136,7 +144,9 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 			if !membership.Pause(ctx) {
 				return nil
 			}
-			c.log.Warn("standing for election again", "cause", err)
+			if !errors.Is(err, rpctypes.ErrNoSpace) { // which mindQuota reports
+				c.log.Warn("standing for election again", "cause", err)
+			}
 		}
 	})
 	return group.Wait()

@@ -62,6 +62,9 @@ func (c *coordinator) UploadDataset(stream geospecv1.DatasetService_UploadDatase
 	defer unlock()
 
 	q := queueOf(ctx)
+	if err := c.checkRoom(ctx, q); err != nil {
+		return err
+	}
 	if err := q.expectJob(d.ID); err != nil {
 		return err
 	}

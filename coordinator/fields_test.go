@@ -40,7 +40,7 @@ var honoured = []string{
 	`graph {dataset: COMPONENT largest_component: true} generate {}`,
 	`vectors {dataset: UNIT file: "b" threshold: 0.9 normalize: true} generate {}`,
 	`vectors {dataset: RAW degree: 1} generate {}`,
-	`MODEL generate {} | placement {min_workers: 2 max_workers: 3 threads: 5 discard_arrays: true}`,
+	`MODEL generate {} | placement {min_workers: 2 max_workers: 3 threads: 5 discard_arrays: true priority: -2 deadline_seconds: 60}`,
 }
 
 // refused has bad requests, under the field that each is refused for.
@@ -92,6 +92,7 @@ var refused = map[string][]string{
 	"spec.solver.max_rank":           {`MODEL sync {} solver {max_rank: 8}`, `MODEL spectrum {} solver {max_rank: 8}`, `MODEL generate {} solver {max_rank: 8}`},
 	"spec.solver.max_iterations":     {`MODEL spectrum {} solver {max_iterations: 0}`, `MODEL generate {} solver {max_iterations: 5}`},
 	"spec.solver.time_limit_seconds": {`MODEL spectrum {} solver {time_limit_seconds: -1}`, `MODEL generate {} solver {time_limit_seconds: 5}`},
+	"placement.deadline_seconds":     {`MODEL generate {} | placement {deadline_seconds: -1}`, `MODEL generate {} | placement {deadline_seconds: nan}`},
 	"placement.min_workers":          {`MODEL generate {} | placement {min_workers: 3 max_workers: 2}`},
 	"request_id":                     {`MODEL generate {} | request_id: "a/b"`},
 }
@@ -99,7 +100,7 @@ var refused = map[string][]string{
 // neverRefused lists the fields of which any value will do.
 var neverRefused = []string{
 	"spec.seed", "spec.graph.file", "spec.vectors.file", "spec.generate", "spec.maxcut", "spec.spectrum.density",
-	"placement.max_workers", "placement.threads", "placement.discard_arrays",
+	"placement.max_workers", "placement.threads", "placement.discard_arrays", "placement.priority",
 }
 
 // desk is a coordinator that has some datasets and no workers.

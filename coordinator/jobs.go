@@ -72,6 +72,9 @@ func (c *coordinator) create(ctx context.Context, q *queue, request *geospecv1.C
 	if err := cmp.Or(refuseUnknown(request.ProtoReflect()), checkPlacement(placement)); err != nil {
 		return nil, err
 	}
+	if err := c.checkRoom(ctx, q); err != nil {
+		return nil, err
+	}
 	for _, id := range datasets {
 		unlock, err := c.datasets.lock(ctx, id)
 		if err != nil {
@@ -127,10 +130,14 @@ func (c *coordinator) WatchJob(request *geospecv1.WatchJobRequest, stream geospe
 		if err != nil {
 			return err
 		}
-		if !ended(found) {
+		if !ended(found) && q.caretaker == nil {
 			return errNoLeader // it is another leader's job
 		}
-		return stream.Send(&geospecv1.WatchJobResponse{Job: found})
+		if err := stream.Send(&geospecv1.WatchJobResponse{Job: found}); err != nil || ended(found) {
+			return err
+		}
+		<-ctx.Done() // when etcd has room again
+		return ctx.Err()
 	}
 	for sent := (*geospecv1.Job)(nil); ; {
 		current, changed := q.view(e)
@@ -156,7 +163,9 @@ func (c *coordinator) CancelJob(ctx context.Context, request *geospecv1.CancelJo
 	if e == nil {
 		found, err := q.get(ctx, request.GetId())
 		if err == nil && !ended(found) {
-			err = errNoLeader // it is another leader's job
+			if err = errEtcdFull; q.caretaker == nil {
+				err = errNoLeader // it is another leader's job
+			}
 		}
 		return &geospecv1.CancelJobResponse{Job: found}, err
 	}
@@ -176,6 +185,9 @@ func (c *coordinator) DeleteJob(ctx context.Context, request *geospecv1.DeleteJo
 	}
 	if !ended(record.GetJob()) {
 		return nil, rpc.Refuse(codes.FailedPrecondition, "id", fmt.Errorf("job %s has not ended: cancel it first", request.GetId()))
+	}
+	if q.caretaker != nil {
+		return &geospecv1.DeleteJobResponse{}, q.caretaker.delete(q.ctx, record)
 	}
 	return &geospecv1.DeleteJobResponse{}, c.delete(q, record)
 }

@@ -52,7 +52,7 @@ func (c *coordinator) ListJobs(ctx context.Context, request *geospecv1.ListJobsR
 // have ended, it has no need of etcd.
 func (q *queue) after(ctx context.Context, id string, withEnded bool) iter.Seq2[*geospecv1.Job, error] {
 	return func(yield func(*geospecv1.Job, error) bool) {
-		if !withEnded {
+		if !withEnded && q.caretaker == nil {
 			for _, e := range q.entries() {
 				if e.id <= id {
 					continue
@@ -64,7 +64,7 @@ func (q *queue) after(ctx context.Context, id string, withEnded bool) iter.Seq2[
 			return
 		}
 		for record, err := range q.table.After(ctx, id) {
-			j := record.GetJob()
+			j := q.stored(record)
 			if e := q.find(j.GetId()); e != nil {
 				j, _ = q.view(e)
 			}

@@ -30,6 +30,10 @@ type queue struct {
 	metrics *metrics
 	cluster string // its id
 
+	// caretaker is set in a queue that stands in while etcd is full. That one has no jobs in
+	// memory, and cannot write.
+	caretaker *caretaker
+
 	adding sync.Mutex // held while a job is added
 
 	mu      sync.Mutex
@@ -231,7 +235,16 @@ func (q *queue) get(ctx context.Context, id string) (*geospecv1.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return record.GetJob(), q.restoreResult(ctx, record)
+	return q.stored(record), q.restoreResult(ctx, record)
+}
+
+// stored returns the job of a record as users see it.
+func (q *queue) stored(record *storev1.JobRecord) *geospecv1.Job {
+	j := record.GetJob()
+	if q.caretaker != nil && j != nil && !ended(j) {
+		j.Reason = fullReason
+	}
+	return j
 }
 
 func (q *queue) setWorkers(workers []*geospecv1.Worker) {

@@ -29,6 +29,7 @@ type router struct {
 	mu      sync.Mutex
 	queue   *queue           // if this coordinator leads
 	leader  *grpc.ClientConn // if another does, and is serving
+	standIn *queue           // while etcd is full, in the place of both
 	doubt   bool             // etcd is silent, so queue may be out of date
 	current *route
 	changed signal
@@ -48,7 +49,9 @@ func (r *router) change(edit func()) {
 	defer r.mu.Unlock()
 	edit()
 	next := &route{leader: r.leader}
-	if !r.doubt {
+	if r.standIn != nil {
+		next = &route{queue: r.standIn}
+	} else if !r.doubt {
 		next.queue = r.queue
 	}
 	if r.current != nil {
@@ -69,7 +72,7 @@ func (r *router) change(edit func()) {
 func (r *router) leading() *queue {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.current == nil {
+	if r.current == nil || r.standIn != nil {
 		return nil
 	}
 	return r.current.queue

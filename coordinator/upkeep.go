@@ -47,7 +47,7 @@ func (c *coordinator) compactor(q *queue) func() error {
 	var revision int64
 	warned := false
 	return func() (err error) {
-		if revision, err = q.table.Compact(q.ctx, revision); !errors.Is(err, records.ErrShared) {
+		if revision, err = records.Compact(q.ctx, c.etcd, revision); !errors.Is(err, records.ErrShared) {
 			return err
 		}
 		if !warned {

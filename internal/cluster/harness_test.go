@@ -39,6 +39,7 @@ type setup struct {
 	memory  uint64
 	data    string
 	ceiling uint64
+	quota   int64 // etcd's
 
 	workerStore string // if not the cluster's
 }
@@ -58,7 +59,7 @@ func start(t *testing.T, s setup) *harness {
 		started atomic.Int64
 	)
 	h.Cluster, err = cluster.Start(t.Context(), cluster.Config{
-		Workers: s.workers, Data: s.data, Log: quiet, Coordinator: coordinator.Config{MaxJobMemory: s.ceiling},
+		Workers: s.workers, Data: s.data, EtcdQuota: s.quota, Log: quiet, Coordinator: coordinator.Config{MaxJobMemory: s.ceiling},
 		RunWorker: func(ctx context.Context, c *cluster.Cluster) error {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {

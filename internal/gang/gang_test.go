@@ -55,7 +55,7 @@ type departure struct {
 
 func (d departure) Offer() (Offer, <-chan struct{}) { return Offer{}, d.gone }
 
-func (d departure) Listed(string) bool {
+func (d departure) Leaving(string) bool {
 	select {
 	case <-d.gone:
 		return false

@@ -53,6 +53,21 @@ func (t *Table) Strike(ctx context.Context, l Ledger, id string) error {
 	return t.write(ctx, clientv3.OpDelete(l.key(id)))
 }
 
+// Drop deletes the record of a job that has ended, in a way that a full etcd accepts: it adds
+// nothing. Like [Restore] it needs no election. [Dropped] must follow once there is room.
+func Drop(ctx context.Context, client *clientv3.Client, record *storev1.JobRecord) error {
+	return apply(ctx, client, deleteOp(record))
+}
+
+// Dropped enters a job in [DeletedJobs], unless it has got its record back.
+func Dropped(ctx context.Context, client *clientv3.Client, d *storev1.Deletion) error {
+	enter, err := DeletedJobs.put(d)
+	if err != nil {
+		return err
+	}
+	return apply(ctx, client, clientv3.OpTxn([]clientv3.Cmp{absent(jobsPrefix + d.GetId())}, []clientv3.Op{enter}, nil))
+}
+
 // Entry returns a deletion, or nil. Only the leader gets an answer.
 func (t *Table) Entry(ctx context.Context, l Ledger, id string) (d *storev1.Deletion, _ error) {
 	response, err := t.readAsLeader(ctx, clientv3.OpGet(l.key(id)))

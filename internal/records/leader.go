@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/geospec/geospec/internal/membership"
@@ -100,28 +99,4 @@ func (t *Table) readAsLeader(ctx context.Context, ops ...clientv3.Op) (*clientv3
 		return nil, ErrNotLeader
 	}
 	return response, nil
-}
-
-// Compact discards etcd's history before a revision, unless that is 0, and returns
-// the present revision. History belongs to the whole etcd, so one that holds any
-// other program's key is left alone, with [ErrShared].
-func (t *Table) Compact(ctx context.Context, before int64) (int64, error) {
-	others, err := t.readAsLeader(ctx,
-		clientv3.OpGet("\x00", clientv3.WithRange(root), clientv3.WithCountOnly()),
-		clientv3.OpGet(clientv3.GetPrefixRangeEnd(root), clientv3.WithFromKey(), clientv3.WithCountOnly()))
-	if err != nil {
-		return 0, err
-	}
-	for _, response := range others.Responses {
-		if response.GetResponseRange().GetCount() > 0 {
-			return 0, ErrShared
-		}
-	}
-	if before > 0 {
-		_, err = membership.Call(ctx, func(ctx context.Context) (*clientv3.CompactResponse, error) { return t.client.Compact(ctx, before) })
-	}
-	if errors.Is(err, rpctypes.ErrCompacted) {
-		err = nil
-	}
-	return others.Header.Revision, err
 }

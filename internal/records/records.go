@@ -1,5 +1,5 @@
 // Package records keeps the jobs in etcd. Only the elected coordinator writes
-// them, but for [Restore], and each write checks that it still leads.
+// them, but for [Restore] and [Drop], and each write checks that it still leads.
 package records
 
 import (
@@ -116,13 +116,17 @@ func (t *Table) Delete(ctx context.Context, record *storev1.JobRecord) error {
 	if err != nil {
 		return err
 	}
+	return t.write(ctx, deleteOp(record, enter))
+}
+
+func deleteOp(record *storev1.JobRecord, also ...clientv3.Op) clientv3.Op {
 	key := jobsPrefix + record.GetJob().GetId()
-	ops := []clientv3.Op{clientv3.OpDelete(key), enter}
+	ops := append([]clientv3.Op{clientv3.OpDelete(key)}, also...)
 	for _, key := range indexKeys(record) {
 		ops = append(ops, clientv3.OpDelete(key))
 	}
 	// If the record has gone already, its request id may be another job's by now.
-	return t.write(ctx, clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Version(key), ">", 0)}, ops, nil))
+	return clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Version(key), ">", 0)}, ops, nil)
 }
 
 // Get returns a record.

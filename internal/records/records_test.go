@@ -54,10 +54,9 @@ func ids(t *testing.T, series Records) (found []string) {
 func TestAFormerLeaderChangesNothing(t *testing.T) {
 	etcd, ctx := etcdtest.Start(t), t.Context()
 	for name, act := range map[string]func(*Table) error{
-		"put":     func(old *Table) error { return old.Put(ctx, record("a", 2)) },
-		"delete":  func(old *Table) error { return old.Delete(ctx, record("a", 1)) },
-		"reads":   func(old *Table) error { _, err := old.Reads(ctx, "other"); return err },
-		"compact": func(old *Table) error { _, err := old.Compact(ctx, 1); return err },
+		"put":    func(old *Table) error { return old.Put(ctx, record("a", 2)) },
+		"delete": func(old *Table) error { return old.Delete(ctx, record("a", 1)) },
+		"reads":  func(old *Table) error { _, err := old.Reads(ctx, "other"); return err },
 	} {
 		old, lease := lead(t, etcd.Client)
 		check(t, old.Put(ctx, record("a", 1)))
@@ -198,7 +197,7 @@ func TestHistoryIsCompactedUnlessEtcdIsShared(t *testing.T) {
 	etcd, ctx := etcdtest.Start(t), t.Context()
 	table, _ := lead(t, etcd.Client)
 	check(t, table.Put(ctx, record("a", 1)))
-	now, err := table.Compact(ctx, 0)
+	now, err := Compact(ctx, etcd.Client, 0)
 	check(t, err)
 	history := func() error {
 		_, err := etcd.Client.Get(ctx, jobsPrefix+"a", clientv3.WithRev(now-1))
@@ -207,14 +206,14 @@ func TestHistoryIsCompactedUnlessEtcdIsShared(t *testing.T) {
 	for _, other := range []string{"/a", "/registry/pods"} {
 		_, err := etcd.Client.Put(ctx, other, "")
 		check(t, err)
-		if _, err := table.Compact(ctx, now); !errors.Is(err, ErrShared) || history() != nil {
+		if _, err := Compact(ctx, etcd.Client, now); !errors.Is(err, ErrShared) || history() != nil {
 			t.Errorf("beside %s compacting gave %v, and the history %v", other, err, history())
 		}
 		_, err = etcd.Client.Delete(ctx, other)
 		check(t, err)
 	}
 	for range 2 {
-		if _, err := table.Compact(ctx, now); err != nil || !errors.Is(history(), rpctypes.ErrCompacted) {
+		if _, err := Compact(ctx, etcd.Client, now); err != nil || !errors.Is(history(), rpctypes.ErrCompacted) {
 			t.Errorf("compacting gave %v, and the history %v", err, history())
 		}
 	}

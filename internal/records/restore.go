@@ -41,9 +41,12 @@ func Restore(ctx context.Context, client *clientv3.Client, record *storev1.JobRe
 		return err
 	}
 	add := clientv3.OpTxn([]clientv3.Cmp{absent(requestsPrefix + record.GetRequestId())}, with, without)
-	_, err = membership.Call(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		return client.Txn(ctx).If(unknown(record.GetJob().GetId())...).Then(add).Commit()
-	})
+	return apply(ctx, client, clientv3.OpTxn(unknown(record.GetJob().GetId()), []clientv3.Op{add}, nil))
+}
+
+// apply makes a write that is safe to repeat, and that any process may make.
+func apply(ctx context.Context, client *clientv3.Client, op clientv3.Op) error {
+	_, err := membership.Call(ctx, func(ctx context.Context) (clientv3.OpResponse, error) { return client.Do(ctx, op) })
 	if err != nil {
 		return fmt.Errorf("writing to etcd: %w", err)
 	}

@@ -1,0 +1,97 @@
+package cluster_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/codes"
+
+	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/records"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	quota = 16 << 20
+	junk  = "/geospec/junk/"
+)
+
+// fill writes to so many keys in turn, until etcd has used some bytes or is full.
+func fill(t *testing.T, etcd *clientv3.Client, keys int, bytes int64) {
+	t.Helper()
+	for i := 0; ok(records.Measure(t.Context(), etcd))(t).Used < bytes; i++ {
+		_, err := etcd.Put(t.Context(), fmt.Sprint(junk, i%keys), strings.Repeat("x", 64<<10))
+		if errors.Is(err, rpctypes.ErrNoSpace) {
+			return
+		}
+		ok(0, err)(t)
+		ok(etcd.HashKV(t.Context(), etcd.Endpoints()[0], 0))(t) // which commits, so that the size is up to date
+	}
+}
+
+func TestNewJobsAreRefusedWellBeforeTheQuota(t *testing.T) {
+	t.Parallel()
+	h, ctx := start(t, setup{workers: 1, quota: quota}), t.Context()
+	etcd, done := etcdtest.Connect(t, h.Etcd), h.run(t, small(), nil)
+	fill(t, etcd, 1, quota*13/16)
+	h.run(t, small(), nil) // history does not count
+
+	fill(t, etcd, 1000, quota*13/16)
+	_, err := h.api.Submit(ctx, small(), nil)
+	wantError(t, err, codes.ResourceExhausted, "etcd is nearly full")
+	ok(0, h.api.Delete(ctx, done.GetId()))(t)
+	ok(etcd.Delete(ctx, junk, clientv3.WithPrefix()))(t)
+	etcdtest.Eventually(t, "a job is taken", func() bool {
+		_, err := h.api.Submit(ctx, small(), nil)
+		return err == nil
+	})
+}
+
+func TestAnEtcdThatIsFullOfHistoryRecoversByItself(t *testing.T) {
+	t.Parallel()
+	h := start(t, setup{workers: 1, quota: quota})
+	etcd := etcdtest.Connect(t, h.Etcd)
+	fill(t, etcd, 1, 2*quota)
+	etcdtest.Eventually(t, "etcd takes writes", func() bool {
+		_, err := etcd.Put(t.Context(), junk, "")
+		return err == nil
+	})
+	h.run(t, small(), nil)
+}
+
+func TestJobsAreReadAndDeletedWhileEtcdIsFull(t *testing.T) {
+	t.Parallel()
+	h, ctx := start(t, setup{workers: 1, quota: quota}), t.Context()
+	etcd, kept, doomed := etcdtest.Connect(t, h.Etcd), h.run(t, small(), nil), h.run(t, small(), nil)
+	want := h.download(t, kept)
+	waiting := ok(h.api.Submit(ctx, small(), &geospecv1.Placement{MinWorkers: 2}))(t).GetId()
+	fill(t, etcd, 1000, 2*quota)
+	for _, lease := range ok(etcd.Leases(ctx))(t).Leases { // as after a restart
+		ok(etcd.Revoke(ctx, lease.ID))(t)
+	}
+
+	h.awaitState(t, waiting, waitsFor("etcd is full"))
+	_, err := h.api.Submit(ctx, small(), nil)
+	wantError(t, err, codes.ResourceExhausted, "etcd is full")
+	_, err = h.api.Cancel(ctx, waiting)
+	wantError(t, err, codes.ResourceExhausted, "etcd is full")
+	ok(0, h.api.Delete(ctx, doomed.GetId()))(t)
+	if all, queued := ok(h.api.List(ctx))(t), ok(h.api.Find(ctx, "state = QUEUED"))(t); len(all) != 2 || len(queued) != 1 {
+		t.Errorf("the jobs are %v", all)
+	}
+	if files := strings.Join(h.storedFiles(t), " "); strings.Contains(files, doomed.GetId()) {
+		t.Errorf("the store still has %s", files)
+	}
+	want.compare(t, h.download(t, ok(h.api.Get(ctx, kept.GetId()))(t)), "at the quota")
+
+	ok(etcd.Delete(ctx, junk, clientv3.WithPrefix()))(t)
+	etcdtest.Eventually(t, "the deletion is recorded, and jobs can change", func() bool {
+		_, err := h.api.Cancel(ctx, waiting)
+		return err == nil && ok(records.Known(ctx, etcd, doomed.GetId()))(t)
+	})
+	h.run(t, small(), nil)
+}

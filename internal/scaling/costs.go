@@ -7,87 +7,43 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/internal/cost"
 )
 
-// Costs are seconds for each unit of work. Those up to RowColumn are one thread's.
-type Costs struct {
-	Pair float64 `json:"pair"` // tested
-	Edge float64 `json:"edge"` // for each entry that is routed, sorted and stored
-
-	// Vector is for each of all n latent rows, which every worker makes or indexes for itself.
-	Vector float64 `json:"vector"`
-
-	Entry     float64 `json:"entry"`      // in a product
-	Visit     float64 `json:"visit"`      // of a row to a panel in which it has entries
-	RowColumn float64 `json:"row_column"` // the dense work on a row, for each column multiplied
-
-	// Byte is for one received. Between local workers it is a thread's time. On a running
-	// cluster it includes that cluster's links, and more threads do not shorten it.
-	Byte float64 `json:"byte"`
-
-	RoundTrip float64 `json:"round_trip"` // with the coordinator's small dense problems
-	Fanout    float64 `json:"fanout"`     // what each worker adds to a round trip
-}
-
-func panels(n int) float64 { return math.Ceil(float64(n) / graph.PanelSize) }
-
-// visits returns how many pairs of a row and a panel have an entry, if entries fall at
-// random. Each loads and stores a row of the product. In a small graph many entries
-// share one, and in a huge graph none do.
-func visits(n int, entries float64) float64 {
-	rows := float64(n)
-	met := func(columns int) float64 { return -math.Expm1(-entries / rows * float64(columns) / rows) }
-	return rows * (float64(n/graph.PanelSize)*met(graph.PanelSize) + met(n%graph.PanelSize))
-}
-
-// work is what the mean worker does, in the units of [Costs].
-type work struct {
-	pairs, edges, vectors  float64
-	entries, visits, bytes float64
-	rows, trips, fanout    float64
-}
-
-func (s Setup) work(m Measurement) work {
-	threads := float64(m.Threads)
-	w := work{
-		pairs: m.Pairs / threads, edges: m.Entries / threads, vectors: float64(m.N) * float64(m.Workers) / threads,
-		entries: m.Products * m.Entries / threads, visits: m.Products * visits(m.N, m.Entries) / threads,
-		bytes: exchanged(m.N, m.Workers, m.Columns),
-		rows:  m.Columns * float64(m.N) / threads, trips: m.RoundTrips, fanout: m.RoundTrips * float64(m.Workers),
+// counts returns the units of work in a measured job.
+func (s Setup) counts(m Measurement) cost.Job {
+	return cost.Job{
+		N: m.N, Workers: m.Workers, Threads: m.Threads, OneMachine: s.Cores > 0,
+		Pairs: m.Pairs, Entries: m.Entries, Products: m.Products, Columns: m.Columns, DenseColumns: m.Columns, RoundTrips: m.RoundTrips,
 	}
-	if s.Cores > 0 {
-		w.bytes *= float64(m.Workers) / threads
-	}
-	return w
 }
 
 // Fit finds the costs that explain the median times best. It leaves out jobs with more
 // threads than cores. A cost that the measurements do not show is 0.
-func Fit(s Setup, all []Measurement) Costs {
+func Fit(s Setup, all []Measurement) cost.Costs {
 	var building, products, rest regression
 	typical := medians(all)
 	for _, m := range s.builds(typical) {
 		// Pairs that a card had a hand in get a cost of their own, which says nothing of a thread.
-		if w := s.work(m); m.usedGPU() {
-			building.add(m.GraphSeconds, 0, w.edges, w.vectors, m.Pairs/float64(m.Workers))
+		if w := s.counts(m).Work(); m.usedGPU() {
+			building.add(m.GraphSeconds, 0, w.Edges, w.Vectors, m.Pairs/float64(m.Workers))
 		} else {
-			building.add(m.GraphSeconds, w.pairs, w.edges, w.vectors, 0)
+			building.add(m.GraphSeconds, w.Pairs, w.Edges, w.Vectors, 0)
 		}
 	}
 	for _, m := range slices.DeleteFunc(slices.Clone(typical), s.crowded) {
-		w := s.work(m)
+		w := s.counts(m).Work()
 		switch m.Series {
 		case Strong, Weak:
-			products.add(m.ProductSeconds, w.entries, w.visits, w.bytes)
-			rest.add(m.restSeconds(), w.rows, w.trips, w.fanout)
+			products.add(m.ProductSeconds, w.Entries, w.Visits, w.Bytes)
+			rest.add(m.restSeconds(), w.Rows, w.Trips, w.Fanout)
 		case Sparse: // the rest of its few steps is mostly touching fresh memory
-			products.add(m.ProductSeconds, w.entries, w.visits, w.bytes)
+			products.add(m.ProductSeconds, w.Entries, w.Visits, w.Bytes)
 		case Tiny: // its products wait for messages, not for bytes
-			rest.add(m.SolveSeconds-leastProductSeconds(typical, m), w.rows, w.trips, w.fanout)
+			rest.add(m.SolveSeconds-leastProductSeconds(typical, m), w.Rows, w.Trips, w.Fanout)
 		}
 	}
-	var c Costs
+	var c cost.Costs
 	building.solve(&c.Pair, &c.Edge, &c.Vector, new(float64))
 	products.solve(&c.Entry, &c.Visit, &c.Byte)
 	rest.solve(&c.RowColumn, &c.RoundTrip, &c.Fanout)
@@ -140,8 +96,8 @@ func (r regression) solve(costs ...*float64) {
 		}
 		if values, misfit := r.fit(columns, len(costs)); misfit < best && slices.Min(values) >= 0 {
 			best = misfit
-			for j, cost := range costs {
-				*cost = values[j]
+			for j, c := range costs {
+				*c = values[j]
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/figure"
 	"github.com/geospec/geospec/internal/report"
 )
@@ -124,7 +125,7 @@ func (r *Report) predictionsFigure() figure.Figure {
 			at := figure.Point{X: float64(p.Workers), Y: p.GraphSeconds}
 			building.Points = append(building.Points, at)
 			solving.Points = append(solving.Points, figure.Point{X: at.X, Y: p.SolveSeconds})
-			if p.Limit == Memory {
+			if p.Limit == cost.Memory {
 				unfit.Points = append(unfit.Points, at)
 			}
 		}

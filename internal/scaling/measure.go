@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cost"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -50,11 +51,6 @@ func (j Job) String() string {
 	return fmt.Sprintf("the %s job with n = %s on %s", j.Series, comma(j.N), english.Plural(j.Workers, "worker", ""))
 }
 
-// exchanged returns the bytes that a worker receives to multiply so many columns.
-func exchanged(n, workers int, columns float64) float64 {
-	return 8 * float64(n) * columns * float64(workers-1) / float64(workers)
-}
-
 // Summarize reads the counters of a job that ran on a cluster.
 func Summarize(series Series, result *geospecv1.Result) (Measurement, error) {
 	run, timings := result.GetRun(), result.GetTimings()
@@ -68,7 +64,7 @@ func Summarize(series Series, result *geospecv1.Result) (Measurement, error) {
 	for _, share := range run.GetShares() {
 		m.Entries += float64(share.GetEntries())
 		m.ProductSeconds += share.GetPassSeconds() / float64(m.Workers)
-		if due := exchanged(m.N, m.Workers, m.Columns); due > 0 {
+		if due := cost.Exchanged(m.N, m.Workers, m.Columns); due > 0 {
 			m.BytesOff = max(m.BytesOff, math.Abs(float64(share.GetSolveBytesReceived())/due-1))
 		}
 		if m.Pairs > 0 {

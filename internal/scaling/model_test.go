@@ -10,13 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/results"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 var (
-	known = Costs{Pair: 4e-10, Edge: 3e-8, Vector: 4e-7, Entry: 1.5e-9, Visit: 9e-9, RowColumn: 4e-8, Byte: 8e-10, RoundTrip: 5e-4, Fanout: 4e-5}
+	known = cost.Costs{Pair: 4e-10, Edge: 3e-8, Vector: 4e-7, Entry: 1.5e-9, Visit: 9e-9, RowColumn: 4e-8, Byte: 8e-10, RoundTrip: 5e-4, Fanout: 4e-5}
 	usual = Setup{N: 200_000, D: 32, Degree: 200, K: 32, Workers: []int{1, 2, 4}, Repeats: 3, Cores: 4}
 )
 
@@ -120,8 +121,8 @@ func TestFitFindsKnownCosts(t *testing.T) {
 		}}},
 	} {
 		r := reportOf(t, test.imaginary, test.Setup, target(1e6, 8))
-		for i, c := range r.Costs.listed() {
-			near(t, name+": "+c.name, c.seconds, known.listed()[i].seconds, 0.01)
+		for i, c := range listed(r.Costs) {
+			near(t, name+": "+c.name, c.seconds, listed(known)[i].seconds, 0.01)
 		}
 		if len(r.Warnings) != test.warnings {
 			t.Errorf("%s: warnings %q", name, r.Warnings)
@@ -157,14 +158,14 @@ func TestLimits(t *testing.T) {
 	for _, test := range []struct {
 		n, workers   int
 		change       func(*Target)
-		first, solve Limit
+		first, solve cost.Limit
 	}{
-		{1e8, 2, func(*Target) {}, Pairs, Entries},
-		{1e8, 16, func(to *Target) { to.Memory = 8e9 }, Memory, Entries},
-		{1e7, 1024, func(*Target) {}, Bytes, Bytes},
-		{1e7, 1024, func(to *Target) { to.Link = 1e9 }, Link, Link},
-		{1e6, 64, func(to *Target) { to.Latency = 0.2 }, RoundTrips, RoundTrips},
-		{1e4, 1, func(*Target) {}, Rows, Rows},
+		{1e8, 2, func(*Target) {}, cost.Pairs, cost.Entries},
+		{1e8, 16, func(to *Target) { to.Memory = 8e9 }, cost.Memory, cost.Entries},
+		{1e7, 1024, func(*Target) {}, cost.Bytes, cost.Bytes},
+		{1e7, 1024, func(to *Target) { to.Link = 1e9 }, cost.Link, cost.Link},
+		{1e6, 64, func(to *Target) { to.Latency = 0.2 }, cost.RoundTrips, cost.RoundTrips},
+		{1e4, 1, func(*Target) {}, cost.Rows, cost.Rows},
 	} {
 		to := target(test.n, test.workers)
 		test.change(&to)

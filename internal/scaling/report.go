@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/fault"
 )
 
@@ -30,7 +31,7 @@ type Report struct {
 	Record
 	Strong      []Point      `json:"strong"`
 	Weak        []Point      `json:"weak"`
-	Costs       Costs        `json:"cost_seconds"`
+	Costs       cost.Costs   `json:"cost_seconds"`
 	Target      Target       `json:"prediction_target"`
 	Card        *Card        `json:"prediction_card,omitempty"`
 	Predictions []Prediction `json:"predictions"`
@@ -116,7 +117,7 @@ func (r *Report) warn() {
 		r.Warnings = append(r.Warnings, "The measured join tested all pairs, but a sparser one searched an index. So will larger graphs, in less time than predicted.")
 	}
 	var unseen []string
-	for _, c := range r.Costs.listed() {
+	for _, c := range listed(r.Costs) {
 		if c.seconds == 0 && (c.name != pairCost || r.Card == nil) {
 			unseen = append(unseen, c.name)
 		}

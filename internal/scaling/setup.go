@@ -111,7 +111,7 @@ func (s Setup) spec(j Job) *geospecv1.JobSpec {
 		source.Degree = new(min(s.Degree, bareDegree))
 		spec.Task = &geospecv1.JobSpec_Generate{Generate: &geospecv1.GenerateTask{}}
 	case Sparse: // without geometry it is built in linear time
-		source.Kind, source.D, source.Degree = string(models.ErdosRenyi), 0, new(panels(j.N))
+		source.Kind, source.D, source.Degree = string(models.ErdosRenyi), 0, new(float64(graph.PanelCount(j.N)))
 		spec.Solver = &geospecv1.Solver{MaxIterations: new(uint32(sparseIterations))}
 	case Tiny:
 		source.Degree = new(min(s.Degree, tinyDegree))

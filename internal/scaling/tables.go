@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/geospec/geospec/internal/cost"
 )
 
 // Markdown returns the report as tables that also read well in a terminal.
@@ -67,7 +69,7 @@ type namedCost struct {
 	seconds    float64
 }
 
-func (c Costs) listed() []namedCost {
+func listed(c cost.Costs) []namedCost {
 	return []namedCost{
 		{pairCost, "pair tested", c.Pair},
 		{"edge", "entry built", c.Edge},
@@ -83,7 +85,7 @@ func (c Costs) listed() []namedCost {
 
 func (r *Report) costTable() string {
 	rows := [][]string{{"Cost", "Time", "For each"}}
-	for _, c := range r.Costs.listed() {
+	for _, c := range listed(r.Costs) {
 		time := Duration(c.seconds)
 		if c.name == pairCost && r.onlyCards {
 			time = "unknown"

@@ -147,7 +147,7 @@ def _scratch() -> Iterator[tuple[Path, int]]:
     folder = root / f"geospec-python-{secrets.token_hex(16)}"
     folder.mkdir(mode=0o700)
     try:
-        with open(folder / "new", "wb") as lock:
+        with (folder / "new").open("wb") as lock:
             # Nobody sees the file unlocked. Without locks, the folder never looks abandoned.
             with suppress(OSError):
                 fcntl.flock(lock, fcntl.LOCK_EX)
@@ -162,7 +162,7 @@ def _remove_abandoned(root: Path) -> None:
         with suppress(OSError):
             ours = re.fullmatch("geospec-python-[0-9a-f]{32}", folder.name)
             if ours and folder.lstat().st_uid == os.getuid():
-                with open(folder / "lock", "r+b") as lock:
+                with (folder / "lock").open("r+b") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(folder)
 

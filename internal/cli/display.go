@@ -17,6 +17,7 @@ import (
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/timeleft"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -24,11 +25,13 @@ import (
 const (
 	phaseRead   = "read"
 	phaseUpload = "upload"
+	phaseSave   = "save"
 )
 
 var phaseTitles = map[string]string{
 	phaseRead:      "reading the file",
 	phaseUpload:    "uploading",
+	phaseSave:      "writing files",
 	job.PhaseGraph: "building the graph",
 	job.PhaseSolve: "solving",
 	job.PhaseWrite: "writing arrays",
@@ -39,13 +42,13 @@ const (
 	barWidth    = 30
 	followEvery = 100 * time.Millisecond
 
-	// A log gets a line for each tenth of a phase, but no more often than this.
-	logEvery = 500 * time.Millisecond
+	// A log gets a line for each tenth of a phase, but no more often than logEvery. It also gets
+	// one after a pause that doubles, so that a measured time left soon follows the forecast.
+	logEvery              = 500 * time.Millisecond
+	firstPause, lastPause = 2 * time.Second, time.Minute
 
 	// A call that fails is mentioned once it has for this long, and then every minute.
 	mentionAfter = 2 * time.Second
-
-	mostSecondsLeft = 1e9 // fits a time.Duration
 )
 
 // display shows progress: as a moving bar on a terminal, and otherwise as
@@ -63,6 +66,8 @@ type display struct {
 	mentionedAt   time.Time // when a failing call last was
 	loggedAt      time.Time
 	loggedTenth   int
+	pause         time.Duration
+	later         float64 // the seconds of a sweep's points that have not begun
 }
 
 func newDisplay(out *os.File) *display {
@@ -81,30 +86,37 @@ func (d *display) progress(p *geospecv1.Progress) {
 		return
 	}
 	title, detail := phaseTitle(p), ""
-	if text := progressDetail(p); text != "" {
+	if text := progressDetail(p, d.later); text != "" {
 		detail = "  " + text
 	}
 	if d.phase != p.GetPhase() {
-		d.phase, d.loggedTenth = p.GetPhase(), -1
+		d.phase, d.loggedTenth, d.pause = p.GetPhase(), -1, firstPause/2
 		d.startBar(title)
 	}
 	if d.bar != nil {
-		d.detail.Store(detail)
+		d.detail.Store(percent(p) + detail)
 		d.bar.SetCurrent(int64(p.GetFraction() * barSteps))
 		return
 	}
 	fraction := min(max(p.GetFraction(), 0), 1)
-	if since := time.Since(d.loggedAt); since >= logEvery && (int(10*fraction) != d.loggedTenth || since >= time.Minute) {
-		d.loggedAt, d.loggedTenth = time.Now(), int(10*fraction)
-		fmt.Fprintf(d.out, "%-18s [%-*s] %3.0f %%%s\n", title, barWidth, strings.Repeat("=", int(fraction*barWidth)), 100*fraction, detail)
+	if since := time.Since(d.loggedAt); since >= logEvery && (int(10*fraction) != d.loggedTenth || since >= d.pause) {
+		d.loggedAt, d.loggedTenth, d.pause = time.Now(), int(10*fraction), min(2*d.pause, lastPause)
+		fmt.Fprintf(d.out, "%-18s [%-*s] %5s%s\n", title, barWidth, strings.Repeat("=", int(fraction*barWidth)), percent(p), detail)
 	}
+}
+
+// expect adds the rest of a sweep to the time left.
+func (d *display) expect(later float64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.later = later
 }
 
 func phaseTitle(p *geospecv1.Progress) string { return cmp.Or(phaseTitles[p.GetPhase()], p.GetPhase()) }
 
 // progressDetail says whatever is known beyond the phase and its fraction.
-func progressDetail(p *geospecv1.Progress) string {
-	var parts []string
+func progressDetail(p *geospecv1.Progress, later float64) string {
+	parts := timeLeft(p, later) // first, since a narrow terminal cuts the line short
 	if p.GetIteration() > 0 {
 		parts = append(parts, fmt.Sprintf("iteration %d", p.GetIteration()))
 	}
@@ -117,9 +129,6 @@ func progressDetail(p *geospecv1.Progress) string {
 	if p.Gap != nil {
 		parts = append(parts, fmt.Sprintf("gap %.1e", p.GetGap()))
 	}
-	if left := p.GetSecondsLeft(); left >= 1 && left < mostSecondsLeft {
-		parts = append(parts, fmt.Sprintf("about %s left", time.Duration(left)*time.Second))
-	}
 	return strings.Join(parts, ", ")
 }
 
@@ -130,7 +139,7 @@ func (d *display) startBar(title string) {
 	d.dropBar()
 	d.bar = d.bars.AddBar(barSteps+1, // so that it is dropped, not completed
 		mpb.PrependDecorators(decor.Name(fmt.Sprintf("%-19s", title))),
-		mpb.AppendDecorators(decor.Percentage(), decor.Any(func(decor.Statistics) string { return fmt.Sprint(d.detail.Load()) })))
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return fmt.Sprint(d.detail.Load()) })))
 }
 
 func (d *display) dropBar() {
@@ -181,13 +190,13 @@ func (d *display) note(text string) {
 
 // follow shows a phase whose progress must be asked for, until stop is called.
 func (d *display) follow(phase string, fraction func() float64) (stop func()) {
-	done := make(chan struct{})
+	done, countdown := make(chan struct{}), timeleft.Start(nil, d.progress)
 	var group sync.WaitGroup
 	group.Go(func() {
 		for ticks := time.Tick(followEvery); ; {
 			select {
 			case <-ticks:
-				d.progress(&geospecv1.Progress{Phase: phase, Fraction: fraction()})
+				countdown.Report(&geospecv1.Progress{Phase: phase, Fraction: fraction()})
 			case <-done:
 				return
 			}
@@ -196,6 +205,7 @@ func (d *display) follow(phase string, fraction func() float64) (stop func()) {
 	return func() {
 		close(done)
 		group.Wait()
+		countdown.Stop()
 	}
 }
 
@@ -208,22 +218,4 @@ func (d *display) close() {
 		d.bars.Wait()
 	}
 	d.closed = true
-}
-
-// countingReader knows how far it has come.
-type countingReader struct {
-	io.ReadSeeker
-	read atomic.Int64
-}
-
-func (r *countingReader) Read(p []byte) (int, error) {
-	n, err := r.ReadSeeker.Read(p)
-	r.read.Add(int64(n))
-	return n, err
-}
-
-func (r *countingReader) Seek(offset int64, whence int) (int64, error) {
-	at, err := r.ReadSeeker.Seek(offset, whence)
-	r.read.Store(at)
-	return at, err
 }

@@ -59,7 +59,7 @@ func (s *session) read(ctx context.Context, path string, id *string, parse func(
 	var staged *dataset.Staged
 	done := make(chan error, 1)
 	go func() {
-		done <- s.withFile(path, func(file *os.File) (err error) {
+		done <- s.withFile(path, func(file io.Reader) (err error) {
 			staged, err = parse(dataset.Input{Reader: file, Name: displayName(path)})
 			return err
 		})
@@ -77,7 +77,7 @@ func (s *session) read(ctx context.Context, path string, id *string, parse func(
 }
 
 // withFile opens a path, or standard input for "-", and shows how far use has read.
-func (s *session) withFile(path string, use func(*os.File) error) error {
+func (s *session) withFile(path string, use func(io.Reader) error) error {
 	file := os.Stdin
 	if path != "-" {
 		var err error
@@ -93,13 +93,12 @@ func (s *session) withFile(path string, use func(*os.File) error) error {
 	if info.IsDir() {
 		return fault.Inputf("%s is a folder, not a file", path)
 	}
-	if info.Mode().IsRegular() {
-		defer s.show.follow(phaseRead, func() float64 {
-			at, _ := file.Seek(0, io.SeekCurrent)
-			return float64(at) / float64(max(info.Size(), 1))
-		})()
+	if !info.Mode().IsRegular() {
+		return use(file)
 	}
-	return use(file)
+	counter := &countingReader{seekable: file}
+	defer s.show.follow(phaseRead, func() float64 { return counter.share(info.Size()) })()
+	return use(counter)
 }
 
 // dataset finds one of those that stage has made.
@@ -108,8 +107,8 @@ func (s *session) dataset(_ context.Context, id string) (*dataset.Dataset, error
 }
 
 func (s *session) upload(ctx context.Context, api *client.Client, staged *dataset.Staged) error {
-	body := &countingReader{ReadSeeker: staged.Body()}
-	stop := s.show.follow(phaseUpload, func() float64 { return float64(body.read.Load()) / float64(staged.Size()) })
+	body := &countingReader{seekable: staged.Body()}
+	stop := s.show.follow(phaseUpload, func() float64 { return body.share(staged.Size()) })
 	sent, err := api.Upload(ctx, staged.Encoded, body)
 	stop()
 	if err == nil && !sent {

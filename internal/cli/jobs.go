@@ -215,8 +215,8 @@ func (c apiCall) fetch() error {
 	if err := c.output.prepare(); err != nil {
 		return err
 	}
-	files, err := c.output.fetch(c.Context(), c.api, j)
-	if err != nil {
+	files, err := c.output.fetch(c.Context(), c.show, c.api, j)
+	if c.show.close(); err != nil {
 		return err
 	}
 	return cmp.Or(c.output.print(c.OutOrStdout(), j.GetResult(), files), client.Failure(j))

@@ -61,13 +61,15 @@ func (f *outputFlags) prepare() error {
 	return f.folder.Make()
 }
 
-func (f *outputFlags) write(ctx context.Context, outcome job.Outcome, arrays results.Arrays) ([]string, error) {
+func (f *outputFlags) write(ctx context.Context, show *display, outcome job.Outcome, arrays results.Arrays) ([]string, error) {
 	if !f.wanted() {
 		return nil, nil
 	}
 	var text summary
 	text.result(outcome.Result)
-	return f.folder.Write(ctx, report.Job{Outcome: outcome, Open: arrays, Summary: strings.Join(text.lines, ""), Reading: f.reading})
+	var meter results.Meter
+	defer show.follow(phaseSave, meter.Share)()
+	return f.folder.Write(ctx, report.Job{Outcome: outcome, Open: arrays, Summary: strings.Join(text.lines, ""), Reading: f.reading}, &meter)
 }
 
 // readingOf returns the paths and the reading flags that a job's command was given.
@@ -97,8 +99,8 @@ func (s *summary) wrote(files []string, folder string) {
 }
 
 // fetch writes the files of a job on a cluster.
-func (f *outputFlags) fetch(ctx context.Context, api *client.Client, j *geospecv1.Job) ([]string, error) {
-	return f.write(ctx, job.Outcome{Result: j.GetResult(), Arrays: j.GetArrays()},
+func (f *outputFlags) fetch(ctx context.Context, show *display, api *client.Client, j *geospecv1.Job) ([]string, error) {
+	return f.write(ctx, show, job.Outcome{Result: j.GetResult(), Arrays: j.GetArrays()},
 		func(ctx context.Context, name string) (io.ReadCloser, error) {
 			return api.OpenArray(ctx, j.GetId(), name)
 		})

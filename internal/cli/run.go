@@ -15,6 +15,7 @@ import (
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/timeleft"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -199,13 +200,15 @@ func (s *session) inProcess(ctx context.Context, plan *job.Plan) error {
 	}
 	defer machine.Close()
 	err = s.inTime(ctx, func(ctx context.Context) (err error) {
-		s.outcome, err = plan.Run(ctx, machine, s.output.wanted(), s.show.progress)
+		countdown := timeleft.Start(machine.Forecast(s.output.wanted()), s.show.progress)
+		defer countdown.Stop()
+		s.outcome, err = plan.Run(ctx, machine, s.output.wanted(), countdown.Report)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	s.files, err = s.output.write(ctx, s.outcome, machine.OpenArray)
+	s.files, err = s.output.write(ctx, s.show, s.outcome, machine.OpenArray)
 	return err
 }
 

@@ -13,8 +13,8 @@ const sharesEvery = 30 * time.Second
 
 // progress describes a job that is running.
 func (s *summary) progress(p *geospecv1.Progress) {
-	s.line("phase", "%s, %.0f %%", phaseTitle(p), 100*p.GetFraction())
-	if detail := progressDetail(p); detail != "" {
+	s.line("phase", "%s, %s", phaseTitle(p), percent(p))
+	if detail := progressDetail(p, 0); detail != "" {
 		s.line("", "%s", detail)
 	}
 	if p.GetRecoveries()+p.GetCheckpoints() > 0 {

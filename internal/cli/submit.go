@@ -66,7 +66,7 @@ func (s *session) submit(ctx context.Context, address string, placement *geospec
 	finished, err := api.Wait(ctx, id, s.show.job)
 	if finished.GetResult() != nil {
 		s.outcome = job.Outcome{Result: finished.GetResult(), Arrays: finished.GetArrays()}
-		s.files, err = s.output.fetch(ctx, api, finished)
+		s.files, err = s.output.fetch(ctx, s.show, api, finished)
 	}
 	switch {
 	case err == nil || ctx.Err() == nil:

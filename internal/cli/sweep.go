@@ -2,11 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -16,6 +19,8 @@ import (
 	"github.com/geospec/geospec/internal/report"
 	"github.com/geospec/geospec/internal/results"
 	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/timeleft"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 // campaignFlags are those of a command that runs many points.
@@ -28,7 +33,7 @@ func (f *campaignFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.progress.Path, "out", "", "write the table and the report to this `FOLDER`, and resume from it")
 	flags.BoolVar(&f.progress.Force, "force", false, "replace a table and a report in the --out folder that are of other points, or were edited")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "check every point and print the size of the work, but run nothing")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check every point and print the size and the time of the work, but run nothing")
 	flags.BoolVar(&f.json, "json", false, "print every point and its result as JSON")
 }
 
@@ -105,6 +110,7 @@ func (c campaign) runPoints(cmd *cobra.Command, show *display, resumed int) erro
 	if resumed > 0 {
 		show.note(fmt.Sprintf("resuming: %d of %d points have finished", resumed, len(c.points)))
 	}
+	countDown(sweep.ToRun(c.points), show)
 	return c.progress.Run(cmd.Context(), c.points, func(i int) {
 		status, reason := c.points[i].Status()
 		line := fmt.Sprintf("point %d of %d %s: %s", i+1, len(c.points), status, c.points[i])
@@ -113,6 +119,22 @@ func (c campaign) runPoints(cmd *cobra.Command, show *display, resumed int) erro
 		}
 		show.note(line)
 	})
+}
+
+// countDown makes each point, as it starts, tell the display how long the later ones will take.
+func countDown(pending []*sweep.Point, show *display) {
+	var series timeleft.Series
+	for _, p := range pending {
+		run, expected := p.Run, p.Size.Seconds
+		series.Expect(expected)
+		p.Run = func(ctx context.Context) (*geospecv1.Result, error) {
+			series.Begin(expected)
+			show.expect(series.Later())
+			start := time.Now()
+			defer func() { series.End(expected, time.Since(start).Seconds()) }()
+			return run(ctx)
+		}
+	}
 }
 
 func (c campaign) files() []report.File {
@@ -155,17 +177,18 @@ func (s *summary) tally(points []*sweep.Point) {
 func (s *summary) work(points []*sweep.Point, finished int) {
 	var total, largest sweep.Size
 	var hungriest *sweep.Point
-	seen := make(map[string]bool)
-	for _, p := range points {
-		if p.Is(sweep.Pending) && !seen[p.Key()] {
-			seen[p.Key()] = true
-			total.Vertices, total.Edges = total.Vertices+p.Size.Vertices, total.Edges+p.Size.Edges
-			if p.Size.Bytes > largest.Bytes {
-				largest, hungriest = p.Size, p
-			}
+	var places []string
+	pending := sweep.ToRun(points)
+	for _, p := range pending {
+		total.Vertices, total.Edges, total.Seconds = total.Vertices+p.Size.Vertices, total.Edges+p.Size.Edges, total.Seconds+p.Size.Seconds
+		if p.Size.Bytes > largest.Bytes {
+			largest, hungriest = p.Size, p
+		}
+		if place := describeHardware(p.Size.Hardware); !slices.Contains(places, place) {
+			places = append(places, place)
 		}
 	}
-	s.line("points", "%d: %d finished, %d to run", len(points), finished, len(seen))
+	s.line("points", "%d: %d finished, %d to run", len(points), finished, len(pending))
 	if hungriest == nil { // nothing is left, or nothing builds a graph
 		return
 	}
@@ -175,4 +198,9 @@ func (s *summary) work(points []*sweep.Point, finished int) {
 	s.line("in all", "%s", size(total))
 	s.line("largest", "%s", hungriest)
 	s.line("", "%s, %s of memory in one process", size(largest), humanize.Bytes(uint64(min(largest.Bytes, 1<<63))))
+	s.line("time", "%s in all, and %s for the largest", roughly(total.Seconds), roughly(largest.Seconds))
+	s.line("", "estimated %s, without a GPU", strings.Join(places, " or "))
+	if slices.ContainsFunc(pending, func(p *sweep.Point) bool { return p.Spec.GetSolver() != nil }) {
+		s.line("", "assuming a usual number of iterations, which can be several times off")
+	}
 }

@@ -110,7 +110,7 @@ func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) erro
 	if err != nil {
 		return err
 	}
-	p.Size = sizeOf(plan, s.capacity)
+	p.Size = s.sizeOf(plan)
 	if s.server != "" {
 		s.keepRequest = func(ctx context.Context, id string) error { return b.progress.KeepRequest(ctx, p, id) }
 	}
@@ -134,6 +134,9 @@ func bindTheory(cmd *cobra.Command, p *sweep.Point) error {
 	result := new(geospecv1.Result)
 	if err := cmp.Or(cmd.Flags().Set("json", "true"), cmd.RunE(cmd, nil), protojson.Unmarshal(printed.Bytes(), result)); err != nil {
 		return err
+	}
+	if firstGiven(cmd, "workers", "threads") == "" {
+		result.Forecast = nil // which would tie the table to this machine
 	}
 	result.Spec = &geospecv1.JobSpec{Version: version.String(), Numerics: engine.Numerics}
 	p.Run = func(context.Context) (*geospecv1.Result, error) { return result, nil }
@@ -173,9 +176,18 @@ func (k filesKey) readsInput() bool {
 	return k.source.graph == "-" || k.source.vectors == "-" || k.labels == "-"
 }
 
-func sizeOf(plan *job.Plan, c job.Capacity) sweep.Size {
+func (s *session) sizeOf(plan *job.Plan) sweep.Size {
+	// What a point takes beside its job: keeping its result, and reaching or starting a cluster.
+	const keeping, submitting, starting = 0.005, 0.03, 0.3
+	hardware, overhead := s.capacity.Hardware(), keeping
+	if s.server != "" { // which a dry run does not ask
+		hardware, overhead = plannedHardware(max(1, int(s.minWorkers), int(s.maxWorkers)), int(s.local.threads)), submitting
+	} else if hardware.Workers > 0 {
+		overhead = starting
+	}
 	degree := plan.Spec.GetModel().GetDegree() + plan.Spec.GetVectors().GetSampledDegree()
-	size := sweep.Size{Vertices: plan.Rows, Edges: float64(plan.Rows) * degree / 2, Bytes: plan.Memory(0, max(1, c.Threads))}
+	size := sweep.Size{Vertices: plan.Rows, Edges: float64(plan.Rows) * degree / 2, Bytes: plan.Memory(0, max(1, s.capacity.Threads))}
+	size.Seconds, size.Hardware = overhead+plan.Forecast(hardware, false).Seconds(), hardware
 	if plan.Spec.GetGraph() != nil {
 		size.Edges = float64(plan.Dataset.Manifest.GetGraph().GetEntries())
 	}

@@ -38,10 +38,12 @@ func theoryCommand() *cobra.Command {
 		flags  sourceFlags
 		n      vastCount
 		asJSON bool
+
+		workers, threads count
 	)
 	cmd := &cobra.Command{
 		Use:   "theory --model MODEL",
-		Short: "Give a model's thresholds, rates and predictions, without building it",
+		Short: "Give a model's thresholds, rates, predictions and costs, without building it",
 		Example: `  geospec theory --model sphere --n 1e12 --d 64 --degree 500
   geospec theory --model mixture --n 4000 --d 256 --degree 200 --mu 0.3 --json`,
 		Args: cobra.NoArgs,
@@ -57,17 +59,23 @@ func theoryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			hardware := plannedHardware(int(workers), int(threads))
+			forecast := job.Times(source, int(n), hardware)
 			if asJSON {
-				return printJSON(cmd.OutOrStdout(), &geospecv1.Result{Theory: theory})
+				return printJSON(cmd.OutOrStdout(), &geospecv1.Result{Theory: theory, Forecast: forecast})
 			}
 			var text summary
 			text.theory(theory)
+			text.forecast(forecast, hardware)
+			text.caveats(theory)
 			return text.print(cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().SortFlags = false
 	flags.registerModel(cmd, &n, "the mean degree")
 	cmd.Flags().Uint64("seed", 1, "accepted as for a job; the theory does not depend on it")
+	cmd.Flags().Var(&workers, "workers", "estimate the time on so many workers (default: in one process)")
+	cmd.Flags().Var(&threads, "threads", "estimate the time with so many threads in each (default: share this machine's cores)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
 }
@@ -80,7 +88,7 @@ func (s *summary) list(label string, lines []string) {
 	}
 }
 
-// theory is the whole of a model's theory.
+// theory is a model's theory, up to its memory.
 func (s *summary) theory(t *geospecv1.Theory) {
 	model := fmt.Sprintf("%s, n %.12g", t.GetModel(), t.GetN())
 	if t.GetD() > 0 {
@@ -113,6 +121,22 @@ func (s *summary) theory(t *geospecv1.Theory) {
 		needs = append(needs, fmt.Sprintf("%s %.3g %sB", need.GetJob(), value, prefix))
 	}
 	s.line("memory", "%s", strings.Join(needs, ", "))
+}
+
+func (s *summary) forecast(f *geospecv1.Forecast, h job.Hardware) {
+	var times, assumed []string
+	for _, j := range f.GetJobs() {
+		if times = append(times, j.GetJob()+" "+roughly(j.GetSeconds())); j.GetProducts() > 0 {
+			assumed = append(assumed, fmt.Sprintf("%s for %s", humanize.Commaf(j.GetProducts()), j.GetJob()))
+		}
+	}
+	s.list("time", []string{
+		strings.Join(times, ", "), "estimated " + describeHardware(h) + ", without a GPU",
+		"assuming so many products with the matrix, which can be several times off: " + strings.Join(assumed, ", "),
+	})
+}
+
+func (s *summary) caveats(t *geospecv1.Theory) {
 	if t.GetN() > models.MaxVertices {
 		s.line("", "no job can run it: the limit is %s vertices", humanize.Comma(models.MaxVertices))
 	}

@@ -24,7 +24,9 @@ type Staged struct {
 }
 
 // Body returns the bytes of all the objects.
-func (s *Staged) Body() io.ReadSeeker { return io.NewSectionReader(s.objects.file, 0, s.objects.size) }
+func (s *Staged) Body() *io.SectionReader {
+	return io.NewSectionReader(s.objects.file, 0, s.objects.size)
+}
 
 // Size returns the length of the body.
 func (s *Staged) Size() int64 { return s.objects.size }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/geospec/geospec/internal/raw"
@@ -63,17 +62,7 @@ func (j *joiner) deal(speeds []int64) []row {
 		}
 		before += pairs
 	})
-
-	// The mean of the engines' reports is the share that is done, however unequal their parts.
-	var tested atomic.Int64
-	whole := max(1, float64(j.Rows())*float64(j.Rows()-1)/2)
-	j.report = func(pairs int64) {
-		j.pairsTested.Add(pairs)
-		if own := float64(tested.Add(pairs)); j.Progress != nil {
-			j.Progress(1 - (float64(total)-own*float64(len(speeds)))/whole)
-		}
-	}
-	j.report(0)
+	j.meter = j.newMeter(rows, total)
 	return rows
 }
 

@@ -27,9 +27,12 @@ func MergedRows(rows int) int {
 
 // Ingest builds the missing rows of a user's graph. The engines take turns to read
 // a chunk and route its entries to the owners of both ends, who take the chunks
-// in file order. progress, if not nil, is told the share of chunks done. The
-// merge counts cover only the rows that it builds.
+// in file order. progress, if not nil, is told concurrently the share that is done, of which
+// filing the chunks and merging the rows are each half. The merge counts cover only the rows that it builds.
 func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(share float64)) (Loaded, error) {
+	if progress == nil {
+		progress = func(float64) {}
+	}
 	var own []*graph.Merger
 	mergers := make([]*graph.Merger, len(e.Layout.Owners)) // by shard; nil for those of others
 	for _, span := range e.missingSpans(MergedRows(e.Rows())) {
@@ -77,16 +80,14 @@ func (e *Engine) Ingest(ctx context.Context, listing Listing, progress func(shar
 			if err := e.file(ctx, chunk, mergers); err != nil {
 				return err
 			}
-			if progress != nil {
-				progress(float64(i+1) / float64(listing.Chunks()))
-			}
+			progress(float64(i+1) / float64(listing.Chunks()) / 2)
 		}
 		return nil
 	}
 	if err := e.together(route, collect); err != nil {
 		return Loaded{}, err
 	}
-	return e.merge(ctx, own, listing.Rules())
+	return e.merge(ctx, own, listing.Rules(), func(share float64) { progress((1 + share) / 2) })
 }
 
 // route sends each peer the entries that touch its missing rows, and returns this engine's.

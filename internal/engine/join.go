@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/models"
@@ -47,13 +48,17 @@ type JoinSpec struct {
 	// Progress, if not nil, is told concurrently what share of the join is done, had
 	// all engines done as much as this one. So it can pass 1.
 	Progress func(share float64)
+
+	// So that the share grows evenly with time, in a join by tiles: preparing a row counts as
+	// RowPairs pairs, and sorting the edges into rows as the share Sorting of the whole.
+	RowPairs, Sorting float64
 }
 
 // joiner is the state of one join.
 type joiner struct {
 	*router
-	done   tileSet // by any engine, before the last deal
-	report func(pairs int64)
+	done  tileSet // by any engine, before the last deal
+	meter *meter  // of that deal
 
 	tester   tester
 	card     *card // the tester, or nil
@@ -114,10 +119,13 @@ func (e *Engine) joinTiles(ctx context.Context, spec JoinSpec) (Loaded, error) {
 		}
 	}
 	storage := make([][]uint32, e.Threads)
+	var sorted atomic.Int64
 	return e.build(ctx, len(wanted), func(thread, i int) (graph.CSR, error) {
 		strip := j.span(wanted[i])
 		rows := graph.Assemble(strip.First, strip.Len(), j.take(wanted[i]), storage[thread])
-		storage[thread] = rows.Cols
+		if storage[thread] = rows.Cols; spec.Progress != nil && spec.Sorting > 0 {
+			spec.Progress(1 - spec.Sorting*(1-float64(sorted.Add(1))/float64(len(wanted))))
+		}
 		return rows, nil
 	})
 }
@@ -166,6 +174,7 @@ func (j *joiner) testRows(ctx context.Context, rows []row) (whole bool, err erro
 	defer releaseAll(j.tester, prepared)
 	whole, err = j.withTester(ctx, len(rows), func(ctx context.Context, _, i int) (err error) {
 		prepared[rows[i].strip], err = j.prepare(ctx, rows[i].strip)
+		j.meter.prepared(j.span(rows[i].strip).Len())
 		return err
 	})
 	if !whole {
@@ -225,7 +234,8 @@ func (j *joiner) test(ctx context.Context, thread int, m meeting, prepared []*gr
 	return j.tester.pairs(ctx, thread, tiles, func(i int, pairs []graph.Pair) error {
 		a, b := m[i][0], m[i][1]
 		piece := graph.Piece{A: j.span(a).First, B: j.span(b).First, Pairs: pairs}
-		if j.report(j.pairs(a, b)); j.card != nil {
+		j.pairsTested.Add(j.pairs(a, b))
+		if j.meter.add(j.pairs(a, b)); j.card != nil {
 			j.noteUse()
 		}
 		j.archive(piece, j.Rank)

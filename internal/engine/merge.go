@@ -15,10 +15,11 @@ import (
 
 // merge finishes the mergers of the missing rows. One that finds unequal totals waits for the
 // peaks of all the rows, and is then finished again.
-func (e *Engine) merge(ctx context.Context, own []*graph.Merger, rules graph.MergeRules) (Loaded, error) {
+func (e *Engine) merge(ctx context.Context, own []*graph.Merger, rules graph.MergeRules, progress func(share float64)) (Loaded, error) {
 	var (
 		mu     sync.Mutex
 		merged Loaded
+		done   int
 	)
 	b, waiting := e.newBuilder(), make([]*graph.Merger, len(own))
 	finish := func(mergers []*graph.Merger, peaks []float64) error {
@@ -35,6 +36,8 @@ func (e *Engine) merge(ctx context.Context, own []*graph.Merger, rules graph.Mer
 			mu.Lock()
 			defer mu.Unlock()
 			merged.Add(Loaded{Merged: counts})
+			done++
+			progress(float64(done) / float64(len(own)))
 			return nil
 		})
 	}

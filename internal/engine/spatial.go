@@ -124,7 +124,7 @@ func (e *Engine) search(ctx context.Context, spec JoinSpec, slab, wave int) (Loa
 	spans, slabs := e.missingSpans(size), (e.Rows()-1)/slab+1
 	s := &searcher{Engine: e, JoinSpec: spec, searches: int64(e.rows) * int64(slabs)}
 	s.scratch.New = func() any {
-		return &graph.Search{Threshold: spec.Threshold, Found: func(entries int) error {
+		return &graph.Search{Threshold: spec.Threshold, Searched: s.report, Found: func(entries int) error {
 			return cmp.Or(context.Cause(ctx), spec.checkEntries(s.entries.Add(int64(entries))))
 		}}
 	}
@@ -206,8 +206,11 @@ func (s *searcher) extend(ctx context.Context, number int, index *graph.Index) (
 	search.Pairs = 0
 	found, err := search.Extend(earlier, index, rows, span.First)
 	s.pairsTested.Add(search.Pairs)
-	if err == nil && s.Progress != nil {
-		s.Progress(float64(s.searched.Add(int64(span.Len()))) / float64(s.searches))
-	}
 	return found, err
+}
+
+func (s *searcher) report(rows int) {
+	if s.Progress != nil {
+		s.Progress(float64(s.searched.Add(int64(rows))) / float64(s.searches))
+	}
 }

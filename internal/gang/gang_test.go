@@ -1,7 +1,6 @@
 package gang
 
 import (
-	"math"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -94,20 +93,5 @@ func TestNewcomersFillTheGaps(t *testing.T) {
 	}
 	if got := positions([]*workerv1.Held{owning(20, 30), nil, owning(0, 10), nil}, 30); !slices.Equal(got, []int{20, 10, 0, 30}) {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestTimeLeftFollowsThePace(t *testing.T) {
-	var r reporter
-	at := func(seconds int64, phase string, fraction float64) *float64 {
-		return r.secondsLeft(time.Unix(seconds, 0), &geospecv1.Progress{Phase: phase, Fraction: fraction})
-	}
-	at(0, "graph", 0)
-	at(1, "graph", 0.5) // a join that goes on from saved pieces
-	if left := at(11, "graph", 0.6); left == nil || math.Abs(*left-40) > 1e-9 {
-		t.Errorf("got %v", left)
-	}
-	if left := at(12, "solve", 0.7); left != nil {
-		t.Errorf("a new phase has %g s left", *left)
 	}
 }

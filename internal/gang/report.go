@@ -9,17 +9,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/internal/timeleft"
 	"github.com/geospec/geospec/internal/wire"
 	"github.com/geospec/geospec/pkg/graph"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const (
-	sharesEvery = 100 * time.Millisecond
-
-	// A phase's end is not estimated from less than this.
-	leastSample = 500 * time.Millisecond
-)
+const sharesEvery = 100 * time.Millisecond
 
 // tallies is what each worker has done for a job, by id, as it last reported.
 type tallies map[string]*geospecv1.WorkerShare
@@ -84,23 +81,21 @@ func distinct(words []string, separator string) string {
 
 // reporter is what an attempt remembers between reports of progress.
 type reporter struct {
-	phase string
-	began time.Time // when the phase first had a fraction above 0,
-	from  float64   // and what that was
+	*timeleft.Countdown
 
+	phase    string
 	shares   []*geospecv1.WorkerShare
 	sharedAt time.Time
 }
 
-// secondsLeft supposes that the phase goes on at its mean pace so far.
-func (r *reporter) secondsLeft(now time.Time, p *geospecv1.Progress) *float64 {
-	if p.GetPhase() != r.phase || r.from == 0 || p.GetFraction() < r.from {
-		r.phase, r.began, r.from = p.GetPhase(), now, p.GetFraction()
+// forecast estimates the phases of the job on the attempt's workers.
+func (m *machine) forecast() timeleft.Forecast {
+	threads := 0
+	for _, w := range m.members {
+		threads += job.Threads(w.Worker, m.placement)
 	}
-	if elapsed, gained := now.Sub(r.began), p.GetFraction()-r.from; elapsed >= leastSample && gained > 0 {
-		return new(elapsed.Seconds() * (1 - p.GetFraction()) / gained)
-	}
-	return nil
+	h := job.Hardware{Workers: len(m.members), Threads: threads / len(m.members), Kernel: kernel.Tier(m.members[0].GetKernel())}
+	return m.Plan.Forecast(h, !m.placement.GetDiscardArrays())
 }
 
 // report passes on the algorithm's progress, with what only the cluster knows.
@@ -110,9 +105,9 @@ func (m *machine) report(p *geospecv1.Progress) {
 	}
 	r, now := &m.reporter, time.Now()
 	if now.Sub(r.sharedAt) >= sharesEvery || p.GetPhase() != r.phase {
-		r.shares, r.sharedAt = m.shares(), now
+		r.phase, r.shares, r.sharedAt = p.GetPhase(), m.shares(), now
 	}
-	p.SecondsLeft, p.Shares = r.secondsLeft(now, p), r.shares
+	p.Shares = r.shares
 	p.Recoveries, p.Checkpoints = m.Host.Record().GetRecoveries(), max(m.total.GetCheckpoints(), m.base.GetRun().GetCheckpoints())
-	m.Host.Report(p)
+	r.Report(p)
 }

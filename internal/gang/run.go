@@ -17,6 +17,7 @@ import (
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store"
+	"github.com/geospec/geospec/internal/timeleft"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
@@ -214,6 +215,8 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	if err := m.place(offer.Bytes); err != nil {
 		return Outcome{}, err
 	}
+	m.reporter.Countdown = timeleft.Start(m.forecast(), r.Host.Report)
+	defer m.reporter.Stop()
 	outcome.Outcome, err = r.Plan.Run(g.ctx, m, !m.placement.GetDiscardArrays(), m.report)
 	if err != nil && g.ctx.Err() != nil {
 		err = context.Cause(g.ctx) // which a solver may have reworded

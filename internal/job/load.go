@@ -39,7 +39,8 @@ func (p *Plan) Load(ctx context.Context, e *engine.Engine, b Build) (loaded engi
 	} else if p.planted() {
 		e.Labels = plantedLabels{*p.Model}
 	}
-	switch join := (engine.JoinSpec{Strip: b.Strip, Archive: b.Archive, Progress: b.Progress}); {
+	join := engine.JoinSpec{Strip: b.Strip, Archive: b.Archive, Progress: b.Progress}
+	switch join.RowPairs, join.Sorting = p.joinWeights(); {
 	case p.Model != nil && !p.latent():
 		loaded, err = e.Draw(ctx, p.Model.TileSize(), p.Model.EachNeighbour, b.Progress)
 	case p.Model != nil:

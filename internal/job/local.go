@@ -14,6 +14,7 @@ import (
 	"github.com/geospec/geospec/internal/gpu/cuda"
 	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/spool"
+	"github.com/geospec/geospec/internal/timeleft"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -41,6 +42,11 @@ func NewLocal(plan *Plan, c Capacity, scratch string) (*Local, error) {
 	}
 	e.GPU = cuda.Find
 	return &Local{Engine: e, plan: plan, memory: c.Bytes, scratch: scratch, arrays: make(map[string]*os.File)}, nil
+}
+
+// Forecast estimates the phases of the job on this machine.
+func (l *Local) Forecast(export bool) timeleft.Forecast {
+	return l.plan.Forecast(Capacity{Threads: l.Threads}.Hardware(), export)
 }
 
 // Load implements [Machine].

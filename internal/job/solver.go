@@ -74,6 +74,9 @@ func (p *Plan) sdpControl() linalg.SDPControl {
 // digits returns how far a falling error has come from 1 to its goal.
 func digits(err, goal float64) float64 { return min(0.99, max(0, math.Log(err)/math.Log(goal))) }
 
+// spent returns how far a solver has come towards its limit on iterations.
+func spent(iteration, limit int) float64 { return min(0.99, float64(iteration)/float64(limit)) }
+
 // trace records a change in a solver's error. A full record loses every other point.
 func (r *runner) trace(iteration int, value float64) {
 	const mostPoints = 256
@@ -98,7 +101,7 @@ func (r *runner) watchEigen() eigen.Control {
 	control, fraction := r.control(), 0.0
 	control.Expired, control.Progress = r.expired, func(p eigen.Progress) {
 		update := &geospecv1.Progress{Phase: PhaseSolve, Iteration: uint32(p.Iteration)}
-		fraction = max(fraction, firstFill*p.Fill)
+		fraction = max(fraction, firstFill*p.Fill, spent(p.Iteration, control.MaxIterations))
 		if p.Residual < 1 {
 			fraction = max(fraction, firstFill+(1-firstFill)*digits(p.Residual, control.Tolerance))
 			update.Residual = &p.Residual
@@ -113,7 +116,7 @@ func (r *runner) watchEigen() eigen.Control {
 func (r *runner) watchSDP() linalg.SDPControl {
 	control, fraction := r.sdpControl(), 0.0
 	control.Expired, control.Progress = r.expired, func(p linalg.SDPProgress) {
-		if p.Gap > 0 {
+		if fraction = max(fraction, spent(p.Iteration, control.MaxIterations)); p.Gap > 0 {
 			fraction = max(fraction, digits(p.Gap, control.Gap))
 			r.trace(p.Iteration, p.Gap)
 		}

@@ -16,6 +16,9 @@ type task interface {
 	// columns returns the most columns of tall data that are live at once.
 	columns() int
 
+	// effort returns the work that the solver is expected to do.
+	effort() effort
+
 	// arrays names what the task exports. It needs only the plan's spec.
 	arrays() []string
 
@@ -82,6 +85,8 @@ func (t generateTask) resolve() error {
 }
 
 func (generateTask) columns() int { return 1 }
+
+func (generateTask) effort() effort { return effort{} }
 
 func (t generateTask) arrays() []string {
 	switch {

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"iter"
+	"math"
 	"slices"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -23,7 +25,7 @@ func Theory(source *geospecv1.ModelSource, n int) (*geospecv1.Theory, error) {
 	}
 	out := &geospecv1.Theory{
 		Model: string(model.Kind), N: float64(n), D: source.GetD(), P: model.P, Degree: source.GetDegree(), Mu: model.Mu,
-		ExpectedEdges: float64(n) * source.GetDegree() / 2, Memory: memoryNeeds(source, model),
+		ExpectedEdges: float64(n) * source.GetDegree() / 2, Memory: memoryNeeds(source, n),
 		Signal: known(t.Signal), Second: known(t.Second), TopMean: known(t.TopMean), BulkEdge: t.BulkEdge,
 		ConjecturedNorm: known(t.ConjecturedNorm), EmbeddingRate: known(t.Embedding), InformationLimit: known(t.InformationLimit),
 	}
@@ -87,25 +89,44 @@ func normRate(t *geospecv1.Theory, operator analysis.Operator) *float64 {
 	return nil
 }
 
-// memoryNeeds plans each job with its defaults. One process on one thread keeps
-// the figures free of where the theory was asked for.
-func memoryNeeds(source *geospecv1.ModelSource, model models.Model) []*geospecv1.JobMemory {
-	var needs []*geospecv1.JobMemory
-	for _, job := range []struct {
-		name string
-		spec *geospecv1.JobSpec
-	}{
-		{"generate", &geospecv1.JobSpec{Task: &geospecv1.JobSpec_Generate{Generate: &geospecv1.GenerateTask{}}}},
-		{"spectrum", &geospecv1.JobSpec{Task: &geospecv1.JobSpec_Spectrum{Spectrum: &geospecv1.SpectrumTask{}}}},
-		{"embed", &geospecv1.JobSpec{Task: &geospecv1.JobSpec_Embed{Embed: &geospecv1.EmbedTask{}}}},
-		{"communities", &geospecv1.JobSpec{Task: &geospecv1.JobSpec_Communities{Communities: &geospecv1.CommunitiesTask{}}}},
-	} {
-		job.spec.Source = &geospecv1.JobSpec_Model{Model: source}
-		if p := (Plan{Spec: job.spec, Rows: model.N, Model: &model}); p.resolveTask() == nil {
-			needs = append(needs, &geospecv1.JobMemory{Job: job.name, Bytes: p.Memory(0, 1)})
+// defaultPlans yields each job that the model allows, with its defaults.
+func defaultPlans(source *geospecv1.ModelSource, n int) iter.Seq[*Plan] {
+	model := modelOf(source)
+	model.N = n
+	return func(yield func(*Plan) bool) {
+		for _, spec := range []*geospecv1.JobSpec{
+			{Task: &geospecv1.JobSpec_Generate{Generate: &geospecv1.GenerateTask{}}},
+			{Task: &geospecv1.JobSpec_Spectrum{Spectrum: &geospecv1.SpectrumTask{}}},
+			{Task: &geospecv1.JobSpec_Embed{Embed: &geospecv1.EmbedTask{}}},
+			{Task: &geospecv1.JobSpec_Communities{Communities: &geospecv1.CommunitiesTask{}}},
+		} {
+			spec.Source = &geospecv1.JobSpec_Model{Model: source}
+			if p := (&Plan{Spec: spec, Rows: n, Model: &model}); p.resolveTask() == nil && !yield(p) {
+				return
+			}
 		}
 	}
+}
+
+// memoryNeeds is for one process on one thread, which keeps the figures free of where
+// the theory was asked for.
+func memoryNeeds(source *geospecv1.ModelSource, n int) (needs []*geospecv1.JobMemory) {
+	for p := range defaultPlans(source, n) {
+		needs = append(needs, &geospecv1.JobMemory{Job: TaskName(p.Spec), Bytes: p.Memory(0, 1)})
+	}
 	return needs
+}
+
+// Times estimates how long the jobs take on a source that [Theory] has accepted.
+func Times(source *geospecv1.ModelSource, n int, h Hardware) *geospecv1.Forecast {
+	out := &geospecv1.Forecast{Workers: uint32(h.Workers), Threads: uint32(h.Threads), Kernel: string(h.Kernel)}
+	for p := range defaultPlans(source, n) {
+		phases := p.Forecast(h, false)
+		out.Jobs = append(out.Jobs, &geospecv1.JobTime{
+			Job: TaskName(p.Spec), Seconds: phases.Seconds(), GraphSeconds: phases[0].Seconds, Products: math.Round(p.task().effort().products),
+		})
+	}
+	return out
 }
 
 // concentration compares the norm of an operator, whose eigenvalues at both ends

@@ -55,6 +55,7 @@ type source struct {
 	job.Outcome
 	ctx    context.Context
 	arrays Arrays
+	meter  *Meter
 }
 
 func (s source) read(array string, use func(*bufio.Reader) error) error {
@@ -62,7 +63,7 @@ func (s source) read(array string, use func(*bufio.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(bufio.NewReaderSize(r, 1<<16)), r.Close())
+	return errors.Join(use(bufio.NewReaderSize(io.TeeReader(r, s.meter.of(array)), 1<<16)), r.Close())
 }
 
 func (s source) rows() int { return int(s.Result.GetGraph().GetVertices()) }
@@ -151,6 +152,7 @@ func (s source) writeLabelledVertices(w io.Writer) error {
 }
 
 func (s source) writeEmbeddingTable(w io.Writer) error {
+	s.meter.weights[job.EmbeddingArray] = formatting
 	header, point := []string{"name"}, make([]float64, s.Result.GetEmbedding().GetDim())
 	for i := range point {
 		header = append(header, "x"+strconv.Itoa(i+1))

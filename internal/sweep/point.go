@@ -53,6 +53,8 @@ type Size struct {
 	Vertices int
 	Edges    float64
 	Bytes    float64 // of memory, in one process
+	Seconds  float64 // on the hardware
+	Hardware job.Hardware
 }
 
 // Value returns the point's value for a flag, or "".
@@ -101,6 +103,17 @@ func Count(points []*Point, status Status) (n int) {
 		}
 	}
 	return n
+}
+
+// ToRun returns the points that have no result, one of each key.
+func ToRun(points []*Point) (pending []*Point) {
+	seen := make(map[string]bool)
+	for _, p := range points {
+		if p.Is(Pending) && !seen[p.Key()] {
+			seen[p.Key()], pending = true, append(pending, p)
+		}
+	}
+	return pending
 }
 
 // Shortfall says how many points failed or did not converge, or returns nil.

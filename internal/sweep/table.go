@@ -141,17 +141,23 @@ func (p *Point) describe() (status, reason string) {
 // WriteJSON writes the points, each with its whole result.
 func WriteJSON(w io.Writer, points []*Point) error {
 	type entry struct {
-		Job    string            `json:"job"`
-		Flags  map[string]string `json:"flags"`
-		Status string            `json:"status"`
-		Reason string            `json:"reason,omitempty"`
-		Edges  float64           `json:"expected_edges"`
-		Bytes  float64           `json:"expected_bytes"`
-		Result json.RawMessage   `json:"result,omitempty"`
+		Job     string            `json:"job"`
+		Flags   map[string]string `json:"flags"`
+		Status  string            `json:"status"`
+		Reason  string            `json:"reason,omitempty"`
+		Edges   float64           `json:"expected_edges"`
+		Bytes   float64           `json:"expected_bytes"`
+		Seconds *float64          `json:"expected_seconds,omitempty"`
+		Workers *int              `json:"workers,omitempty"`
+		Threads *int              `json:"threads,omitempty"`
+		Result  json.RawMessage   `json:"result,omitempty"`
 	}
 	entries := make([]entry, len(points))
 	for i, p := range points {
 		e := entry{Job: p.Job, Flags: make(map[string]string), Edges: p.Size.Edges, Bytes: p.Size.Bytes}
+		if p.Is(Pending) { // so that finished points read the same on every machine
+			e.Seconds, e.Workers, e.Threads = &p.Size.Seconds, &p.Size.Hardware.Workers, &p.Size.Hardware.Threads
+		}
 		e.Status, e.Reason = p.describe()
 		for _, s := range p.Settings {
 			e.Flags[s.Flag] = s.Value

@@ -36,6 +36,9 @@ type Search struct {
 	// milliseconds. An error from it ends the search.
 	Found func(entries int) error
 
+	// Searched, if not nil, is told as often of the rows that have been looked up.
+	Searched func(rows int)
+
 	// Pairs counts the exact tests.
 	Pairs int64
 
@@ -66,6 +69,9 @@ func (s *Search) Extend(earlier CSR, index *Index, rows []float32, first int) (C
 				return CSR{}, err
 			}
 			reported = len(s.cols)
+		}
+		if s.Searched != nil && (n-1-i)%rowsPerReport == 0 {
+			s.Searched(min(i+1, rowsPerReport))
 		}
 	}
 

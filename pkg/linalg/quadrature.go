@@ -63,7 +63,7 @@ func SpectralDensity(s *Space, op Operator, terms float64, progress func(share f
 	if unit != 1 {
 		op, terms = Multiple{Inner: op, Factor: 1 / unit}, terms/unit
 	}
-	blocks := min(probeRows/s.Rows(), mostProbes-1)/BlockWidth + 1
+	blocks := DensityProducts(s.Rows()) / densitySteps
 	var nodes []node
 	for done := 0; done < blocks; done += probeBlocks {
 		together := min(probeBlocks, blocks-done)
@@ -259,4 +259,9 @@ func (d *Density) blur(nodes []node, terms, unit float64) {
 			d.Values[i] += n.weight * height / (d.Bandwidth * float64(d.Probes))
 		}
 	}
+}
+
+// DensityProducts returns how many blocks [SpectralDensity] multiplies on n rows.
+func DensityProducts(n int) int {
+	return (min(probeRows/n, mostProbes-1)/BlockWidth + 1) * densitySteps
 }

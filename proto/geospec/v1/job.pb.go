@@ -332,12 +332,14 @@ type Progress struct {
 	Objective *float64 `protobuf:"fixed64,5,opt,name=objective,proto3,oneof" json:"objective,omitempty"`
 	Gap       *float64 `protobuf:"fixed64,6,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
 	// An estimate for the phase.
-	SecondsLeft   *float64       `protobuf:"fixed64,7,opt,name=seconds_left,json=secondsLeft,proto3,oneof" json:"seconds_left,omitempty"`
-	Shares        []*WorkerShare `protobuf:"bytes,8,rep,name=shares,proto3" json:"shares,omitempty"`
-	Recoveries    uint32         `protobuf:"varint,9,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
-	Checkpoints   uint32         `protobuf:"varint,10,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SecondsLeft *float64       `protobuf:"fixed64,7,opt,name=seconds_left,json=secondsLeft,proto3,oneof" json:"seconds_left,omitempty"`
+	Shares      []*WorkerShare `protobuf:"bytes,8,rep,name=shares,proto3" json:"shares,omitempty"`
+	Recoveries  uint32         `protobuf:"varint,9,opt,name=recoveries,proto3" json:"recoveries,omitempty"`
+	Checkpoints uint32         `protobuf:"varint,10,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
+	// An estimate for this phase and those that follow.
+	JobSecondsLeft *float64 `protobuf:"fixed64,11,opt,name=job_seconds_left,json=jobSecondsLeft,proto3,oneof" json:"job_seconds_left,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
@@ -436,6 +438,13 @@ func (x *Progress) GetRecoveries() uint32 {
 func (x *Progress) GetCheckpoints() uint32 {
 	if x != nil {
 		return x.Checkpoints
+	}
+	return 0
+}
+
+func (x *Progress) GetJobSecondsLeft() float64 {
+	if x != nil && x.JobSecondsLeft != nil {
+		return *x.JobSecondsLeft
 	}
 	return 0
 }
@@ -1145,7 +1154,7 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\athreads\x18\x03 \x01(\rR\athreads\x12%\n" +
 	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\x12\x1a\n" +
 	"\bpriority\x18\x05 \x01(\x05R\bpriority\x12)\n" +
-	"\x10deadline_seconds\x18\x06 \x01(\x01R\x0fdeadlineSeconds\"\x84\x03\n" +
+	"\x10deadline_seconds\x18\x06 \x01(\x01R\x0fdeadlineSeconds\"\xc8\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x1c\n" +
@@ -1159,12 +1168,14 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"recoveries\x18\t \x01(\rR\n" +
 	"recoveries\x12 \n" +
 	"\vcheckpoints\x18\n" +
-	" \x01(\rR\vcheckpointsB\v\n" +
+	" \x01(\rR\vcheckpoints\x12-\n" +
+	"\x10job_seconds_left\x18\v \x01(\x01H\x04R\x0ejobSecondsLeft\x88\x01\x01B\v\n" +
 	"\t_residualB\f\n" +
 	"\n" +
 	"_objectiveB\x06\n" +
 	"\x04_gapB\x0f\n" +
-	"\r_seconds_left\"\x8f\x01\n" +
+	"\r_seconds_leftB\x13\n" +
+	"\x11_job_seconds_left\"\x8f\x01\n" +
 	"\x10CreateJobRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x123\n" +
 	"\tplacement\x18\x02 \x01(\v2\x15.geospec.v1.PlacementR\tplacement\x12\x1d\n" +

@@ -38,8 +38,10 @@ type Result struct {
 	Concentration *Concentration `protobuf:"bytes,9,opt,name=concentration,proto3" json:"concentration,omitempty"`
 	Density       *Density       `protobuf:"bytes,10,opt,name=density,proto3" json:"density,omitempty"`
 	Convergence   *Convergence   `protobuf:"bytes,11,opt,name=convergence,proto3" json:"convergence,omitempty"`
-	Timings       *Timings       `protobuf:"bytes,20,opt,name=timings,proto3" json:"timings,omitempty"`
-	Run           *Run           `protobuf:"bytes,21,opt,name=run,proto3" json:"run,omitempty"`
+	// Only from the theory command. It depends on the machine, so no job has it.
+	Forecast      *Forecast `protobuf:"bytes,19,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	Timings       *Timings  `protobuf:"bytes,20,opt,name=timings,proto3" json:"timings,omitempty"`
+	Run           *Run      `protobuf:"bytes,21,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +149,13 @@ func (x *Result) GetDensity() *Density {
 func (x *Result) GetConvergence() *Convergence {
 	if x != nil {
 		return x.Convergence
+	}
+	return nil
+}
+
+func (x *Result) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
 	}
 	return nil
 }
@@ -1494,7 +1503,7 @@ var File_geospec_v1_result_proto protoreflect.FileDescriptor
 const file_geospec_v1_result_proto_rawDesc = "" +
 	"\n" +
 	"\x17geospec/v1/result.proto\x12\n" +
-	"geospec.v1\x1a\x15geospec/v1/spec.proto\x1a\x15geospec/v1/sync.proto\x1a\x17geospec/v1/theory.proto\"\xf7\x04\n" +
+	"geospec.v1\x1a\x15geospec/v1/spec.proto\x1a\x15geospec/v1/sync.proto\x1a\x17geospec/v1/theory.proto\"\xa9\x05\n" +
 	"\x06Result\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12'\n" +
 	"\x05graph\x18\x02 \x01(\v2\x11.geospec.v1.GraphR\x05graph\x120\n" +
@@ -1507,7 +1516,8 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\rconcentration\x18\t \x01(\v2\x19.geospec.v1.ConcentrationR\rconcentration\x12-\n" +
 	"\adensity\x18\n" +
 	" \x01(\v2\x13.geospec.v1.DensityR\adensity\x129\n" +
-	"\vconvergence\x18\v \x01(\v2\x17.geospec.v1.ConvergenceR\vconvergence\x12-\n" +
+	"\vconvergence\x18\v \x01(\v2\x17.geospec.v1.ConvergenceR\vconvergence\x120\n" +
+	"\bforecast\x18\x13 \x01(\v2\x14.geospec.v1.ForecastR\bforecast\x12-\n" +
 	"\atimings\x18\x14 \x01(\v2\x13.geospec.v1.TimingsR\atimings\x12!\n" +
 	"\x03run\x18\x15 \x01(\v2\x0f.geospec.v1.RunR\x03run\"\x9c\x03\n" +
 	"\x05Graph\x12\x1a\n" +
@@ -1707,6 +1717,7 @@ var file_geospec_v1_result_proto_goTypes = []any{
 	(*Theory)(nil),        // 15: geospec.v1.Theory
 	(*Concentration)(nil), // 16: geospec.v1.Concentration
 	(*Density)(nil),       // 17: geospec.v1.Density
+	(*Forecast)(nil),      // 18: geospec.v1.Forecast
 }
 var file_geospec_v1_result_proto_depIdxs = []int32{
 	13, // 0: geospec.v1.Result.spec:type_name -> geospec.v1.JobSpec
@@ -1720,16 +1731,17 @@ var file_geospec_v1_result_proto_depIdxs = []int32{
 	16, // 8: geospec.v1.Result.concentration:type_name -> geospec.v1.Concentration
 	17, // 9: geospec.v1.Result.density:type_name -> geospec.v1.Density
 	7,  // 10: geospec.v1.Result.convergence:type_name -> geospec.v1.Convergence
-	8,  // 11: geospec.v1.Result.timings:type_name -> geospec.v1.Timings
-	9,  // 12: geospec.v1.Result.run:type_name -> geospec.v1.Run
-	2,  // 13: geospec.v1.Graph.input:type_name -> geospec.v1.Input
-	10, // 14: geospec.v1.Run.shares:type_name -> geospec.v1.WorkerShare
-	11, // 15: geospec.v1.WorkerShare.shards:type_name -> geospec.v1.ShardRange
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	18, // 11: geospec.v1.Result.forecast:type_name -> geospec.v1.Forecast
+	8,  // 12: geospec.v1.Result.timings:type_name -> geospec.v1.Timings
+	9,  // 13: geospec.v1.Result.run:type_name -> geospec.v1.Run
+	2,  // 14: geospec.v1.Graph.input:type_name -> geospec.v1.Input
+	10, // 15: geospec.v1.Run.shares:type_name -> geospec.v1.WorkerShare
+	11, // 16: geospec.v1.WorkerShare.shards:type_name -> geospec.v1.ShardRange
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_result_proto_init() }

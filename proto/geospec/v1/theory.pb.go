@@ -522,6 +522,149 @@ func (x *JobMemory) GetBytes() float64 {
 	return 0
 }
 
+// Forecast estimates how long each job takes with its defaults.
+type Forecast struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 0 for one process.
+	Workers uint32 `protobuf:"varint,1,opt,name=workers,proto3" json:"workers,omitempty"`
+	// Of each worker, or of the process.
+	Threads uint32 `protobuf:"varint,2,opt,name=threads,proto3" json:"threads,omitempty"`
+	Kernel  string `protobuf:"bytes,3,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	// A job that the model's d rules out is missing.
+	Jobs          []*JobTime `protobuf:"bytes,4,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Forecast) Reset() {
+	*x = Forecast{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Forecast) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Forecast) ProtoMessage() {}
+
+func (x *Forecast) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Forecast.ProtoReflect.Descriptor instead.
+func (*Forecast) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Forecast) GetWorkers() uint32 {
+	if x != nil {
+		return x.Workers
+	}
+	return 0
+}
+
+func (x *Forecast) GetThreads() uint32 {
+	if x != nil {
+		return x.Threads
+	}
+	return 0
+}
+
+func (x *Forecast) GetKernel() string {
+	if x != nil {
+		return x.Kernel
+	}
+	return ""
+}
+
+func (x *Forecast) GetJobs() []*JobTime {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+// JobTime is the estimate for one job, without writing its files.
+type JobTime struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Job     string                 `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Seconds float64                `protobuf:"fixed64,2,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// The part of them that builds the graph.
+	GraphSeconds float64 `protobuf:"fixed64,3,opt,name=graph_seconds,json=graphSeconds,proto3" json:"graph_seconds,omitempty"`
+	// The solver is assumed to multiply the matrix by so many blocks of columns.
+	Products      float64 `protobuf:"fixed64,4,opt,name=products,proto3" json:"products,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobTime) Reset() {
+	*x = JobTime{}
+	mi := &file_geospec_v1_theory_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobTime) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobTime) ProtoMessage() {}
+
+func (x *JobTime) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_v1_theory_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobTime.ProtoReflect.Descriptor instead.
+func (*JobTime) Descriptor() ([]byte, []int) {
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *JobTime) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *JobTime) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+func (x *JobTime) GetGraphSeconds() float64 {
+	if x != nil {
+		return x.GraphSeconds
+	}
+	return 0
+}
+
+func (x *JobTime) GetProducts() float64 {
+	if x != nil {
+		return x.Products
+	}
+	return 0
+}
+
 // Concentration compares an operator's measured norm with the theory.
 type Concentration struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -537,7 +680,7 @@ type Concentration struct {
 
 func (x *Concentration) Reset() {
 	*x = Concentration{}
-	mi := &file_geospec_v1_theory_proto_msgTypes[5]
+	mi := &file_geospec_v1_theory_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -549,7 +692,7 @@ func (x *Concentration) String() string {
 func (*Concentration) ProtoMessage() {}
 
 func (x *Concentration) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_theory_proto_msgTypes[5]
+	mi := &file_geospec_v1_theory_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -562,7 +705,7 @@ func (x *Concentration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Concentration.ProtoReflect.Descriptor instead.
 func (*Concentration) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{5}
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Concentration) GetNorm() float64 {
@@ -618,7 +761,7 @@ type Density struct {
 
 func (x *Density) Reset() {
 	*x = Density{}
-	mi := &file_geospec_v1_theory_proto_msgTypes[6]
+	mi := &file_geospec_v1_theory_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +773,7 @@ func (x *Density) String() string {
 func (*Density) ProtoMessage() {}
 
 func (x *Density) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_v1_theory_proto_msgTypes[6]
+	mi := &file_geospec_v1_theory_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +786,7 @@ func (x *Density) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Density.ProtoReflect.Descriptor instead.
 func (*Density) Descriptor() ([]byte, []int) {
-	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{6}
+	return file_geospec_v1_theory_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Density) GetPoints() []float64 {
@@ -748,7 +891,17 @@ const file_geospec_v1_theory_proto_rawDesc = "" +
 	"\x06_ratio\"3\n" +
 	"\tJobMemory\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\x01R\x05bytes\"\xf7\x01\n" +
+	"\x05bytes\x18\x02 \x01(\x01R\x05bytes\"\x7f\n" +
+	"\bForecast\x12\x18\n" +
+	"\aworkers\x18\x01 \x01(\rR\aworkers\x12\x18\n" +
+	"\athreads\x18\x02 \x01(\rR\athreads\x12\x16\n" +
+	"\x06kernel\x18\x03 \x01(\tR\x06kernel\x12'\n" +
+	"\x04jobs\x18\x04 \x03(\v2\x13.geospec.v1.JobTimeR\x04jobs\"v\n" +
+	"\aJobTime\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\x12\x18\n" +
+	"\aseconds\x18\x02 \x01(\x01R\aseconds\x12#\n" +
+	"\rgraph_seconds\x18\x03 \x01(\x01R\fgraphSeconds\x12\x1a\n" +
+	"\bproducts\x18\x04 \x01(\x01R\bproducts\"\xf7\x01\n" +
 	"\rConcentration\x12\x12\n" +
 	"\x04norm\x18\x01 \x01(\x01R\x04norm\x12\x17\n" +
 	"\x04rate\x18\x02 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\x19\n" +
@@ -778,26 +931,29 @@ func file_geospec_v1_theory_proto_rawDescGZIP() []byte {
 	return file_geospec_v1_theory_proto_rawDescData
 }
 
-var file_geospec_v1_theory_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_geospec_v1_theory_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_geospec_v1_theory_proto_goTypes = []any{
 	(*Theory)(nil),           // 0: geospec.v1.Theory
 	(*KernelEigenvalue)(nil), // 1: geospec.v1.KernelEigenvalue
 	(*NormRate)(nil),         // 2: geospec.v1.NormRate
 	(*Condition)(nil),        // 3: geospec.v1.Condition
 	(*JobMemory)(nil),        // 4: geospec.v1.JobMemory
-	(*Concentration)(nil),    // 5: geospec.v1.Concentration
-	(*Density)(nil),          // 6: geospec.v1.Density
+	(*Forecast)(nil),         // 5: geospec.v1.Forecast
+	(*JobTime)(nil),          // 6: geospec.v1.JobTime
+	(*Concentration)(nil),    // 7: geospec.v1.Concentration
+	(*Density)(nil),          // 8: geospec.v1.Density
 }
 var file_geospec_v1_theory_proto_depIdxs = []int32{
 	1, // 0: geospec.v1.Theory.kernel:type_name -> geospec.v1.KernelEigenvalue
 	2, // 1: geospec.v1.Theory.norm_rates:type_name -> geospec.v1.NormRate
 	3, // 2: geospec.v1.Theory.conditions:type_name -> geospec.v1.Condition
 	4, // 3: geospec.v1.Theory.memory:type_name -> geospec.v1.JobMemory
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 4: geospec.v1.Forecast.jobs:type_name -> geospec.v1.JobTime
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_geospec_v1_theory_proto_init() }
@@ -807,14 +963,14 @@ func file_geospec_v1_theory_proto_init() {
 	}
 	file_geospec_v1_theory_proto_msgTypes[0].OneofWrappers = []any{}
 	file_geospec_v1_theory_proto_msgTypes[3].OneofWrappers = []any{}
-	file_geospec_v1_theory_proto_msgTypes[5].OneofWrappers = []any{}
+	file_geospec_v1_theory_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_v1_theory_proto_rawDesc), len(file_geospec_v1_theory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

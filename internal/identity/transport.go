@@ -25,13 +25,9 @@ import (
 
 // Transport returns the links of a coordinator or a worker that holds this folder.
 func (f *Folder) Transport() rpc.Transport {
-	authorize := authorizer(f.roles[0])
+	creds := explaining{credentials.NewTLS(f.serverConfig()), f.log, &rate.Sometimes{First: 10, Interval: time.Second}}
 	return rpc.Transport{
-		Server: []grpc.ServerOption{
-			grpc.Creds(explaining{credentials.NewTLS(f.serverConfig()), f.log, &rate.Sometimes{First: 10, Interval: time.Second}}),
-			grpc.ChainUnaryInterceptor(auth.UnaryServerInterceptor(authorize)),
-			grpc.ChainStreamInterceptor(auth.StreamServerInterceptor(authorize)),
-		},
+		Server:        rpc.Guard(creds, authorizer(f.roles[0])),
 		ToWorker:      []grpc.DialOption{f.DialOption(Worker)},
 		ToCoordinator: []grpc.DialOption{f.DialOption(Coordinator)},
 		Etcd:          f.clientConfig(Etcd),

@@ -55,11 +55,35 @@ func confine(options []grpc.DialOption) grpc.DialOption {
 // ErrNeedsTLS refuses plain text off loopback.
 var ErrNeedsTLS = errors.New("a link that leaves loopback needs mutual TLS: give --tls FOLDER, or --insecure to do without")
 
-func dialLoopback(ctx context.Context, address string) (net.Conn, error) {
+// Network splits an address, which is HOST:PORT or unix://PATH, for package net.
+func Network(address string) (network, rest string) {
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
-		return new(net.Dialer).DialContext(ctx, "unix", strings.TrimPrefix(path, "//"))
+		return "unix", strings.TrimPrefix(path, "//")
 	}
-	return (&net.Dialer{Control: refuseRemote}).DialContext(ctx, "tcp", address)
+	return "tcp", address
+}
+
+// Listen listens on such an address.
+func Listen(ctx context.Context, address string) (net.Listener, error) {
+	network, address := Network(address)
+	return new(net.ListenConfig).Listen(ctx, network, address)
+}
+
+// Address returns what to dial for a listener.
+func Address(listener net.Listener) string {
+	if socket, ok := listener.Addr().(*net.UnixAddr); ok {
+		return "unix://" + socket.Name
+	}
+	return listener.Addr().String()
+}
+
+func dialLoopback(ctx context.Context, address string) (net.Conn, error) {
+	var dialer net.Dialer
+	network, address := Network(address)
+	if network == "tcp" {
+		dialer.Control = refuseRemote
+	}
+	return dialer.DialContext(ctx, network, address)
 }
 
 // refuseRemote sees each address that a name resolves to, before any packet is sent.

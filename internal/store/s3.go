@@ -107,7 +107,7 @@ func (s *Store) probe() error {
 	return s.retry(context.Background(), "a trial write", func(t *try) error {
 		_, err := s.tree.list(t, probeFolder) // first, as some servers make a bucket that is written to
 		if err == nil {
-			err = s.putOnce(t, probeFolder+"empty", func(io.Writer) error { return nil })
+			err = s.putOnce(t, probeFolder+"empty", bookkeeping, func(io.Writer) error { return nil })
 		}
 		if err == nil || full(err) { // a full store must open, to have its jobs deleted
 			err = s.tree.remove(t, probeFolder)

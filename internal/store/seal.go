@@ -27,7 +27,7 @@ const (
 // putSealed is put for an object that carries its own checksums.
 func (s *Store) putSealed(ctx context.Context, key string, write func(io.Writer) error) error {
 	key += sealSuffix
-	return s.put(ctx, key, func(w io.Writer) error {
+	return s.put(ctx, key, bulk, func(w io.Writer) error {
 		out := &sealer{w: w, key: key, sum: blockHash(key, 0)}
 		if _, err := io.WriteString(out, sealMagic); err != nil {
 			return err

@@ -20,12 +20,20 @@ const (
 	partsAtOnce = 2
 )
 
+// class says whether an object may use the end of a disk.
+type class int
+
+const (
+	bulk        class = iota // what jobs and uploads make
+	bookkeeping              // small, and needed even to delete the others
+)
+
 // put stores an object whole or not at all, and durably, since etcd may name it as
 // soon as put returns. It calls write once for each try. If the object's folder is
 // removed meanwhile, the result is as if one had come after the other.
-func (s *Store) put(ctx context.Context, key string, write func(io.Writer) error) error {
+func (s *Store) put(ctx context.Context, key string, class class, write func(io.Writer) error) error {
 	return s.retry(ctx, "writing "+key, func(t *try) error {
-		err := s.putOnce(t, key, write)
+		err := s.putOnce(t, key, class, write)
 		if _, own := errors.AsType[*finalError](err); !own && full(err) {
 			return final(fmt.Errorf("%w: writing %s in %s: %w", ErrFull, key, s, err))
 		}
@@ -34,13 +42,13 @@ func (s *Store) put(ctx context.Context, key string, write func(io.Writer) error
 }
 
 func (s *Store) putBytes(ctx context.Context, key string, data []byte) error {
-	return s.put(ctx, key, func(w io.Writer) error {
+	return s.put(ctx, key, bookkeeping, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
 }
 
-func (s *Store) putOnce(t *try, key string, write func(io.Writer) error) error {
+func (s *Store) putOnce(t *try, key string, class class, write func(io.Writer) error) error {
 	if err := s.tree.present(); err != nil {
 		return err
 	}
@@ -68,6 +76,9 @@ func (s *Store) putOnce(t *try, key string, write func(io.Writer) error) error {
 
 	t.rest()
 	out := &sink{try: t, w: w}
+	if file != nil && class == bulk {
+		out.w = &sparing{Writer: w, file: file}
+	}
 	buffered := bufio.NewWriterSize(out, writeBuffer)
 	if err := write(buffered); err != nil && out.err == nil {
 		return final(err)

@@ -114,18 +114,8 @@ func (s *seaweed) testFrozenServer(t *testing.T) {
 	}
 }
 
-// smallDisk mounts a file system of the given size, or skips the test.
-func smallDisk(t *testing.T, size string) string {
-	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size); err != nil {
-		t.Skipf("mounting a small disk: %v", err)
-	}
-	t.Cleanup(func() { must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
-	return dir
-}
-
 func TestAFullDiskFailsOneJobAndHarmsNoOther(t *testing.T) {
-	c, ctx := startCluster(t, smallDisk(t, "4m"), "--checkpoint-every", "1h"), patient(t)
+	c, ctx := startCluster(t, storetest.SmallDisk(t, "4m"), "--checkpoint-every", "1h"), patient(t)
 	small, large := c.jobs["maxcut-er"], c.jobs["generate-sphere"]
 	earlier := c.run(t, small, nil)
 

@@ -97,7 +97,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	s := &service{
 		self: &geospecv1.Worker{
 			Id:      strings.ToLower(rand.Text()[:10]),
-			Address: cmp.Or(config.Advertise, listener.Addr().String()),
+			Address: cmp.Or(config.Advertise, rpc.Address(listener)),
 			Threads: uint32(cmp.Or(config.Threads, runtime.GOMAXPROCS(0))), MemoryBytes: config.Memory,
 			Kernel: string(kernel.Active()), Version: version.String(), Numerics: engine.Numerics,
 		},

@@ -24,6 +24,9 @@ const hang = time.Minute
 // endless is a job that runs for many minutes in little memory.
 const endless = "generate --model sphere --n 3e6 --d 24 --degree 1"
 
+// quick is one that ends at once.
+const quick = "spectrum --model sphere --n 900 --d 4 --degree 30"
+
 // process is a running geospec. Its workers share its output, so the end of the
 // output means that they have all exited too.
 type process struct {
@@ -32,7 +35,18 @@ type process struct {
 	tempDir string
 }
 
-func launch(t *testing.T, args string) *process {
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func withTempDir(dir string) func(*process) {
+	return func(p *process) { p.Env = append(p.Env, "TMPDIR="+dir) }
+}
+
+func launch(t *testing.T, args string, changes ...func(*process)) *process {
 	t.Helper()
 	tempDir, err := os.MkdirTemp("", "t") //nolint:usetesting // a test's own folder can be too long for a socket's path
 	if err != nil {
@@ -44,6 +58,9 @@ func launch(t *testing.T, args string) *process {
 	}
 	p := &process{Cmd: exec.CommandContext(t.Context(), "geospec", strings.Fields(args)...), output: bufio.NewScanner(r), tempDir: tempDir}
 	p.Env, p.Stdout, p.Stderr = append(os.Environ(), "TMPDIR="+tempDir, "GEOSPEC_SERVER="), w, w
+	for _, change := range changes {
+		change(p)
+	}
 	if err := errors.Join(p.Start(), w.Close(), r.SetReadDeadline(time.Now().Add(2*hang))); err != nil {
 		t.Fatal(err)
 	}
@@ -109,9 +126,9 @@ func geospec(t *testing.T, args string) string {
 }
 
 // up starts a cluster.
-func up(t *testing.T, flags string) (p *process, address string) {
+func up(t *testing.T, flags string, changes ...func(*process)) (p *process, address string) {
 	t.Helper()
-	p = launch(t, "up --listen 127.0.0.1:0 "+flags)
+	p = launch(t, "up --listen 127.0.0.1:0 "+flags, changes...)
 	address, _, _ = strings.Cut(p.await(t, "listening  "), ",")
 	return p, address
 }
@@ -178,7 +195,7 @@ func TestARealNetworkEmbedsOnWorkers(t *testing.T) {
 func TestJobCommandsOnARunningCluster(t *testing.T) {
 	cluster, address := up(t, "--workers 2")
 	server, out := " --server "+address, t.TempDir()
-	if lines := strings.Count(geospec(t, "workers"+server), "127.0.0.1:"); lines != 2 {
+	if lines := strings.Count(geospec(t, "workers"+server), "unix://"); lines != 2 {
 		t.Errorf("%d workers are listed", lines)
 	}
 

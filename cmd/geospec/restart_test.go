@@ -5,12 +5,15 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/membership"
 )
 
 // workers returns the ids of a process's children.
@@ -40,6 +43,15 @@ func kill(t *testing.T, signal syscall.Signal, pids ...int) {
 	}
 }
 
+// killAll kills a process and its workers, so that none tidies up after another.
+func (p *process) killAll(t *testing.T) {
+	t.Helper()
+	all := append(p.workers(t), p.Process.Pid)
+	kill(t, syscall.SIGSTOP, all...)
+	kill(t, syscall.SIGKILL, all...)
+	_ = p.Wait()
+}
+
 func TestUpGoesOnAfterEveryProcessIsKilled(t *testing.T) {
 	flags := "--workers 2 --data " + t.TempDir()
 	first, address := up(t, flags)
@@ -49,18 +61,15 @@ func TestUpGoesOnAfterEveryProcessIsKilled(t *testing.T) {
 	unfinished := job.await(t, "job ")
 	job.await(t, "building the graph")
 	job.signal(t, syscall.SIGKILL)
-	workers := first.workers(t)
-	kill(t, syscall.SIGSTOP, append(workers, first.Process.Pid)...) // so that none tidies up after another
-	kill(t, syscall.SIGKILL, append(workers, first.Process.Pid)...)
-	_ = first.Wait()
+	first.killAll(t)
 
-	_, address = up(t, flags)
+	second, address := up(t, flags, withTempDir(first.tempDir))
 	server := " --server " + address
-	if listed := geospec(t, "workers"+server); strings.Count(listed, "127.0.0.1:") != 2 {
+	if listed := geospec(t, "workers"+server); strings.Count(listed, "unix://") != 2 {
 		t.Errorf("the workers are:\n%s", listed)
 	}
-	if left, _ := os.ReadDir(first.tempDir); len(left) > 0 {
-		t.Errorf("%s was left behind", left[0].Name())
+	if left, _ := os.ReadDir(first.tempDir); len(left) != 1 || !strings.Contains(second.await(t, "etcd  "), left[0].Name()) {
+		t.Errorf("the scratch folders are %v", left)
 	}
 	if got := geospec(t, "jobs watch --json "+finished+server); got != want {
 		t.Errorf("the finished job's result has become:\n%s", got)
@@ -104,6 +113,25 @@ func TestAJobsOwnClusterReplacesItsOnlyWorker(t *testing.T) {
 	p.signal(t, syscall.SIGINT)
 	if status, output := p.finish(t); status != 130 {
 		t.Errorf("status %d:\n%s", status, output)
+	}
+}
+
+func TestAJobsOwnClusterReplacesAFrozenWorkerButNotASuspendedCommands(t *testing.T) {
+	p := launch(t, endless+" --workers 1 --threads 1")
+	p.await(t, "building the graph")
+	first := p.workers(t)
+	all := append([]int{p.Process.Pid}, first...)
+	kill(t, syscall.SIGSTOP, all...)
+	time.Sleep(membership.DefaultLease + time.Second)
+	kill(t, syscall.SIGCONT, all...)
+	time.Sleep(time.Second) // in which a wrong verdict would fall
+	if now := p.workers(t); !slices.Equal(now, first) {
+		t.Fatalf("the workers were %v, and are %v", first, now)
+	}
+	kill(t, syscall.SIGSTOP, first...)
+	p.await(t, "goes on after a failure")
+	if now := p.workers(t); len(now) != 1 || now[0] == first[0] {
+		t.Errorf("the workers were %v, and are %v", first, now)
 	}
 }
 

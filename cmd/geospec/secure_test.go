@@ -13,9 +13,9 @@ import (
 	"github.com/geospec/geospec/internal/identity"
 )
 
-func expectRun(t *testing.T, args string, wantStatus int, want string) {
+func expectRun(t *testing.T, args string, wantStatus int, want string, changes ...func(*process)) {
 	t.Helper()
-	if status, output := launch(t, args).finish(t); status != wantStatus || !strings.Contains(output, want) {
+	if status, output := launch(t, args, changes...).finish(t); status != wantStatus || !strings.Contains(output, want) {
 		t.Errorf("%s: got status %d, want %d and %q:\n%s", args, status, wantStatus, want, output)
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/geospec/geospec/internal/peer"
 )
 
 // Port is a running admin server.
@@ -25,9 +27,15 @@ type Port struct {
 	server http.Server
 }
 
-// Listen serves /healthz, /readyz and /metrics until Close, and /debug/pprof/ if
-// profiles is set.
-func Listen(ctx context.Context, address string, profiles bool) (*Port, error) {
+// Profiles says who gets /debug/pprof/.
+type Profiles struct {
+	Served  bool
+	Private bool // only this process's user and root, on loopback
+}
+
+// Listen serves /healthz, /readyz and /metrics until Close. They hold no job data, and are
+// open to all, since monitors run as other users.
+func Listen(ctx context.Context, address string, profiles Profiles) (*Port, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -45,14 +53,27 @@ func Listen(ctx context.Context, address string, profiles bool) (*Port, error) {
 		fmt.Fprintln(w, "ready")
 	})
 	routes.Handle("GET /metrics", promhttp.HandlerFor(p.Metrics, promhttp.HandlerOpts{}))
-	if profiles {
-		routes.HandleFunc("/debug/pprof/", pprof.Index)
-		routes.HandleFunc("/debug/pprof/profile", pprof.Profile)
-		routes.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	if profiles.Served {
+		routes.Handle("/debug/pprof/", profiles.guard(pprof.Index))
+		routes.Handle("/debug/pprof/profile", profiles.guard(pprof.Profile))
+		routes.Handle("/debug/pprof/trace", profiles.guard(pprof.Trace))
 	}
 	p.server.Handler, p.server.ReadHeaderTimeout, p.server.IdleTimeout = routes, 10*time.Second, 5*time.Minute
 	go func() { _ = p.server.Serve(listener) }() // a port that has failed fails its probes
 	return p, nil
+}
+
+func (p Profiles) guard(serve http.HandlerFunc) http.HandlerFunc {
+	if !p.Private {
+		return serve
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := peer.Admit(r.Context(), fmt.Sprint(r.Context().Value(http.LocalAddrContextKey)), r.RemoteAddr); err != nil {
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
+		}
+		serve(w, r)
+	}
 }
 
 // SetReady sets the answer of /readyz, which starts as no.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/membership"
 )
 
 // A local worker's standard input is a pipe from its parent, which closes however
@@ -26,6 +27,9 @@ const parentFlag = "parent-scratch"
 
 // stopGrace is how long a worker has to exit before it is killed.
 const stopGrace = 2 * time.Second
+
+// frozenAfter is how long a worker may go without a beat before it is killed.
+const frozenAfter = membership.DefaultLease
 
 var errOrphaned = errors.New("the parent process has ended")
 
@@ -37,16 +41,19 @@ func onOneMachine(config *cluster.Config, capacity job.Capacity) {
 	}
 }
 
-// workerProcess returns a function that runs this program as a worker. flags
-// override its plain text and its text log. A worker that is frozen for longer than its
-// lease is killed.
+// workerProcess returns a function that runs this program as a worker. It serves on a private
+// socket, flags override its text log, and it is killed if it freezes.
 func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration, flags ...string) func(context.Context, *cluster.Cluster) error {
 	return func(ctx context.Context, c *cluster.Cluster) error {
 		self, err := os.Executable()
 		if err != nil {
 			return err
 		}
-		child := exec.CommandContext(ctx, self, "worker", "--etcd", c.Etcd, "--store", c.Store,
+		socket, err := c.NewSocket()
+		if err != nil {
+			return err
+		}
+		child := exec.CommandContext(ctx, self, "worker", "--etcd", c.Etcd, "--store", c.Store, "--listen", socket,
 			"--threads", strconv.Itoa(capacity.Threads), "--memory", strconv.FormatUint(capacity.Bytes, 10),
 			"--log-level", level.String(), "--lease", lease.String(), "--"+parentFlag, c.Scratch, "--tls=", "--log-format=text")
 		child.Args = append(child.Args, flags...)
@@ -62,10 +69,10 @@ func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration,
 		}
 		running, exited := context.WithCancel(ctx)
 		frozen := make(chan bool)
-		go func() { frozen <- beats.stops(running, lease) && child.Process.Kill() == nil }()
+		go func() { frozen <- beats.stops(running, frozenAfter) && child.Process.Kill() == nil }()
 		_ = child.Wait() // the state says more
 		if exited(); <-frozen {
-			return fmt.Errorf("worker process %d was frozen for %s, and has been killed", child.Process.Pid, lease)
+			return fmt.Errorf("worker process %d was frozen for %s, and has been killed", child.Process.Pid, frozenAfter)
 		}
 		return fmt.Errorf("worker process %d was lost (%s)", child.Process.Pid, child.ProcessState)
 	}
@@ -79,7 +86,7 @@ func followParent(ctx context.Context, scratch string) (context.Context, func())
 	ctx, end := context.WithCancelCause(ctx)
 	finish := func() {
 		if errors.Is(context.Cause(ctx), errOrphaned) {
-			_ = os.RemoveAll(scratch) // the other workers are doing the same
+			_ = cluster.RemoveScratch(scratch) // the other workers are doing the same
 		}
 	}
 	go func() {

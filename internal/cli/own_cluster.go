@@ -10,7 +10,7 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// A job's own cluster sees its workers exit, and needs no lease to tell it.
+// A job's own cluster sees its workers exit or freeze, and needs no lease to tell it.
 // A short one would run out while the user had the command suspended.
 const ownLease = 365 * 24 * time.Hour
 

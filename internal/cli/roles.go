@@ -18,6 +18,7 @@ import (
 	"github.com/geospec/geospec/internal/identity"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/worker"
 )
 
@@ -70,15 +71,15 @@ func (f *roleFlags) serve(ctx context.Context, role identity.Role, run func(s se
 	if err := secureEtcd(&s.transport, f.etcd); err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
+	listener, err := rpc.Listen(ctx, f.listen)
 	if err != nil {
 		return fault.Input(err)
 	}
-	advertise, err := advertised(f.advertise, listener.Addr().String())
+	advertise, err := advertised(f.advertise, rpc.Address(listener))
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	s.log.Info("listening", "role", role, "address", listener.Addr().String(), "advertise", advertise)
+	s.log.Info("listening", "role", role, "address", rpc.Address(listener), "advertise", advertise)
 	if s.transport.Etcd != nil {
 		for _, endpoint := range f.etcd {
 			go diagnoseEtcd(ctx, s.transport, endpoint, s.log)
@@ -91,6 +92,9 @@ func (f *roleFlags) serve(ctx context.Context, role identity.Role, run func(s se
 func advertised(given, listening string) (string, error) {
 	if _, _, err := net.SplitHostPort(given); err == nil {
 		return given, nil
+	}
+	if network, _ := rpc.Network(listening); network != "tcp" {
+		return listening, nil
 	}
 	host, port, err := net.SplitHostPort(listening)
 	if given != "" {
@@ -157,14 +161,14 @@ func workerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if scratch != "" {
+			if flags.child = scratch != ""; flags.child {
 				var finish func()
 				ctx, finish = followParent(ctx, scratch)
 				defer finish()
 			}
 			return flags.serve(ctx, identity.Worker, func(s service, listener net.Listener, advertise string) error {
 				offered, limit := capacity.Bytes, limitHeap(memlimit.FromCgroup)
-				if scratch == "" { // a parent has admitted jobs by the share that it gave
+				if !flags.child { // a parent has admitted jobs by the share that it gave
 					offered = min(offered, limit)
 				}
 				s.log.Info("offering", "threads", capacity.Threads, "memory_bytes", offered)

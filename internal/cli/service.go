@@ -13,22 +13,25 @@ import (
 	"github.com/geospec/geospec/internal/admin"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/identity"
+	"github.com/geospec/geospec/internal/peer"
 	"github.com/geospec/geospec/internal/rpc"
 )
 
 // serviceFlags are those of every command that serves until it is stopped.
 type serviceFlags struct {
-	security      securityFlags
-	listen, admin string
-	pprof         bool
-	level         slog.Level
-	format        string
+	security        securityFlags
+	listen, admin   string
+	pprof, allUsers bool
+	child           bool // of a command that has made a private folder for its socket
+	level           slog.Level
+	format          string
 }
 
 func (f *serviceFlags) register(cmd *cobra.Command, listen string) {
 	f.security.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", listen, "the `ADDRESS` to serve on; off loopback it needs --tls or --insecure")
+	flags.BoolVar(&f.allUsers, peer.Flag, false, "on loopback without --tls: serve every user of this machine, not only this one and root")
 	flags.StringVar(&f.admin, "admin", "", "serve /healthz, /readyz and /metrics on this `ADDRESS`, in plain HTTP")
 	flags.BoolVar(&f.pprof, "pprof", false, "with --admin: also serve /debug/pprof/")
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "the least `LEVEL` to log: info, warn or error")
@@ -64,6 +67,9 @@ func (f *serviceFlags) open(ctx context.Context, role identity.Role) (s service,
 	if f.pprof && f.admin == "" {
 		return s, fault.Inputf("--pprof needs --admin")
 	}
+	if network, _ := rpc.Network(f.listen); network != "tcp" && !f.child {
+		return s, fault.Inputf("--listen must be HOST:PORT")
+	}
 	if err := f.security.admit("listen", f.listen); err != nil {
 		return s, err
 	}
@@ -74,10 +80,14 @@ func (f *serviceFlags) open(ctx context.Context, role identity.Role) (s service,
 	if s.transport, certificates, err = f.security.transport(role, s.log); err != nil {
 		return s, err
 	}
+	private := !f.allUsers && !f.security.insecure
+	if private && certificates == nil {
+		s.transport = rpc.OwnerOnly()
+	}
 	if s.close = func() {}; f.admin == "" {
 		return s, nil
 	}
-	port, err := admin.Listen(ctx, f.admin, f.pprof)
+	port, err := admin.Listen(ctx, f.admin, admin.Profiles{Served: f.pprof, Private: private && rpc.IsLoopback(f.admin)})
 	if err != nil {
 		return s, fault.Inputf("--admin: %w", err)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -38,10 +39,11 @@ restored from a backup. It changes nothing in the store, and may be repeated.`,
 			if data == "" {
 				return recoverJobs(cmd, access)
 			}
-			return cluster.WithRecords(cmd.Context(), data, func(endpoint string) (err error) {
+			return cluster.WithRecords(cmd.Context(), data, func(ctx context.Context, endpoint string) (err error) {
 				if access.etcd, err = membership.Connect([]string{endpoint}, nil); err != nil {
 					return err
 				}
+				cmd.SetContext(ctx)
 				return recoverJobs(cmd, access)
 			})
 		},

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -36,9 +34,7 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			defer s.close()
-			if err := configureUp(&config, &flags, s, capacity); err != nil {
-				return err
-			}
+			configureUp(&config, &flags, s, capacity)
 			c, err := cluster.Start(cmd.Context(), config)
 			if err != nil {
 				return err
@@ -53,14 +49,11 @@ func upCommand() *cobra.Command {
 			if err := text.print(cmd.OutOrStdout()); err != nil {
 				return errors.Join(err, c.Close())
 			}
-			for {
-				select {
-				case err := <-c.Exited:
-					config.Log.Error("part of the cluster has stopped", "cause", err)
-				case <-cmd.Context().Done():
-					return c.Close()
-				}
+			select {
+			case err = <-c.Exited: // etcd or the coordinator, since workers are replaced
+			case <-cmd.Context().Done():
 			}
+			return errors.Join(err, c.Close())
 		},
 	}
 	cmd.Flags().Var(&size.workers, "workers", "the number of worker processes")
@@ -72,25 +65,14 @@ func upCommand() *cobra.Command {
 }
 
 // configureUp fills in a cluster's links, logs and workers.
-func configureUp(config *cluster.Config, flags *serviceFlags, s service, capacity job.Capacity) error {
+func configureUp(config *cluster.Config, flags *serviceFlags, s service, capacity job.Capacity) {
 	config.Listen, config.Workers, config.Log = flags.listen, capacity.Workers, s.log
 	config.Replace = cluster.Always
 	onOneMachine(config, capacity)
 	settings := &config.Coordinator
 	settings.Transport, settings.Metrics, settings.Ready = s.transport, s.metrics, s.ready
-	level, format := max(flags.level, slog.LevelWarn), "--log-format="+flags.format
-	if s.transport.Etcd == nil { // no certificates
-		config.RunWorker = workerProcess(capacity, level, membership.DefaultLease, format)
-		return nil
+	config.RunWorker = workerProcess(capacity, max(flags.level, slog.LevelWarn), membership.DefaultLease, "--log-format="+flags.format)
+	if s.transport.Etcd != nil { // etcd and the workers are on private sockets, and need no certificates
+		settings.Transport.Etcd, settings.Transport.ToWorker = nil, nil
 	}
-	settings.Transport.Etcd = nil // it is on a socket in a private folder
-	files, err := secureLocalWorkers(&settings.Transport, s.log)
-	config.RunWorker = func(ctx context.Context, c *cluster.Cluster) error {
-		folder := filepath.Join(c.Scratch, "worker-tls")
-		if err := files.Write(folder); err != nil {
-			return err
-		}
-		return workerProcess(capacity, level, membership.DefaultLease, format, "--tls="+folder)(ctx, c)
-	}
-	return err
 }

@@ -11,10 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
@@ -23,15 +21,16 @@ import (
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/rpc"
 )
 
-const scratchPrefix = "geospec-"
+// tendEvery is the time between two looks at the disk.
+const tendEvery = 500 * time.Millisecond
 
 // Config describes a cluster.
 type Config struct {
 	Workers int
-	Listen  string // the coordinator's address; by default a free port on loopback
+	Listen  string // the coordinator's address; by default a private socket
 	Data    string // where jobs and results persist; by default they end with the cluster
 	Log     *slog.Logger
 	Lease   time.Duration // the coordinator's, if not the default
@@ -56,69 +55,101 @@ type Cluster struct {
 	Store   string
 	Scratch string // a private folder, which Close removes
 
-	// Exited receives the error of the coordinator, or of each worker that is not
+	// Exited receives the error of etcd, the coordinator, or each worker that is not
 	// replaced, if it ends before Close.
 	Exited chan error
 
 	client   *clientv3.Client
+	fatal    *etcdFatal
+	sockets  atomic.Int64
 	started  atomic.Bool
 	cleanups []func() error
 }
 
+func newCluster(workers int) *Cluster {
+	const otherRoles = 3 // the coordinator, and etcd's server and its fatal error
+	return &Cluster{Exited: make(chan error, workers+otherRoles), fatal: newEtcdFatal()}
+}
+
 // Start returns once the coordinator leads and all the workers have registered.
-func Start(ctx context.Context, config Config) (c *Cluster, err error) {
-	c = &Cluster{Exited: make(chan error, config.Workers+1)}
+func Start(ctx context.Context, config Config) (*Cluster, error) {
+	c := newCluster(config.Workers)
 	config.Log = cmp.Or(config.Log, slog.Default())
+	ctx, release := c.untilFatal(ctx)
+	defer release()
 	if err := c.start(ctx, config); err != nil {
-		return nil, errors.Join(err, c.Close())
+		return nil, errors.Join(c.blame(err), c.Close())
 	}
+	context.AfterFunc(c.fatal, func() { c.Exited <- context.Cause(c.fatal) })
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context, config Config) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(config.Listen, "127.0.0.1:0"))
-	if err != nil {
-		return fault.Input(err)
+// untilFatal returns a context that also ends if etcd fails, when calls to it would hang.
+func (c *Cluster) untilFatal(ctx context.Context) (context.Context, func()) {
+	ctx, release := context.WithCancel(ctx)
+	context.AfterFunc(c.fatal, release)
+	return ctx, release
+}
+
+// blame returns etcd's failure in the place of an error that follows from it.
+func (c *Cluster) blame(err error) error { return cmp.Or(context.Cause(c.fatal), err) }
+
+// open makes the folders and starts etcd.
+func (c *Cluster) open(ctx context.Context, config Config) (err error) {
+	reserve, durable := filepath.Join(config.Data, "reserve"), config.Data != ""
+	if durable {
+		if err := c.lock(config.Data); err != nil {
+			return err
+		}
+		_ = os.Truncate(reserve, 0) // before the scratch folder, which may be on the same full disk
+		c.onClose(func() error {
+			adjustReserve(reserve) // what etcd has given up is for the next start
+			return nil
+		})
 	}
-	c.Address = listener.Addr().String()
+	if err := c.makeScratch(); err != nil {
+		return err
+	}
+	data := cmp.Or(config.Data, c.Scratch)
+	if c.Store, err = filepath.Abs(filepath.Join(data, "store")); err != nil {
+		return err
+	}
+	if err := c.startEtcd(ctx, filepath.Join(data, "records"), durable, config.EtcdQuota); err != nil {
+		return err
+	}
+	if durable {
+		c.every(ctx, func() { adjustReserve(reserve) })
+	}
+	return nil
+}
+
+// listen opens the coordinator's address.
+func (c *Cluster) listen(ctx context.Context, address string) (_ net.Listener, err error) {
+	if address == "" {
+		if address, err = c.socket("api"); err != nil {
+			return nil, err
+		}
+	}
+	listener, err := rpc.Listen(ctx, address)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	c.Address = rpc.Address(listener)
 	c.onClose(func() error {
 		_ = listener.Close() // the coordinator has closed it, if it ever ran
 		return nil
 	})
-	if c.Scratch, err = os.MkdirTemp("", scratchPrefix); err != nil {
+	return listener, nil
+}
+
+func (c *Cluster) start(ctx context.Context, config Config) error {
+	if err := c.open(ctx, config); err != nil {
 		return err
 	}
-	c.onClose(func() error { return os.RemoveAll(c.Scratch) })
-	if c.Scratch, err = filepath.Abs(c.Scratch); err != nil {
-		return err
-	}
-	data := cmp.Or(config.Data, c.Scratch)
-	if err := c.lock(data); err != nil {
-		return err
-	}
-	if err := c.replaceScratch(ctx, data); err != nil {
-		return err
-	}
-	if c.Store, err = filepath.Abs(filepath.Join(data, "store")); err != nil {
-		return err
-	}
-	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), c.Scratch, config.Data != "", config.EtcdQuota)
+	listener, err := c.listen(ctx, config.Listen)
 	if err != nil {
 		return err
 	}
-	c.Etcd = endpoint
-	c.onClose(func() error {
-		etcd.Close()
-		return nil
-	})
-	if c.client, err = membership.Connect([]string{endpoint}, nil); err != nil {
-		return err
-	}
-	c.onClose(c.client.Close)
-	if err := revokeLeases(ctx, c.client); err != nil {
-		return err
-	}
-
 	ready := &readiness{tell: config.Coordinator.Ready}
 	if ready.tell != nil {
 		config.Coordinator.Ready = ready.setServing
@@ -130,6 +161,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	c.runRoles(ctx, 1, func(ctx context.Context) error {
 		settings := config.Coordinator
 		settings.Etcd, settings.Store, settings.Log, settings.Lease = []string{c.Etcd}, c.Store, config.Log, config.Lease
+		settings.Advertise = c.Address
 		return coordinator.Run(ctx, listener, settings)
 	})
 	api, err := client.New(c.Address, config.Coordinator.Transport.ToCoordinator...)
@@ -142,23 +174,6 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 		c.followWorkers(ctx, ready, config.Workers, config.Log)
 	}
 	return err
-}
-
-// replaceScratch notes the scratch folder in the data folder, and removes the one that
-// a killed predecessor noted there.
-func (c *Cluster) replaceScratch(ctx context.Context, data string) error {
-	note := filepath.Join(data, "scratch")
-	if old, err := os.ReadFile(note); err == nil && strings.HasPrefix(filepath.Base(string(old)), scratchPrefix) {
-		// The socket proves that the folder is a cluster's, and that the cluster is dead:
-		// the data folder may be a copy of a live one's.
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", filepath.Join(string(old), socketName))
-		if err == nil {
-			_ = conn.Close()
-		} else if errors.Is(err, syscall.ECONNREFUSED) {
-			_ = os.RemoveAll(string(old)) // it is only litter
-		}
-	}
-	return os.WriteFile(note, []byte(c.Scratch), 0o600)
 }
 
 // lock claims a data folder, in which a second etcd would wait for ever.
@@ -194,14 +209,31 @@ func (c *Cluster) runRoles(ctx context.Context, count int, run func(context.Cont
 	})
 }
 
+// every calls tend now, and then regularly until Close.
+func (c *Cluster) every(ctx context.Context, tend func()) {
+	tend()
+	c.runRoles(ctx, 1, func(ctx context.Context) error {
+		for ticks := time.Tick(tendEvery); ; tend() {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	})
+}
+
 func (c *Cluster) onClose(cleanup func() error) { c.cleanups = append(c.cleanups, cleanup) }
 
 // Close stops everything and waits for it.
 func (c *Cluster) Close() error {
 	var err error
+	known := c.fatal.Err() != nil // from Start or Exited
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		err = errors.Join(err, cleanup())
 	}
-	c.cleanups = nil
+	if c.cleanups = nil; !known {
+		err = errors.Join(err, context.Cause(c.fatal))
+	}
 	return err
 }

@@ -3,49 +3,90 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"net/url"
-	"path/filepath"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
-	"go.uber.org/zap"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/server/v3/storage/backend"
+	"go.etcd.io/etcd/server/v3/storage/datadir"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 
 	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/rpc"
 )
 
-// longestSocketPath is the least of the limits on Linux and macOS.
-const longestSocketPath = 103
+// readyTimeout ends the wait for a member that ignores its requests, as it does once the end
+// of its log is lost. It starts when the database has been read.
+const readyTimeout = time.Minute
 
-const socketName = "etcd"
+// etcd has no settings for these, and its own values are meant for a machine to itself.
+func init() {
+	wal.SegmentSizeBytes = 4 << 20          // two are allocated at the start; not 64 MB
+	backend.InitialMmapSize = databaseAhead // it grows with the database; not 10 GB of address space
+}
 
-// startEtcd runs a single member that listens only on a socket in a private folder.
-// Unless durable, it skips syncing its data.
-func startEtcd(ctx context.Context, dataDir, socketDir string, durable bool, quota int64) (server *embed.Etcd, endpoint string, err error) {
-	socket := url.URL{Scheme: "unix", Path: filepath.Join(socketDir, socketName)}
-	if len(socket.Path) > longestSocketPath {
-		return nil, "", fmt.Errorf("the path %s is too long for a socket: set TMPDIR to a shorter folder", socket.Path)
-	}
+// startEtcd runs a single member until Close, on a socket in the scratch folder. Unless
+// durable, it skips syncing its data.
+func (c *Cluster) startEtcd(ctx context.Context, folder string, durable bool, quota int64) error {
 	config := embed.NewConfig()
-	config.Dir, config.UnsafeNoFsync, config.QuotaBackendBytes = dataDir, !durable, quota
-	config.ListenClientUrls, config.AdvertiseClientUrls = []url.URL{socket}, []url.URL{socket}
-	config.ListenPeerUrls = nil // the advertised peer address only names the member
-	config.EnableGRPCGateway = false
+	config.Dir, config.UnsafeNoFsync, config.QuotaBackendBytes = folder, !durable, quota
+	config.ListenClientUrls = nil             // etcd's own listener refuses to run with under 151 open files
+	config.ListenPeerUrls = nil               // the advertised addresses only name the member
 	config.TickMs, config.ElectionMs = 10, 50 // a lone member wins at once
-	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(c.fatal.logger())
+	c.fatal.folder, c.fatal.durable = folder, durable
 
-	if server, err = embed.StartEtcd(config); err != nil {
-		return nil, "", fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+	var etcd *embed.Etcd
+	database := datadir.ToBackendFileName(folder)
+	err := c.fatal.survive(func() (err error) {
+		if err := checkDatabase(database); err != nil {
+			return err
+		}
+		etcd, err = embed.StartEtcd(config)
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	c.onClose(func() error {
+		if c.fatal.Err() == nil { // or else it cannot be stopped any more
+			_ = c.fatal.survive(func() error { // Close reports a failure
+				etcd.Close()
+				return nil
+			})
+		}
+		return nil
+	})
 	select {
-	case <-server.Server.ReadyNotify():
-		return server, "unix://" + socket.Path, nil
-	case err = <-server.Err():
+	case <-etcd.Server.ReadyNotify():
+	case <-time.After(readyTimeout):
+		c.fatal.fail(fmt.Errorf("it is not ready after %s", readyTimeout))
+		return context.Cause(c.fatal)
 	case <-ctx.Done():
-		err = context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	server.Server.Stop()
-	server.Close()
-	return nil, "", fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+	c.every(ctx, func() { allocateAhead(database, etcd.Server.Backend().Size()) })
+
+	if c.Etcd, err = c.socket("etcd"); err != nil {
+		return err
+	}
+	listener, err := rpc.Listen(ctx, c.Etcd)
+	if err != nil {
+		return err
+	}
+	server := v3rpc.Server(etcd.Server, nil, nil, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: config.GRPCKeepAliveMinTime}))
+	c.runRoles(ctx, 1, func(ctx context.Context) error {
+		defer context.AfterFunc(ctx, server.Stop)()
+		return server.Serve(listener)
+	})
+	if c.client, err = membership.Connect([]string{c.Etcd}, nil); err != nil {
+		return err
+	}
+	c.onClose(c.client.Close)
+	return revokeLeases(ctx, c.client)
 }
 
 // revokeLeases forgets the leader and the workers of a run that was killed. etcd would

@@ -3,36 +3,16 @@ package cluster
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-
-	"github.com/geospec/geospec/internal/membership"
 )
 
 // WithRecords runs only the etcd of a data folder, for as long as use does.
-func WithRecords(ctx context.Context, data string, use func(endpoint string) error) (err error) {
-	c := &Cluster{}
-	defer func() { err = errors.Join(err, c.Close()) }()
-	if err := c.lock(data); err != nil {
-		return err
+func WithRecords(ctx context.Context, data string, use func(ctx context.Context, endpoint string) error) error {
+	c := newCluster(0)
+	ctx, release := c.untilFatal(ctx)
+	defer release()
+	err := c.open(ctx, Config{Data: data})
+	if err == nil {
+		err = use(ctx, c.Etcd)
 	}
-	scratch, err := os.MkdirTemp("", scratchPrefix)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	etcd, endpoint, err := startEtcd(ctx, filepath.Join(data, "records"), scratch, true, 0)
-	if err != nil {
-		return err
-	}
-	defer etcd.Close()
-	client, err := membership.Connect([]string{endpoint}, nil)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	if err := revokeLeases(ctx, client); err != nil {
-		return err
-	}
-	return use(endpoint)
+	return errors.Join(c.blame(err), c.Close())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/rpc"
 )
 
 // Replacement says for how long workers that end are replaced.
@@ -71,10 +72,11 @@ func (c *Cluster) superviseWorker(ctx context.Context, config Config) error {
 func (c *Cluster) unlistDead(ctx context.Context) error {
 	workers, _, err := membership.List(ctx, c.client)
 	for _, worker := range workers {
-		conn, dialErr := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", worker.GetAddress())
+		network, address := rpc.Network(worker.GetAddress())
+		conn, dialErr := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, address)
 		if dialErr == nil {
 			_ = conn.Close()
-		} else if errors.Is(dialErr, syscall.ECONNREFUSED) {
+		} else if errors.Is(dialErr, syscall.ECONNREFUSED) || errors.Is(dialErr, syscall.ENOENT) {
 			err = errors.Join(err, membership.Remove(ctx, c.client, worker.GetId()))
 		}
 	}

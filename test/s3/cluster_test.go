@@ -16,25 +16,33 @@ import (
 	"github.com/geospec/geospec/test/rig"
 )
 
-// cluster is etcd, a coordinator and three workers, each a process.
+// cluster is a coordinator and three workers, each a process.
 type cluster struct {
+	geospec     string // the program
 	api         *client.Client
 	jobs        map[string]*rig.Job
 	coordinator *rig.Process
 	workers     []*rig.Process
 }
 
-func startCluster(t *testing.T, store string, coordinatorFlags ...string) *cluster {
-	dir, address, geospec := rig.Folder(t), rig.Addresses(t), rig.Build(t)
-	etcd, peer, server := address(), "http://"+address(), address()
-	rig.NewProcess(t, dir, "etcd", rig.Program(t, "etcd", "test-s3"), "--listen-client-urls", "http://"+etcd, "--advertise-client-urls", "http://"+etcd,
+// startEtcd starts an empty one.
+func startEtcd(t *testing.T) (endpoint string) {
+	address := rig.Addresses(t)
+	endpoint, peer := address(), "http://"+address()
+	rig.NewProcess(t, rig.Folder(t), "etcd", rig.Program(t, "etcd", "test-s3"), "--listen-client-urls", "http://"+endpoint, "--advertise-client-urls", "http://"+endpoint,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer).Start()
+	return endpoint
+}
+
+func startCluster(t *testing.T, etcd, store string, coordinatorFlags ...string) *cluster {
+	dir, server, geospec := rig.Folder(t), rig.Addresses(t)(), rig.Build(t)
 	start := func(name, role string, flags ...string) *rig.Process {
 		p := rig.NewProcess(t, dir, name, append([]string{geospec, role, "--etcd", etcd, "--store", store}, flags...)...)
 		p.Start()
 		return p
 	}
-	c := &cluster{jobs: make(map[string]*rig.Job), coordinator: start("coordinator", "coordinator", append(coordinatorFlags, "--listen", server)...)}
+	c := &cluster{geospec: geospec, jobs: make(map[string]*rig.Job)}
+	c.coordinator = start("coordinator", "coordinator", append(coordinatorFlags, "--listen", server)...)
 	for i := range 3 {
 		c.workers = append(c.workers, start(fmt.Sprint("worker", i), "worker", "--threads", "1", "--memory", "1GB"))
 	}
@@ -78,7 +86,7 @@ func (c *cluster) run(t *testing.T, j *rig.Job, disturb func()) *geospecv1.Job {
 }
 
 func (s *seaweed) testCluster(t *testing.T) {
-	c, ctx := startCluster(t, s.url(bucket+"/cluster"), "--checkpoint-every", "50ms"), patient(t)
+	c, ctx := startCluster(t, startEtcd(t), s.url(bucket+"/cluster"), "--checkpoint-every", "50ms"), patient(t)
 	ended := []*geospecv1.Job{
 		c.run(t, c.jobs["spectrum-file"], nil),
 		c.run(t, c.jobs["spectrum-vectors"], nil),

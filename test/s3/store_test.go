@@ -30,7 +30,9 @@ func TestSeaweedFS(t *testing.T) {
 	t.Run("unfinished uploads", server.testUnfinishedUploads)
 	t.Run("restart within a read", server.testRestartWithinARead)
 	t.Run("frozen server", server.testFrozenServer)
+	t.Run("pod identities", server.testPodIdentities)
 	t.Run("cluster", server.testCluster)
+	t.Run("recover and verify", server.testRecoverAndVerify)
 }
 
 func (s *seaweed) testWrongSettings(t *testing.T) {
@@ -115,7 +117,7 @@ func (s *seaweed) testFrozenServer(t *testing.T) {
 }
 
 func TestAFullDiskFailsOneJobAndHarmsNoOther(t *testing.T) {
-	c, ctx := startCluster(t, storetest.SmallDisk(t, "4m"), "--checkpoint-every", "1h"), patient(t)
+	c, ctx := startCluster(t, startEtcd(t), storetest.SmallDisk(t, "4m"), "--checkpoint-every", "1h"), patient(t)
 	small, large := c.jobs["maxcut-er"], c.jobs["generate-sphere"]
 	earlier := c.run(t, small, nil)
 

@@ -26,7 +26,7 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// cluster is the base manifests, running.
+// cluster is the manifests of a kustomization, running.
 type cluster struct {
 	*node
 	geospec                     image
@@ -37,20 +37,25 @@ type cluster struct {
 
 func (c *cluster) servers() []*pod { return slices.Concat(c.etcd, c.coordinators, c.workers) }
 
-func startCluster(t *testing.T) *cluster {
+// newCluster starts no pod.
+func newCluster(t *testing.T, folder string) *cluster {
 	t.Helper()
 	c := &cluster{geospec: unpackImage(t), certs: t.TempDir()}
-	m := slices.Concat(render(t, deploy+"/base"), render(t, deploy+"/example"), c.geospec.certs(t, c.certs))
+	m := slices.Concat(render(t, folder), render(t, deploy+"/example"), c.geospec.certs(t, c.certs))
 	c.node = newNode(t, newNetwork(t), m, c.geospec, etcdImage(t))
 	c.etcd, c.coordinators, c.workers = c.named("geospec-etcd"), c.named("geospec-coordinator"), c.named("geospec-worker")
 	c.client = c.named("geospec-example")[0]
+	return c
+}
+
+func (c *cluster) startServers(t *testing.T) {
+	t.Helper()
 	for _, p := range slices.Backward(c.servers()) { // nothing may depend on etcd being first
 		c.start(t, p)
 	}
 	for _, p := range c.servers() {
 		p.awaitProbes(t, c.client.host)
 	}
-	return c
 }
 
 // geospecOK runs a command in the client's pod, and returns what it prints.
@@ -96,7 +101,8 @@ func (c *cluster) sameAsLocal(t *testing.T, array string, args ...string) {
 }
 
 func TestTheManifestsFormACluster(t *testing.T) {
-	c := startCluster(t)
+	c := newCluster(t, deploy+"/base")
+	c.startServers(t)
 	t.Run("workers", c.checkWorkers)
 	t.Run("example", c.checkExample)
 	t.Run("metrics", c.checkMetrics)
@@ -116,10 +122,15 @@ func TestTheManifestsFormACluster(t *testing.T) {
 	t.Run("logs", c.checkLogs)
 }
 
+// startExample makes the same request as sameAsLocal does with the example's arguments.
+func (c *cluster) startExample(t *testing.T) *pod {
+	t.Helper()
+	return c.start(t, c.client.variant(append(slices.Clone(c.client.spec.Containers[0].Args), fmt.Sprint("--min-workers=", len(c.workers)))...))
+}
+
 // checkExample evicts the example's first pod, and lets a second one finish its job.
 func (c *cluster) checkExample(t *testing.T) {
-	args := c.client.spec.Containers[0].Args
-	first := c.start(t, c.client.variant(append(slices.Clone(args), fmt.Sprint("--min-workers=", len(c.workers)))...))
+	first := c.startExample(t)
 	eventually(t, "the first pod's job", func() error {
 		if log := first.read("stderr"); !strings.Contains(log, "job ") {
 			return fmt.Errorf("its log is %q", log)
@@ -128,7 +139,7 @@ func (c *cluster) checkExample(t *testing.T) {
 	})
 	must(t, first.Process.Signal(syscall.SIGTERM))
 	first.wait(t)
-	c.sameAsLocal(t, "embedding.npy", args...)
+	c.sameAsLocal(t, "embedding.npy", c.client.spec.Containers[0].Args...)
 	var list geospecv1.ListJobsResponse
 	if must(t, protojson.Unmarshal(c.geospecOK(t, "jobs", "list", "--json"), &list)); len(list.GetJobs()) != 1 {
 		t.Errorf("the two pods made the jobs %v", list.GetJobs())

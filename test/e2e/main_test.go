@@ -26,6 +26,8 @@ const (
 	deploy       = "../../deploy/k8s"
 	kubectl      = "../../.cache/kubernetes/bin/kubectl"
 	apiserver    = "../../.cache/kubernetes/bin/kube-apiserver"
+	controllers  = "../../.cache/kubernetes/bin/kube-controller-manager"
+	scheduler    = "../../.cache/kubernetes/bin/kube-scheduler"
 	etcdBinary   = "../../.cache/e2e/etcd"
 	imageArchive = "../../.cache/e2e/image.tar"
 

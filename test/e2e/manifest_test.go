@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"net/netip"
 	"slices"
 	"testing"
 
@@ -41,6 +42,7 @@ type metadata struct {
 }
 
 type podSpec struct {
+	ServiceAccountName            string
 	TerminationGracePeriodSeconds int
 	SecurityContext               struct{ RunAsUser, RunAsGroup, FSGroup uint32 }
 	Containers                    []container
@@ -106,8 +108,11 @@ func (s selector) matches(labels map[string]string) bool {
 
 // rule is one of a network policy.
 type rule struct {
-	From, To []struct{ PodSelector, NamespaceSelector *selector }
-	Ports    []struct{ Port int }
+	From, To []struct {
+		PodSelector, NamespaceSelector *selector
+		IPBlock                        *struct{ CIDR netip.Prefix }
+	}
+	Ports []struct{ Port int }
 }
 
 // manifests is the output of kustomize.

@@ -30,7 +30,7 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "2381"
     spec:
-      serviceAccountName: geospec
+      serviceAccountName: geospec-etcd
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true

@@ -7,6 +7,7 @@ labels:
     includeTemplates: true
 resources:
   - namespace.yaml
+  - accounts.yaml
   - etcd.yaml
   - coordinator.yaml
   - worker.yaml

@@ -5,10 +5,3 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
     pod-security.kubernetes.io/warn: restricted
----
-# No pod calls the Kubernetes API.
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: geospec
-automountServiceAccountToken: false

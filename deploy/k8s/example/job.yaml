@@ -19,7 +19,7 @@ spec:
         app.kubernetes.io/component: client
     spec:
       restartPolicy: Never
-      serviceAccountName: geospec
+      automountServiceAccountToken: false # a client needs only its certificate
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -35,6 +35,8 @@ spec:
           env:
             - {name: GEOSPEC_SERVER, value: "geospec-coordinator:7433"}
             - {name: GEOSPEC_TLS, value: /etc/geospec/tls}
+            # The pod's network, or a cluster that was applied with it, may not be ready yet.
+            - {name: GEOSPEC_CONNECT_TIMEOUT, value: 5m}
             - name: JOB_UID
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/controller-uid']"}

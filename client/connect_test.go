@@ -84,7 +84,9 @@ func withTLS(t *testing.T, authority *identity.Authority) grpc.DialOption {
 
 func secured(t *testing.T, files identity.Files) []grpc.ServerOption {
 	t.Helper()
-	folder, err := files.Hold(slog.New(slog.DiscardHandler), identity.Coordinator)
+	dir := t.TempDir()
+	must(t, files.Write(dir))
+	folder, err := identity.Open(dir, slog.New(slog.DiscardHandler), identity.Coordinator)
 	must(t, err)
 	return folder.Transport().Server
 }

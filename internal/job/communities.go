@@ -47,7 +47,7 @@ func (communitiesTask) arrays() []string { return []string{LabelsArray} }
 func (t communitiesTask) run(r *runner) error {
 	opts := t.options()
 	if t.spectral() {
-		control := r.watchEigen()
+		control := r.watchEigen(1)
 		opts.Expired = control.Expired
 		opts.Progress = func(p linalg.SDPProgress) { control.Progress(eigen.Progress{Iteration: p.Iteration, Residual: p.Gap}) }
 	} else {

@@ -67,10 +67,22 @@ func (t spectrumTask) effort() effort { return t.eigenEffort(t.eigenproblem()) }
 
 func (t embedTask) effort() effort {
 	e := t.eigenEffort(t.eigenproblem())
-	if t.refined() { // its passes over the edges handle d coordinates
-		e.products += 2 * float64(t.Model.D)
-	}
+	e.products += t.refiningProducts()
 	return e
+}
+
+// refiningProducts returns how many cost as much as the refined estimator's passes over the edges.
+func (t embedTask) refiningProducts() float64 {
+	if !t.refined() {
+		return 0
+	}
+	return 2 * float64(t.Model.D)
+}
+
+// refiningShare returns those passes' part of the solve. A step of the eigensolve costs about
+// as much again as its product.
+func (t embedTask) refiningShare() float64 {
+	return t.refiningProducts() / (t.refiningProducts() + 2*t.eigenEffort(t.eigenproblem()).products)
 }
 
 func (t communitiesTask) effort() effort {

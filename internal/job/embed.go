@@ -105,7 +105,11 @@ func (embedTask) arrays() []string { return []string{EmbeddingArray} }
 
 func (t embedTask) run(r *runner) error {
 	opts := t.options()
-	opts.Control = r.watchEigen()
+	refining := t.refiningShare()
+	opts.Control = r.watchEigen(1 - refining)
+	opts.Refining = func(share float64) {
+		r.progress(&geospecv1.Progress{Phase: PhaseSolve, Fraction: 1 - refining*(1-share), Iteration: r.iteration})
+	}
 	opts.Grow = func(dim int) error {
 		wider := opts
 		wider.Dim = dim

@@ -39,7 +39,7 @@ func (p *Plan) Forecast(h Hardware, export bool) timeleft.Forecast {
 		return cost.Total(parts)
 	}
 	building, _ := costs.Parts(work, noLimit)
-	solve := timeleft.Phase{Name: PhaseSolve, Seconds: solving(p.task().effort()), Limit: p.Spec.GetSolver().GetTimeLimitSeconds()}
+	solve := timeleft.Phase{Name: PhaseSolve, Seconds: solving(p.task().effort()), Uneven: true, Limit: p.Spec.GetSolver().GetTimeLimitSeconds()}
 	phases := timeleft.Forecast{{Name: PhaseGraph, Seconds: cost.Total(building)}, solve}
 	if p.Spec.GetSpectrum().GetDensity() {
 		density := blockEffort(float64(linalg.DensityProducts(p.Rows)), linalg.BlockWidth)

@@ -72,6 +72,8 @@ type runner struct {
 	progress func(*geospecv1.Progress)
 	expired  func() bool // nil without a time limit
 	machine  Machine
+
+	iteration uint32 // the last that an eigensolve has reported
 }
 
 // Run performs the job. One that stops short still returns what it has, without an

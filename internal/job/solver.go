@@ -94,9 +94,9 @@ func (r *runner) trace(iteration int, value float64) {
 	c.Iterations, c.Errors = append(c.Iterations, uint32(iteration)), append(c.Errors, value)
 }
 
-// watchEigen returns the control of an eigensolve. There is no estimate of the
-// residual before the basis first fills, so that counts for a little.
-func (r *runner) watchEigen() eigen.Control {
+// watchEigen returns the control of an eigensolve that is a share of its phase. There is no
+// estimate of the residual before the basis first fills, so that counts for a little.
+func (r *runner) watchEigen(share float64) eigen.Control {
 	const firstFill = 0.25
 	control, fraction := r.control(), 0.0
 	control.Expired, control.Progress = r.expired, func(p eigen.Progress) {
@@ -107,7 +107,7 @@ func (r *runner) watchEigen() eigen.Control {
 			update.Residual = &p.Residual
 			r.trace(p.Iteration, p.Residual)
 		}
-		update.Fraction = fraction
+		update.Fraction, r.iteration = share*fraction, update.GetIteration()
 		r.progress(update)
 	}
 	return control
@@ -117,7 +117,8 @@ func (r *runner) watchSDP() linalg.SDPControl {
 	control, fraction := r.sdpControl(), 0.0
 	control.Expired, control.Progress = r.expired, func(p linalg.SDPProgress) {
 		if fraction = max(fraction, spent(p.Iteration, control.MaxIterations)); p.Gap > 0 {
-			fraction = max(fraction, digits(p.Gap, control.Gap))
+			reached := digits(p.Gap, control.Gap)
+			fraction = max(fraction, reached*reached) // each digit takes longer than the last
 			r.trace(p.Iteration, p.Gap)
 		}
 		r.progress(&geospecv1.Progress{

@@ -53,7 +53,7 @@ func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
 
 func (t spectrumTask) run(r *runner) error {
 	opts := t.eigenproblem()
-	opts.Control = r.watchEigen()
+	opts.Control = r.watchEigen(1)
 	pairs, err := analysis.Spectrum(r.space, r.graph, t.operator(), opts)
 	if err != nil {
 		return err

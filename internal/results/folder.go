@@ -95,7 +95,7 @@ func (f Folder) CheckFree(names []string) error {
 func (f Folder) Write(ctx context.Context, j report.Job, meter *Meter) ([]string, error) {
 	var files []report.File
 	from := source{ctx: ctx, Outcome: j.Outcome, arrays: j.Open, meter: meter}
-	meter.expect(j.Outcome)
+	meter.expect(j.Outcome, f.GraphFormat)
 	for _, file := range f.files(j.Result.GetSpec()) {
 		files = append(files, report.File{Name: file.name, Write: func(w io.Writer) error { return file.write(from, w) }})
 	}

@@ -21,7 +21,7 @@ type Meter struct {
 // Share returns how much is written. It may be called at any time.
 func (m *Meter) Share() float64 { return float64(m.done.Load()) / float64(max(1, m.all.Load())) }
 
-func (m *Meter) expect(o job.Outcome) {
+func (m *Meter) expect(o job.Outcome, graphFormat string) {
 	g, named := o.Result.GetGraph(), slices.Contains(job.ArrayNames(o.Result.GetSpec()), job.NamesArray)
 	rows, all := int64(g.GetVertices()), int64(0)
 	m.weights = make(map[string]int64)
@@ -33,6 +33,9 @@ func (m *Meter) expect(o job.Outcome) {
 			entries := int64(2*g.GetEdges()) + int64(g.GetSelfLoops())
 			if bytes, weight = 8*rows+4*entries, formatting; g.GetWeighted() {
 				bytes += 8 * entries
+			}
+			if graphFormat == "npz" { // which holds three arrays, and takes a pass for each
+				bytes, weight = 3*bytes, formatting/3
 			}
 		case name == job.EmbeddingArray && named: // it is read again for its table
 			all += formatting * bytes

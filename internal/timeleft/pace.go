@@ -1,6 +1,9 @@
 package timeleft
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A pace is not taken from less than this.
 const leastSample = time.Second
@@ -44,14 +47,17 @@ func (p *pace) left(now time.Time, fraction float64) (seconds float64, known boo
 		p.older, p.newer = p.newer, here
 	}
 
-	stalled := now.Sub(p.gained.at).Seconds()
+	stalled, spent := now.Sub(p.gained.at).Seconds(), now.Sub(p.began).Seconds()
 	if elapsed, gain := now.Sub(p.older.at), here.fraction-p.older.fraction; elapsed >= leastSample && gain > 0 {
 		seconds = elapsed.Seconds() * (1 - here.fraction) / gain
+		if p.Uneven && spent < 2*p.Seconds { // the forecast has a say until it is plainly wrong
+			seconds = math.Sqrt(seconds * max(p.Seconds-spent, spent/4))
+		}
 	} else if p.Seconds > 0 {
 		seconds = p.Seconds*(1-here.fraction) - stalled
 	} else {
 		return 0, false
 	}
 	// Work that has shown no progress for a long time is not about to end.
-	return p.capped(max(seconds, stalled/2), now.Sub(p.began).Seconds()), true
+	return p.capped(max(seconds, stalled/2), spent), true
 }

@@ -20,6 +20,9 @@ type Phase struct {
 	Name    string
 	Seconds float64
 	Limit   float64 // the seconds after which it is stopped, or 0
+
+	// Uneven says that the fraction moves by fits and starts, as a solver's error does.
+	Uneven bool
 }
 
 // Forecast is the phases of some work, in order.

@@ -41,6 +41,14 @@ func TestCountdown(t *testing.T) {
 	}
 }
 
+func TestAnUnevenPhaseHeedsItsForecastForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		follow(t, Forecast{{Name: "solve", Seconds: 20, Uneven: true}}, []step{
+			{0, "solve", 0.1, 18, 18}, {10, "solve", 0.28, 20, 20}, {40, "solve", 0.52, 80, 80},
+		})
+	})
+}
+
 func follow(t *testing.T, forecast Forecast, steps []step) {
 	t.Helper()
 	var last *geospecv1.Progress

@@ -60,6 +60,10 @@ type EmbedOptions struct {
 
 	// Model has the parameters that the refined estimator relies on.
 	Model *models.Model
+
+	// Refining, if not nil, is told the share of the passes over the edges that the refined
+	// estimator has made after its eigensolve.
+	Refining func(share float64)
 }
 
 // skipped returns how many leading eigenvectors the estimator drops.

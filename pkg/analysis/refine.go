@@ -45,7 +45,7 @@ func (e *Embedding) refined(s *linalg.Space, g Graph, opts EmbedOptions) (err er
 	if r.model.Kind == models.Gaussian {
 		r.lengthsFromDegrees(degrees, g.Stats.MaxDegree)
 	}
-	if err := r.fitEdges(); err != nil {
+	if err := r.fitEdges(opts.Refining); err != nil {
 		return err
 	}
 

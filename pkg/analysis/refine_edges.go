@@ -47,7 +47,7 @@ func (r *refinement) worthFitting() bool {
 }
 
 // fitEdges turns the rows towards the neighbours that seem too far away.
-func (r *refinement) fitEdges() error {
+func (r *refinement) fitEdges(progress func(share float64)) error {
 	if !r.worthFitting() {
 		return nil
 	}
@@ -67,6 +67,9 @@ func (r *refinement) fitEdges() error {
 		firstFree = fitRounds - denseFreeRounds
 	}
 	for round := range fitRounds {
+		if progress != nil {
+			progress(float64(1+round) / (1 + fitRounds))
+		}
 		force, c0, slope := r.edgeForce(sigma)
 		s.Pull(pull, r.points, force)
 		if dense && round > firstFree {

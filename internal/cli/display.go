@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -172,8 +173,8 @@ func (d *display) retrying(cause error, lasted time.Duration) {
 		d.mentionedAt = time.Now()
 	}
 	d.mu.Unlock()
-	if due {
-		d.note(fmt.Sprintf("the cluster is not available, so trying again for up to %s: %v", (client.DefaultPatience - lasted).Round(time.Minute), cause))
+	if setback, ok := errors.AsType[*client.Setback](cause); ok && due {
+		d.note(setback.Notice())
 	}
 }
 

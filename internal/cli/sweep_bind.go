@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/geospec/geospec/internal/engine"
@@ -38,6 +40,8 @@ type binder struct {
 	admit    bool            // refuse a point that does not fit in memory
 	makers   map[string]func() *cobra.Command
 	staged   map[filesKey]*session // the first to read those files
+
+	unreachable error // why a point's cluster was given up, which later points need not wait for
 }
 
 // filesKey is all that decides the datasets of a job.
@@ -115,11 +119,16 @@ func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) erro
 		s.keepRequest = func(ctx context.Context, id string) error { return b.progress.KeepRequest(ctx, p, id) }
 	}
 	p.Run = func(ctx context.Context) (*geospecv1.Result, error) {
+		if b.unreachable != nil {
+			return nil, b.unreachable
+		}
 		var err error
 		if s.requestID, err = b.progress.Request(p); err != nil {
 			return nil, err
 		}
-		err = s.execute(ctx)
+		if err = s.execute(ctx); s.server != "" && status.Code(err) == codes.Unavailable {
+			b.unreachable = err
+		}
 		return s.outcome.Result, err
 	}
 	return p.Identify(plan.Spec, slices.DeleteFunc(slices.Clone(p.Settings), func(s sweep.Setting) bool {

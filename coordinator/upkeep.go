@@ -34,6 +34,7 @@ func (c *coordinator) startUpkeep(group *sync.WaitGroup, q *queue) {
 			}
 		})
 	}
+	repeat(c.config.Lease/2, "checking the leadership", func() error { return q.table.Check(q.ctx) })
 	repeat(compactEvery, "compacting etcd", c.compactor(q))
 	repeat(sweepEvery, "removing deleted data", func() error { return c.sweep(q) })
 	repeat(sweepEvery, "tidying ended jobs", c.tidier(q))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -16,10 +17,11 @@ import (
 type Table struct {
 	client   *clientv3.Client
 	election string // the leader's key
+	term     int64  // the revision that created it
 
-	mu     sync.Mutex // held across a write
-	writes int64      // the version of writesKey, or -1 once it is unknown
-	term   int64      // the revision that created the leader's key
+	mu     sync.Mutex   // held across a write
+	writes atomic.Int64 // the version of writesKey, as last known
+	broken bool         // a write may or may not have happened
 }
 
 // Lead stands for election under a lease, and waits to win. The oldest candidate
@@ -51,7 +53,7 @@ func Lead(ctx context.Context, client *clientv3.Client, lease clientv3.LeaseID, 
 		return nil, err
 	}
 	if len(counter.Kvs) > 0 {
-		t.writes = counter.Kvs[0].Version
+		t.writes.Store(counter.Kvs[0].Version)
 	}
 	return t, nil
 }
@@ -63,15 +65,15 @@ func Lead(ctx context.Context, client *clientv3.Client, lease clientv3.LeaseID, 
 func (t *Table) write(ctx context.Context, ops ...clientv3.Op) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	count := t.writes
-	if count < 0 || ctx.Err() != nil {
+	count := t.writes.Load()
+	if t.broken || ctx.Err() != nil {
 		return ErrNotLeader
 	}
-	t.writes = -1
+	t.broken = true
 	ops = append(slices.Clip(ops), clientv3.OpPut(writesKey, ""))
 	response, err := membership.Call(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
 		once := clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Version(writesKey), "=", count)}, ops, nil)
-		return t.client.Txn(ctx).If(t.leading()).Then(once).Commit()
+		return t.client.Txn(ctx).If(t.leading()...).Then(once).Commit()
 	})
 	if err != nil {
 		return fmt.Errorf("writing to etcd: %w", err)
@@ -79,18 +81,43 @@ func (t *Table) write(ctx context.Context, ops ...clientv3.Op) error {
 	if !response.Succeeded {
 		return ErrNotLeader
 	}
-	t.writes = count + 1
+	t.writes.Store(count + 1)
+	t.broken = false
 	return nil
 }
 
-func (t *Table) leading() clientv3.Cmp {
-	return clientv3.Compare(clientv3.CreateRevision(t.election), "=", t.term)
+// leading holds while this coordinator leads, and etcd has all that it has written. An etcd
+// that is restored from a snapshot has the leader's key and lease, but a lower count, for
+// which every write would be taken for a second copy.
+func (t *Table) leading() []clientv3.Cmp {
+	return []clientv3.Cmp{
+		clientv3.Compare(clientv3.CreateRevision(t.election), "=", t.term),
+		clientv3.Compare(clientv3.Version(writesKey), ">", t.writes.Load()-1),
+	}
+}
+
+// Check fails with [ErrNotLeader] unless this coordinator still leads.
+func (t *Table) Check(ctx context.Context) error {
+	_, err := t.readAsLeader(ctx)
+	return err
+}
+
+// get reads one key, as the leader unless the table is a [View].
+func (t *Table) get(ctx context.Context, key string) (*clientv3.GetResponse, error) {
+	if t.election == "" {
+		return membership.Get(ctx, t.client, key)
+	}
+	response, err := t.readAsLeader(ctx, clientv3.OpGet(key))
+	if err != nil {
+		return nil, err
+	}
+	return (*clientv3.GetResponse)(response.Responses[0].GetResponseRange()), nil
 }
 
 // readAsLeader reads only if this coordinator still leads.
 func (t *Table) readAsLeader(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
 	response, err := membership.Call(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		return t.client.Txn(ctx).If(t.leading()).Then(ops...).Commit()
+		return t.client.Txn(ctx).If(t.leading()...).Then(ops...).Commit()
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading from etcd: %w", err)

@@ -131,7 +131,7 @@ func deleteOp(record *storev1.JobRecord, also ...clientv3.Op) clientv3.Op {
 
 // Get returns a record.
 func (t *Table) Get(ctx context.Context, id string) (*storev1.JobRecord, error) {
-	response, err := membership.Get(ctx, t.client, jobsPrefix+id)
+	response, err := t.get(ctx, jobsPrefix+id)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (t *Table) Get(ctx context.Context, id string) (*storev1.JobRecord, error) 
 
 // Requested returns the record of the job that a request made.
 func (t *Table) Requested(ctx context.Context, request string) (*storev1.JobRecord, error) {
-	response, err := membership.Get(ctx, t.client, requestsPrefix+request)
+	response, err := t.get(ctx, requestsPrefix+request)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func TestAFormerLeaderChangesNothing(t *testing.T) {
 		if err := act(old); !errors.Is(err, ErrNotLeader) {
 			t.Errorf("%s gave %v", name, err)
 		}
-		if kept, err := old.Get(ctx, "a"); err != nil || kept.GetEpoch() != 1 {
+		if kept, err := View(etcd.Client).Get(ctx, "a"); err != nil || kept.GetEpoch() != 1 {
 			t.Errorf("after %s the record is %v, %v", name, kept, err)
 		}
 	}
@@ -73,6 +73,24 @@ func TestAFormerLeaderChangesNothing(t *testing.T) {
 
 // Each copy of a write is captured, and all are sent again once later writes are in,
 // as a member that had frozen would.
+func TestALeaderNoticesThatEtcdHasForgottenItsWrites(t *testing.T) {
+	etcd, ctx := etcdtest.Start(t), t.Context()
+	table, _ := lead(t, etcd.Client)
+	check(t, errors.Join(table.Put(ctx, record("a", 1)), table.Put(ctx, record("a", 2)), table.Check(ctx)))
+
+	// A snapshot from between the two writes has the leader's key, and a count of one.
+	_, removing := etcd.Client.Delete(ctx, writesKey)
+	_, counting := etcd.Client.Put(ctx, writesKey, "")
+	check(t, errors.Join(removing, counting))
+
+	_, reading := table.Get(ctx, "a")
+	for _, err := range []error{table.Check(ctx), reading, table.Put(ctx, record("b", 1))} {
+		if !errors.Is(err, ErrNotLeader) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestAWriteTakesEffectOnceHoweverLateItsCopies(t *testing.T) {
 	etcd, ctx := etcdtest.Start(t), t.Context()
 	table, _ := lead(t, etcd.Client)

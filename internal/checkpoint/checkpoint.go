@@ -51,7 +51,7 @@ func orDamaged(err error) error {
 // orUnreadable counts an object as damaged if every try at it has failed although the
 // store answers other calls, as with a bad sector.
 func orUnreadable(ctx context.Context, s *store.Store, err error) error {
-	if !errors.Is(err, store.ErrUnavailable) {
+	if !errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnmounted) {
 		return err
 	}
 	ctx, done := context.WithTimeout(ctx, 5*time.Second)

@@ -10,7 +10,7 @@ var (
 	ErrMissing     = errors.New("is not in the store")
 	ErrDamaged     = errors.New("is damaged in the store")
 	ErrFull        = errors.New("the store is full")
-	ErrUnavailable = errors.New("the store is unavailable") // a call has failed for all of RetryLimit
+	ErrUnavailable = errors.New("the store is unavailable") // a call has failed for all of RetryLimit, or the store is unmounted
 )
 
 // Lost reports whether an object is damaged or missing.

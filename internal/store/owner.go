@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/geospec/geospec/internal/fault"
@@ -16,10 +19,43 @@ const ownerKey = "geospec-cluster"
 // Owner returns the id of the store's cluster, or "".
 func (s *Store) Owner(ctx context.Context) (string, error) {
 	id, err := s.readAll(ctx, ownerKey)
-	if err != nil && !errors.Is(err, ErrMissing) {
+	if errors.Is(err, ErrMissing) || errors.Is(err, ErrUnmounted) {
+		return "", nil
+	} else if err != nil {
 		return "", err
 	}
+	s.claimed.Store(true)
 	return strings.TrimSpace(string(id)), nil
+}
+
+// ErrUnmounted is one cause of [ErrUnavailable].
+var ErrUnmounted = errors.New("it has lost its " + ownerKey + ", as after an unmount")
+
+// mounted fails if a folder that had an owner is now without. In the empty folder that an
+// unmount leaves, every object would seem lost, and what is written would vanish later.
+func (s *Store) mounted() error {
+	folder, isFolder := s.tree.(folderTree)
+	if !isFolder || !s.claimed.Load() {
+		return nil
+	}
+	if _, err := os.Stat(folder.path(ownerKey)); !errors.Is(err, fs.ErrNotExist) {
+		return nil // the call itself will meet any other failure
+	}
+	return cmp.Or(folder.present(), ErrUnmounted)
+}
+
+// whileMounted makes a call's outcome count only if the store was there before and after.
+func (s *Store) whileMounted(call func(*try) error) func(*try) error {
+	return func(t *try) error {
+		if err := s.mounted(); err != nil {
+			return err
+		}
+		err := call(t)
+		if t.kept && err == nil { // an object is open, which the empty folder would not have had
+			return nil
+		}
+		return cmp.Or(s.mounted(), err)
+	}
 }
 
 // Claim gives the store to a cluster that has none yet, unless it belongs to another.

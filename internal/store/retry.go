@@ -20,6 +20,10 @@ const (
 	// off. It doubles each time, so that a link that is merely slow gets through.
 	firstPatience = 20 * time.Second
 
+	// unmountedLimit replaces RetryLimit for an unmounted folder. It is short, since other
+	// workers may still have the store and can go on without this one.
+	unmountedLimit = 500 * time.Millisecond
+
 	// quietFor is how long a call may fail before the log hears of it.
 	quietFor = time.Second
 )
@@ -75,7 +79,7 @@ func (s *Store) retry(ctx context.Context, doing string, call func(*try) error) 
 	var since time.Time
 	for logged := false; ctx.Err() == nil; {
 		t := newTry(ctx, patience)
-		err := t.run(call)
+		err := t.run(s.whileMounted(call))
 		if err == nil {
 			return nil
 		} else if last, ok := errors.AsType[*finalError](err); ok {
@@ -92,6 +96,9 @@ func (s *Store) retry(ctx context.Context, doing string, call func(*try) error) 
 			patience *= 2
 		}
 		failing := time.Since(since)
+		if errors.Is(err, ErrUnmounted) && failing >= min(unmountedLimit, s.limit) {
+			return fmt.Errorf("%w: %s in %s: %w", ErrUnavailable, doing, s, err)
+		}
 		if failing >= s.limit {
 			// Only the cause's text is kept: a timeout within it is not the caller's.
 			return fmt.Errorf("%w: %s in %s has failed for %v: %s", ErrUnavailable, doing, s, s.limit, err.Error())

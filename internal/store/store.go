@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"gocloud.dev/blob"
@@ -29,6 +30,8 @@ type Store struct {
 	tree   tree
 	name   string // the location without its settings, fit to be shown
 	limit  time.Duration
+
+	claimed atomic.Bool // the owner's file has been seen
 }
 
 // tree is what differs between a folder and a bucket. Prefixes end in a slash. Each

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -63,7 +64,7 @@ func apiStatus(err error) error {
 		return status.Error(codes.Unavailable, err.Error())
 	case store.Lost(err):
 		return status.Error(codes.DataLoss, err.Error())
-	case errors.Is(err, records.ErrNotLeader):
+	case errors.Is(err, records.ErrNotLeader), errors.Is(err, rpctypes.ErrNoSpace): // the caretaker is about to stand in
 		return errNoLeader
 	default:
 		return rpc.Status(err)

@@ -2,8 +2,10 @@ package records
 
 import (
 	"context"
+	"errors"
 	"iter"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -56,7 +58,17 @@ func (t *Table) Strike(ctx context.Context, l Ledger, id string) error {
 // Drop deletes the record of a job that has ended, in a way that a full etcd accepts: it adds
 // nothing. Like [Restore] it needs no election. [Dropped] must follow once there is room.
 func Drop(ctx context.Context, client *clientv3.Client, record *storev1.JobRecord) error {
-	return apply(ctx, client, deleteOp(record))
+	if err := apply(ctx, client, deleteOp(record)); !errors.Is(err, rpctypes.ErrNoSpace) {
+		return err
+	}
+	// etcd 3.4 refuses every transaction at its quota. The record goes last, so that a
+	// deletion which breaks off can be repeated.
+	for _, key := range append(indexKeys(record), jobsPrefix+record.GetJob().GetId()) {
+		if err := apply(ctx, client, clientv3.OpDelete(key)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Dropped enters a job in [DeletedJobs], unless it has got its record back.

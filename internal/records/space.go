@@ -58,18 +58,17 @@ func Measure(ctx context.Context, client *clientv3.Client) (Space, error) {
 // the present revision. History belongs to the whole etcd, so one that holds any
 // other program's key is left alone, with [ErrShared].
 func Compact(ctx context.Context, client *clientv3.Client, before int64) (int64, error) {
-	others, err := membership.Call(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		return client.Txn(ctx).Then(
-			clientv3.OpGet("\x00", clientv3.WithRange(root), clientv3.WithCountOnly()),
-			clientv3.OpGet(clientv3.GetPrefixRangeEnd(root), clientv3.WithFromKey(), clientv3.WithCountOnly())).Commit()
-	})
+	// These are two calls, since etcd 3.4 refuses even a transaction of reads at its quota.
+	below, err := membership.Get(ctx, client, "\x00", clientv3.WithRange(root), clientv3.WithCountOnly())
 	if err != nil {
-		return 0, fmt.Errorf("reading from etcd: %w", err)
+		return 0, err
 	}
-	for _, response := range others.Responses {
-		if response.GetResponseRange().GetCount() > 0 {
-			return 0, ErrShared
-		}
+	above, err := membership.Get(ctx, client, clientv3.GetPrefixRangeEnd(root), clientv3.WithFromKey(), clientv3.WithCountOnly())
+	if err != nil {
+		return 0, err
+	}
+	if below.Count+above.Count > 0 {
+		return 0, ErrShared
 	}
 	if before > 0 {
 		_, err = membership.Call(ctx, func(ctx context.Context) (*clientv3.CompactResponse, error) {
@@ -79,7 +78,7 @@ func Compact(ctx context.Context, client *clientv3.Client, before int64) (int64,
 	if errors.Is(err, rpctypes.ErrCompacted) {
 		err = nil
 	}
-	return others.Header.Revision, err
+	return above.Header.Revision, err
 }
 
 // Squeeze discards all history, so that [Space.Used] counts only what is live. etcd counts a

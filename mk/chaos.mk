@@ -1,5 +1,5 @@
 # make chaos SEED=s SCHEDULES=1 replays one schedule. See docs/chaos.md.
-SCHEDULES ?= 200
+SCHEDULES ?= 500
 SEED ?= 1
 AT_ONCE ?= 5
 ETCD ?= .cache/etcd/bin/etcd
@@ -11,4 +11,4 @@ chaos: $(ETCD)
 		go test -tags chaos -timeout 0 -schedules $(SCHEDULES) -seed $(SEED) -at-once $(AT_ONCE)
 
 chaos-short:
-	$(MAKE) --no-print-directory chaos SCHEDULES=10
+	$(MAKE) --no-print-directory chaos SCHEDULES=12

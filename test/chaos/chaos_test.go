@@ -1,7 +1,7 @@
 //go:build chaos
 
 // Package chaos runs jobs on real processes while seeded schedules kill, freeze and cut
-// off workers, coordinators and members of etcd.
+// off workers, coordinators and members of etcd, and while etcd and the store lose data.
 package chaos
 
 import (
@@ -25,7 +25,7 @@ import (
 )
 
 var (
-	schedules = flag.Int("schedules", 200, "how many schedules to run")
+	schedules = flag.Int("schedules", 500, "how many schedules to run")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the others count up")
 	atOnce    = flag.Int("at-once", 5, "how many clusters run side by side")
 )
@@ -33,8 +33,6 @@ var (
 // A schedule hangs if no job moves for the first of these, or if it has not ended by
 // the second, which leaves room for a busy machine.
 const stillLimit, totalLimit = 3 * time.Minute, 15 * time.Minute
-
-type programs struct{ geospec, etcd string }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -44,7 +42,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestSchedules(t *testing.T) {
-	programs, jobs, all := programs{rig.Build(t), rig.Program(t, "etcd", "chaos")}, rig.Jobs(t), newSummary()
+	programs, jobs, all := findPrograms(t), rig.Jobs(t), newSummary()
 	var group errgroup.Group
 	group.SetLimit(*atOnce)
 	for i := range uint64(*schedules) {
@@ -76,6 +74,25 @@ type run struct {
 	events  *log.Logger
 	still   *time.Timer    // is reset when a job moves
 	ongoing sync.WaitGroup // faults
+
+	mishap        mishap
+	players       []*player
+	acknowledging sync.Mutex
+	receipts      []*receipt
+	displaced     bool     // a job has made way for others
+	extra         *receipt // of a brief job that is to be deleted
+	command       *command
+	wounds        []wound
+	remedy        func() // for a mishap that has struck and has not been mended
+}
+
+// mend waits for the faults to end, and applies a mishap's remedy.
+func (r *run) mend() {
+	if remedy := r.remedy; remedy != nil {
+		r.remedy = nil
+		r.ongoing.Wait()
+		remedy()
+	}
 }
 
 func (r *run) note(format string, args ...any) { r.events.Printf(format, args...) }
@@ -95,7 +112,7 @@ func play(t *testing.T, programs programs, s schedule, all *summary) {
 	still := alarm(stillLimit, "no job has moved")
 	defer still.Stop()
 	defer alarm(totalLimit, "it has run").Stop()
-	r := &run{cluster: startCluster(ctx, t, programs, s), t: t, ctx: ctx, summary: all, still: still}
+	r := &run{cluster: startCluster(ctx, t, programs, s), t: t, ctx: ctx, summary: all, still: still, mishap: s.mishap}
 	events, err := os.Create(filepath.Join(r.dir, "schedule.log"))
 	must(t, err)
 	defer events.Close()
@@ -103,14 +120,14 @@ func play(t *testing.T, programs programs, s schedule, all *summary) {
 	defer r.examine()
 	defer r.ongoing.Wait()
 
-	first, last := &player{run: r, round: s.rounds[0]}, &player{run: r, round: s.rounds[1]}
-	last.submit(&geospecv1.Placement{MinWorkers: uint32(s.workers + 1)})
-	first.submit(nil)
+	first := &player{run: r, round: s.rounds[0]}
+	last := &player{run: r, round: s.rounds[1], placement: &geospecv1.Placement{MinWorkers: uint32(s.workers + 1)}}
+	r.players = []*player{first, last}
+	last.submit()
+	first.submit()
 	first.finish()
 	r.ongoing.Wait()
-	if waiting, err := r.api.Get(ctx, last.id); err != nil || waiting.GetState() != geospecv1.JobState_JOB_STATE_QUEUED {
-		t.Errorf("the job that lacks a worker is %v: %v", waiting, err)
-	}
+	last.checkQueued()
 	r.note("starting %s", r.spare.Name)
 	r.spare.Start()
 	r.workers = append(r.workers, r.spare)
@@ -119,16 +136,8 @@ func play(t *testing.T, programs programs, s schedule, all *summary) {
 
 	// The cluster must mend, and hold each acknowledged job once, with its result intact.
 	must(t, r.awaitWhole(ctx))
-	listed, err := r.api.List(ctx)
-	must(t, err)
-	if !slices.EqualFunc(listed, []*player{last, first}, func(j *geospecv1.Job, p *player) bool { return j.GetId() == p.id }) {
-		t.Errorf("jobs %s and %s were acknowledged, and the cluster lists %v", last.id, first.id, listed)
-	}
-	for _, p := range []*player{first, last} {
-		ended, err := r.api.Get(ctx, p.id)
-		must(t, err)
-		must(t, p.job.Check(ctx, r.api, ended))
-	}
+	r.mend()
+	r.audit()
 }
 
 // examine looks for panics, and after a hang has each process log its goroutines.

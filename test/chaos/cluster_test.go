@@ -37,20 +37,32 @@ func (n *node) pid() int {
 
 // cluster is three members of etcd, two coordinators and some workers.
 type cluster struct {
+	programs
 	dir     string
 	network *network
 	api     *client.Client
+	admin   *clientv3.Client // of etcd, past the relays
 
 	etcd, coordinators, workers []*node
 	spare                       *node // a worker that is started late
 	user                        *node
+
+	server string   // the coordinators' addresses
+	direct []string // those of etcd's members, past the relays
+
+	// identities has the flags that tell each member of etcd who it is, which a restore
+	// must repeat.
+	identities [][]string
+
+	unfillable error // why the store has no file system of its own
 
 	leader, etcdLeader atomic.Pointer[node] // as last seen
 }
 
 func startCluster(ctx context.Context, t *testing.T, programs programs, s schedule) *cluster {
 	dir, address := rig.Folder(t), rig.Addresses(t)
-	c := &cluster{dir: dir, network: newNetwork(t), user: &node{}}
+	c := &cluster{programs: programs, dir: dir, network: newNetwork(t), user: &node{}}
+	c.makeVolume(t, s.mishap == fullStore)
 	// behind gives a node an address of its own, behind the one that others use.
 	behind := func(front string, n *node) string {
 		own := address()
@@ -58,25 +70,34 @@ func startCluster(ctx context.Context, t *testing.T, programs programs, s schedu
 		return own
 	}
 
-	var peers, members, endpoints, direct []string
+	quota := 0 // the default
+	if s.mishap == fullEtcd {
+		quota = smallQuota
+	}
+	var peers, members, endpoints []string
 	for i := range 3 {
 		peers = append(peers, address())
 		members = append(members, fmt.Sprintf("etcd%d=http://%s", i, peers[i]))
 	}
 	for i, peer := range peers {
 		n, name := &node{address: address()}, fmt.Sprint("etcd", i)
-		endpoints, direct = append(endpoints, n.address), append(direct, behind(n.address, n))
-		n.Process = rig.NewProcess(t, dir, name, programs.etcd, "--name", name, "--data-dir", name, "--logger", "zap",
-			"--listen-client-urls", "http://"+direct[i], "--advertise-client-urls", "http://"+n.address,
-			"--listen-peer-urls", "http://"+behind(peer, n), "--initial-advertise-peer-urls", "http://"+peer,
-			"--initial-cluster", strings.Join(members, ","), "--initial-cluster-token", filepath.Base(dir), "--pre-vote")
+		endpoints, c.direct = append(endpoints, n.address), append(c.direct, behind(n.address, n))
+		c.identities = append(c.identities, []string{
+			"--name", name, "--data-dir", name, "--initial-advertise-peer-urls", "http://" + peer,
+			"--initial-cluster", strings.Join(members, ","), "--initial-cluster-token", filepath.Base(dir),
+		})
+		n.Process = rig.NewProcess(t, dir, name, append([]string{
+			programs.etcdServer, "--logger", "zap", "--pre-vote", "--quota-backend-bytes", fmt.Sprint(quota),
+			"--listen-peer-urls", "http://" + behind(peer, n),
+			"--listen-client-urls", "http://" + c.direct[i], "--advertise-client-urls", "http://" + n.address,
+		}, c.identities[i]...)...)
 		c.etcd = append(c.etcd, n)
 	}
 
 	role := func(role string, i int, flags ...string) *node {
 		n := &node{address: address()}
 		n.Process = rig.NewProcess(t, dir, fmt.Sprint(role, i), append([]string{
-			programs.geospec, role, "--etcd", strings.Join(endpoints, ","), "--store", "store", "--lease", lease.String(),
+			programs.geospec, role, "--etcd", strings.Join(endpoints, ","), "--store", mountPoint, "--lease", lease.String(),
 			"--listen", behind(n.address, n), "--advertise", n.address, "--log-format", "text",
 		}, flags...)...)
 		return n
@@ -94,10 +115,11 @@ func startCluster(ctx context.Context, t *testing.T, programs programs, s schedu
 	}
 
 	var err error
-	c.api, err = client.New(c.coordinators[0].address + "," + c.coordinators[1].address)
+	c.server = c.coordinators[0].address + "," + c.coordinators[1].address
+	c.api, err = client.New(c.server)
 	must(t, err)
 	t.Cleanup(func() { must(t, c.api.Close()) })
-	c.followLeaders(t, direct)
+	c.followLeaders(t, c.direct)
 	must(t, c.awaitWhole(ctx))
 	return c
 }
@@ -108,6 +130,7 @@ func (c *cluster) nodes() []*node { return slices.Concat(c.etcd, c.coordinators,
 func (c *cluster) followLeaders(t *testing.T, endpoints []string) {
 	etcd, err := membership.Connect(endpoints, nil)
 	must(t, err)
+	c.admin = etcd
 	var pollers sync.WaitGroup
 	t.Cleanup(func() {
 		pollers.Wait()

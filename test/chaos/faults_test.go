@@ -5,6 +5,7 @@ package chaos
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -92,10 +93,42 @@ func (r *run) harm(n *node, f fault) {
 	time.Sleep(f.lasts)
 }
 
+// interrupt kills the nodes that no other fault has, and starts them again after an action.
+func (r *run) interrupt(nodes []*node, meanwhile func()) {
+	r.note("interrupting %s", names(nodes))
+	for _, n := range nodes {
+		if n.harmed.CompareAndSwap(false, true) {
+			n.End(syscall.SIGKILL, time.Minute)
+			defer n.harmed.Store(false)
+			defer n.Start()
+		}
+	}
+	meanwhile()
+}
+
 func names(nodes []*node) string {
 	var all []string
 	for _, n := range nodes {
 		all = append(all, n.Name)
 	}
 	return strings.Join(all, ", ")
+}
+
+// expectExits lets coordinators exit with a message, and starts them again. One that is
+// started after over has been called has no such excuse.
+func (r *run) expectExits(message string, exited func()) (over func()) {
+	var end atomic.Pointer[time.Time]
+	for _, n := range r.coordinators {
+		n.Supervise(func(started time.Time, lastWords string) bool {
+			if end := end.Load(); end != nil && started.After(*end) || !strings.Contains(lastWords, message) {
+				return false
+			}
+			exited()
+			return true
+		})
+	}
+	return func() {
+		now := time.Now()
+		end.Store(&now)
+	}
 }

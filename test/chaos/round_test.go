@@ -6,15 +6,47 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 // player takes one job through its life, and strikes when it sees a fault's moment.
 type player struct {
 	*run
-	round      // with the faults that have not struck
-	id         string
+	round                     // with the faults and steps that have not struck
+	*receipt                  // of the latest submission
+	seen       *geospecv1.Job // last
+	placement  *geospecv1.Placement
 	recoveries uint32 // when the last fault struck
+
+	// explains, if not nil, recognizes the one error that a mishap may cause this job.
+	explains func(error) bool
+}
+
+// forgive ends the schedule unless a mishap explains an error. Then it applies the
+// remedy, after which no further error is forgiven.
+func (p *player) forgive(now moment, err error) {
+	p.t.Helper()
+	if p.explains == nil || !p.explains(err) {
+		p.t.Fatalf("%s, at %s: %v", p.job.Name, now, err)
+	}
+	p.note("%s, at %s, as is expected: %v", p.job.Name, now, err)
+	p.explains = nil
+	p.summary.explained(p.mishap)
+	p.mend()
+}
+
+// takeSteps takes the steps that are due. One that finds nothing to harm is tried again
+// until the job has ended.
+func (p *player) takeSteps(now moment, fraction float64) {
+	for len(p.steps) > 0 && now.hasReached(p.steps[0].when, fraction >= p.steps[0].reached) {
+		if s := p.steps[0]; !s.take(p, s) && now != download {
+			return
+		}
+		p.steps = p.steps[1:]
+	}
 }
 
 func (p *player) strikeNext(now moment) {
@@ -38,7 +70,8 @@ func (p *player) during(now moment, call func() error) {
 		p.strikeNext(now)
 	}
 	if err := <-done; err != nil {
-		p.t.Fatalf("%s, at %s: %v", p.job.Name, now, err)
+		p.forgive(now, err)
+		p.during(now, call)
 	}
 }
 
@@ -50,19 +83,61 @@ func (p *player) dropPassed(now moment) {
 	}
 }
 
-func (p *player) submit(placement *geospecv1.Placement) {
+func (p *player) submit() {
+	p.takeSteps(upload, 1)
 	p.during(upload, func() error { return p.job.Upload(p.ctx, p.api) })
-	p.during(submit, func() error {
-		created, err := p.api.Submit(p.ctx, p.job.Spec, placement)
-		p.id = created.GetId()
+	var id string
+	p.during(submit, func() (err error) {
+		if p.byCommand && p.receipt == nil {
+			id, err = p.startCommand()
+			return err
+		}
+		created, err := p.api.Submit(p.ctx, p.job.Spec, p.placement)
+		id = created.GetId()
 		return err
 	})
-	p.note("%s is job %s", p.job.Name, p.id)
+	p.receipt = p.acknowledge(p.job, id)
+}
+
+// submitAgain replaces a job that a mishap has ended, or has made etcd forget.
+func (p *player) submitAgain(now moment, err error) {
+	p.t.Helper()
+	p.forgive(now, err)
+	if p.fate = failed; status.Code(err) == codes.NotFound {
+		p.fate = forgotten
+	}
+	p.recoveries = 0
+	p.submit()
+}
+
+// checkQueued checks on the job that lacks a worker.
+func (p *player) checkQueued() {
+	waiting, err := p.api.Get(p.ctx, p.id)
+	if err != nil {
+		p.submitAgain(queued, err)
+	} else if waiting.GetState() != geospecv1.JobState_JOB_STATE_QUEUED {
+		p.t.Errorf("the job that lacks a worker is %v", waiting)
+	}
 }
 
 func (p *player) finish() {
-	var seen *geospecv1.Job
-	ended, err := p.api.Wait(p.ctx, p.id, func(j *geospecv1.Job) {
+	ended, err := p.watch()
+	for ; err != nil; ended, err = p.watch() {
+		p.submitAgain(momentOf(p.seen), err)
+	}
+	p.fate = finished
+	run := ended.GetResult().GetRun()
+	p.note("%s took %d round trips, %d checkpoints and %d recoveries", p.job.Name, run.GetRoundTrips(), run.GetCheckpoints(), run.GetRecoveries())
+	p.summary.finished(p.job.Name, run)
+	p.takeSteps(download, 1)
+	p.during(download, func() error { return p.job.Check(p.ctx, p.api, ended) })
+}
+
+// watch follows the job to its end.
+func (p *player) watch() (*geospecv1.Job, error) {
+	p.seen = nil
+	return p.api.Wait(p.ctx, p.id, func(j *geospecv1.Job) {
+		seen := p.seen
 		if momentOf(j) != momentOf(seen) || j.GetReason() != seen.GetReason() {
 			p.note("%s is at %s %s", p.job.Name, momentOf(j), j.GetReason())
 		}
@@ -70,27 +145,23 @@ func (p *player) finish() {
 			now.GetFraction() != before.GetFraction() || now.GetIteration() != before.GetIteration() {
 			p.still.Reset(stillLimit)
 		}
-		seen = j
+		p.seen = j
+		p.noticeTakeover()
 		p.observe(j)
 	})
-	if err != nil {
-		p.t.Fatalf("%s, last seen at %s (%s): %v", p.job.Name, momentOf(seen), seen.GetReason(), err)
-	}
-	run := ended.GetResult().GetRun()
-	p.note("%s took %d round trips, %d checkpoints and %d recoveries", p.job.Name, run.GetRoundTrips(), run.GetCheckpoints(), run.GetRecoveries())
-	p.summary.finished(p.job.Name, run)
-	p.during(download, func() error { return p.job.Check(p.ctx, p.api, ended) })
 }
 
 // observe strikes with the next fault if the job has got as far as its moment.
 func (p *player) observe(j *geospecv1.Job) {
 	now, progress := momentOf(j), j.GetProgress()
+	if now != download {
+		p.takeSteps(now, progress.GetFraction())
+	}
 	if len(p.faults) == 0 || now == queued || now == download {
 		return
 	}
 	f := p.faults[0]
-	ahead := slices.Index(moments, now) - slices.Index(moments, f.when)
-	due := now != recovering && (ahead > 0 || ahead == 0 && (now == write || progress.GetFraction() >= f.reached))
+	due := now.hasReached(f.when, progress.GetFraction() >= f.reached)
 	if f.when == recovering {
 		due = progress.GetRecoveries() > p.recoveries || now == recovering
 		if due {
@@ -103,6 +174,12 @@ func (p *player) observe(j *geospecv1.Job) {
 		p.recoveries = progress.GetRecoveries()
 		p.strikeNext(now)
 	}
+}
+
+// hasReached reports whether a job is past a moment, or at it and far enough in.
+func (now moment) hasReached(when moment, farEnough bool) bool {
+	ahead := slices.Index(moments, now) - slices.Index(moments, when)
+	return now != recovering && (ahead > 0 || ahead == 0 && (now == write || farEnough))
 }
 
 func momentOf(j *geospecv1.Job) moment {

@@ -18,16 +18,20 @@ const lease = 2 * time.Second
 type schedule struct {
 	workers         int
 	checkpointEvery time.Duration // 0 for the default
+	mishap          mishap        // the grave one
 
 	// The rounds run in turn. The last one's job is submitted first of all, and asks for
 	// one worker too many, so that it stays queued through the others' faults.
 	rounds []round
 }
 
-// round is a job and the faults that strike it, in order.
+// round is a job, the faults that strike it, and the steps of mishaps, each in order.
 type round struct {
 	job    *rig.Job
 	faults []fault
+	steps  []step
+
+	byCommand bool // the job is submitted by a real command, which waits for it
 }
 
 type fault struct {
@@ -128,6 +132,7 @@ func newSchedule(seed uint64, jobs []*rig.Job) schedule {
 		}
 		s.rounds = append(s.rounds, next)
 	}
+	s.addMishaps(r, seed)
 	return s
 }
 

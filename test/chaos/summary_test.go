@@ -15,7 +15,8 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// From so many schedules on, a run fails if some phase or target has had no fault.
+// From so many schedules on, a run fails if some phase or target has had no fault, or
+// some mishap has never landed.
 const coveringSchedules = 100
 
 // summary counts what really happened, since a fault may come too late to matter.
@@ -23,6 +24,8 @@ type summary struct {
 	mu                      sync.Mutex
 	faults                  map[string]map[harm]int // by moment, and by target
 	missed                  int
+	mishaps, errors         map[mishap]int // those that landed, and the errors that they explain
+	skipped                 map[mishap]error
 	jobs                    map[string]int
 	recovered               int // jobs
 	recoveries, checkpoints uint32
@@ -32,7 +35,29 @@ type summary struct {
 }
 
 func newSummary() *summary {
-	return &summary{faults: make(map[string]map[harm]int), jobs: make(map[string]int)}
+	return &summary{
+		faults: make(map[string]map[harm]int), jobs: make(map[string]int),
+		mishaps: make(map[mishap]int), errors: make(map[mishap]int), skipped: make(map[mishap]error),
+	}
+}
+
+func (s *summary) landed(m mishap) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mishaps[m]++
+}
+
+func (s *summary) explained(m mishap) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.errors[m]++
+}
+
+// skip notes a mishap that this machine does not allow.
+func (s *summary) skip(m mishap, why error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.skipped[m] = why
 }
 
 func (s *summary) struck(at moment, f fault, landed bool) {
@@ -99,6 +124,17 @@ func (s *summary) report(t *testing.T) {
 	heading("faults by target")
 	for _, target := range targets {
 		row(string(target))
+	}
+	fmt.Fprintln(table, "\nmishaps\tlanded\tclear errors")
+	for _, m := range slices.Concat(graveMishaps, otherMishaps) {
+		if why := s.skipped[m]; why != nil {
+			fmt.Fprintf(table, "%s\t0\t0\tskipped: %v\n", m, why)
+			continue
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\n", m, s.mishaps[m], s.errors[m])
+		if *schedules >= coveringSchedules && s.mishaps[m] == 0 {
+			t.Errorf("the mishap %q never landed", m)
+		}
 	}
 	must(t, table.Flush())
 

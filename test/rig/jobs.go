@@ -48,6 +48,8 @@ type Job struct {
 	Spec *geospecv1.JobSpec
 	Data *dataset.Staged // nil for a model
 
+	Brief *Job // a much shorter job on the same data
+
 	local func() (bits, error)
 }
 
@@ -59,21 +61,32 @@ type bits map[string][]byte
 func Jobs(t testing.TB) []*Job {
 	t.Helper()
 	graph, vectors := stage(t)
+	brief := map[*dataset.Staged]*Job{
+		nil:     newJob(t, "brief-model", `spectrum { k: 1 } model { kind: "erdos-renyi" n: 500 degree: 10 }`, graph, vectors),
+		graph:   newJob(t, "brief-file", `generate {} graph { file: "g.edges" }`, graph, vectors),
+		vectors: newJob(t, "brief-vectors", `generate {} vectors { file: "v.csv" degree: 2 }`, graph, vectors),
+	}
 	var jobs []*Job
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
-		j := &Job{Name: name, Spec: &geospecv1.JobSpec{}}
-		if err := prototext.Unmarshal([]byte(specs[name]), j.Spec); err != nil {
-			t.Fatal(err)
-		}
-		if source := j.Spec.GetGraph(); source != nil {
-			j.Data, source.Dataset = graph, graph.ID
-		} else if source := j.Spec.GetVectors(); source != nil {
-			j.Data, source.Dataset = vectors, vectors.ID
-		}
-		j.local = sync.OnceValues(func() (bits, error) { return j.runLocally(t.Context()) })
+		j := newJob(t, name, specs[name], graph, vectors)
+		j.Brief = brief[j.Data]
 		jobs = append(jobs, j)
 	}
 	return jobs
+}
+
+func newJob(t testing.TB, name, spec string, graph, vectors *dataset.Staged) *Job {
+	j := &Job{Name: name, Spec: &geospecv1.JobSpec{}}
+	if err := prototext.Unmarshal([]byte(spec), j.Spec); err != nil {
+		t.Fatal(err)
+	}
+	if source := j.Spec.GetGraph(); source != nil {
+		j.Data, source.Dataset = graph, graph.ID
+	} else if source := j.Spec.GetVectors(); source != nil {
+		j.Data, source.Dataset = vectors, vectors.ID
+	}
+	j.local = sync.OnceValues(func() (bits, error) { return j.runLocally(t.Context()) })
+	return j
 }
 
 func stage(t testing.TB) (graph, vectors *dataset.Staged) {

@@ -78,7 +78,7 @@ func Await(ctx context.Context, condition func() error) error {
 }
 
 // Process is a program that can be started again and again. It fails the test if it
-// ends unasked, and is killed when the test ends.
+// ends unasked and without an excuse, and is killed when the test ends.
 type Process struct {
 	Name string
 
@@ -89,6 +89,23 @@ type Process struct {
 	mu      sync.Mutex
 	running *os.Process // nil once it has been told to end
 	ended   chan struct{}
+	excuse  Excuse
+	restart *time.Timer // after an excused end
+}
+
+// Excuse reports whether a process that was started at some time had reason to exit. It
+// is given the last line that the process wrote.
+type Excuse func(started time.Time, lastWords string) bool
+
+// restartPause is how long a process stays down after an excused end.
+const restartPause = 500 * time.Millisecond
+
+// Supervise lets the process exit when it has an excuse, and then starts it again as a
+// service manager would.
+func (p *Process) Supervise(excuse Excuse) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.excuse = excuse
 }
 
 // NewProcess prepares a command that runs in dir and logs to NAME.log there.
@@ -108,6 +125,13 @@ func (p *Process) logPath() string { return filepath.Join(p.dir, p.Name+".log") 
 
 // Start runs the command.
 func (p *Process) Start() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.start()
+}
+
+// start needs mu.
+func (p *Process) start() {
 	log, err := os.OpenFile(p.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		p.t.Error(err)
@@ -118,8 +142,7 @@ func (p *Process) Start() {
 	cmd.Env = append(os.Environ(), "HOME="+p.dir, "TMPDIR="+p.dir)
 	// In a group of its own, a frozen process escapes the SIGHUP that an orphaned group gets.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	started := time.Now()
 	if err := cmd.Start(); err != nil {
 		p.t.Error(errors.Join(err, log.Close()))
 		return
@@ -130,14 +153,33 @@ func (p *Process) Start() {
 		defer close(ended)
 		defer log.Close()
 		err := cmd.Wait()
+		text := strings.TrimSpace(p.Log())
 		fmt.Fprintf(log, "ended with %v, after %v of CPU\n", cmd.ProcessState, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.running == cmd.Process {
-			p.running = nil
-			p.t.Errorf("%s ended by itself: %v", p.Name, err)
+		if p.running != cmd.Process {
+			return
 		}
+		p.running = nil
+		if lastWords := text[strings.LastIndex(text, "\n")+1:]; p.excuse == nil || err == nil || !p.excuse(started, lastWords) {
+			p.t.Errorf("%s ended by itself: %v, after: %s", p.Name, err, lastWords)
+			return
+		}
+		p.restartSoon()
 	}()
+}
+
+// restartSoon needs mu. End calls the restart off.
+func (p *Process) restartSoon() {
+	var mine *time.Timer
+	mine = time.AfterFunc(restartPause, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.restart == mine {
+			p.start()
+		}
+	})
+	p.restart = mine
 }
 
 // PID returns 0 unless the process is running.
@@ -164,7 +206,7 @@ func (p *Process) Signal(signal syscall.Signal) {
 func (p *Process) End(signal syscall.Signal, limit time.Duration) bool {
 	p.mu.Lock()
 	process, ended := p.running, p.ended
-	p.running = nil
+	p.running, p.restart = nil, nil
 	p.mu.Unlock()
 	if process == nil {
 		return true

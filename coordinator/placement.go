@@ -4,6 +4,7 @@ import (
 	"github.com/geospec/geospec/internal/admission"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/kernel"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -17,7 +18,8 @@ func checkPlacement(p *geospecv1.Placement) error {
 func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
 	return &admission.Needs{
 		Rows: plan.Rows, Placement: p, Largest: plan.Memory(0, 1), Central: plan.CentralMemory(columns),
-		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
+		Seconds: plan.Forecast(job.Hardware{Threads: 1, Kernel: kernel.Active()}, !p.GetDiscardArrays()).Seconds(),
+		Memory:  func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
 	}
 }
 

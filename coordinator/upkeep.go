@@ -75,7 +75,7 @@ func (c *coordinator) expire(q *queue) error {
 // tidier returns a chore that removes all but the results of jobs that have ended.
 // That is done as a job ends, but the leader may die first, or a worker that was frozen
 // may write afterwards. The first run visits every job, and later ones only the recent.
-// It also sees that each result has a copy of its record.
+// It also sees that each result has a copy of its record, and checksums.
 func (c *coordinator) tidier(q *queue) func() error {
 	from := time.Unix(0, 0)
 	return func() error {
@@ -89,7 +89,7 @@ func (c *coordinator) tidier(q *queue) func() error {
 			default:
 				err = c.store.TidyJob(q.ctx, j.GetId(), record.GetEpoch())
 				if err == nil && uncopied == nil {
-					uncopied = q.mendCopy(record)
+					uncopied = errors.Join(q.mendCopy(record), c.store.AddChecksums(q.ctx, record))
 				}
 			}
 			if err != nil {

@@ -64,6 +64,7 @@ func (w *service) Session(stream workerv1.WorkerService_SessionServer) error {
 	// coordinator. Only returning from here interrupts the stream's calls.
 	go func() {
 		defer leave()
+		defer addProcessors()()
 		end(s.serve(ctx, request))
 	}()
 	<-ctx.Done()

@@ -48,6 +48,9 @@ const (
 	logEvery              = 500 * time.Millisecond
 	firstPause, lastPause = 2 * time.Second, time.Minute
 
+	// A job far back in a queue does not mention each step forward.
+	placeEvery = 5 * time.Second
+
 	// A call that fails is mentioned once it has for this long, and then every minute.
 	mentionAfter = 2 * time.Second
 )
@@ -64,6 +67,7 @@ type display struct {
 
 	phase, reason string
 	recoveries    uint32
+	reasonAt      time.Time
 	mentionedAt   time.Time // when a failing call last was
 	loggedAt      time.Time
 	loggedTenth   int
@@ -160,7 +164,10 @@ func (d *display) job(j *geospecv1.Job) {
 		d.progress(p)
 	}
 	if reason := j.GetReason(); j.GetEndTime() == nil && reason != "" && reason != d.reason {
-		d.reason = reason
+		if place := j.GetQueuePlace(); place > 1 && time.Since(d.reasonAt) < placeEvery {
+			return
+		}
+		d.reason, d.reasonAt = reason, time.Now()
 		d.note(reason)
 	}
 }

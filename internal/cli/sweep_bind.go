@@ -26,8 +26,8 @@ import (
 // holds under this key. So a point obeys the very rules of the command itself.
 type sessionTaker struct{}
 
-// placeFlags say where a job runs, and so are in no spec.
-var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers"}
+// placeFlags say where and when a job runs, and so are in no spec.
+var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers", "priority", "deadline"}
 
 // sweptMakers lists the commands that a sweep can repeat.
 func sweptMakers() []func() *cobra.Command { return append(jobMakers(), theoryCommand) }

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -66,29 +64,8 @@ func (s *Store) OpenPart(ctx context.Context, part Part) (io.ReadCloser, error) 
 	if err != nil {
 		return nil, err
 	}
-	return s.openSealedOr(ctx, key, 0, -1, func() (io.ReadCloser, error) { return s.openBare(ctx, key, part.size) })
-}
-
-// openBare reads an object from before objects were sealed. All that can be checked is
-// its size, unless that is given as 0, and that it is not a sealed one under a wrong name.
-func (s *Store) openBare(ctx context.Context, key string, size int64) (io.ReadCloser, error) {
-	r, err := s.open(ctx, key, 0, -1)
-	if err != nil {
-		return nil, err
-	}
-	start := make([]byte, min(r.size, int64(len(sealMagic))))
-	switch _, err = io.ReadFull(r, start); {
-	case err != nil:
-	case string(start) == sealMagic:
-		err = fmt.Errorf("%s %w: it holds an object of another name", key, ErrDamaged)
-	case size > 0 && r.size != size:
-		err = wrongSize(key, r.size, size)
-	}
-	if err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(start), r), r}, nil
+	return s.openSealedOr(ctx, key, 0, -1, func() (io.ReadCloser, error) {
+		r, _, err := s.openBare(ctx, key, part.size)
+		return r, err
+	})
 }

@@ -199,3 +199,32 @@ func BenchmarkReadingASealedObject(b *testing.B) {
 		}
 	}
 }
+
+func TestAnArrayFromBeforeSealsIsCheckedOnceItHasChecksums(t *testing.T) {
+	for _, size := range []int{0, 100, block, 2*block + 8} {
+		dir, array := t.TempDir(), &geospecv1.Array{Name: "v", Encoding: "sparse"}
+		s, data, path := storetest.MustOpen(t, dir), storetest.Noise(size), filepath.Join(dir, "jobs/job/1/v-0000000000")
+		record := &storev1.JobRecord{Job: &geospecv1.Job{Id: "job", Arrays: []*geospecv1.Array{array}}, Epoch: 1, Parts: []uint32{0}}
+		read := func() ([]byte, error) {
+			return storetest.Drain(s.OpenPart(t.Context(), store.ArrayParts(record, array)[0]))
+		}
+		writeFile(t, path, data)
+		must(t, s.AddChecksums(t.Context(), record))
+		verdicts, err := s.VerifyJob(t.Context(), "job", record)
+		must(t, errors.Join(err, verdicts["jobs/job/1/v-0000000000"]))
+		if got, err := read(); err != nil || !bytes.Equal(got, data) || !bytes.Equal(readFile(t, path), data) {
+			t.Errorf("of %d bytes it gave %d, %v", size, len(got), err)
+		}
+		damaged := [][]byte{append(slices.Clone(data), 0)}
+		if size > 0 {
+			damaged = append(damaged, flipped(data, 0), flipped(data, size-1), data[:size-1], data[:(size-1)/block*block])
+		}
+		for i, other := range damaged {
+			writeFile(t, path, other)
+			must(t, s.AddChecksums(t.Context(), record)) // which must not bless the damage
+			if got, err := read(); !errors.Is(err, store.ErrDamaged) || !bytes.HasPrefix(data, got) {
+				t.Errorf("damage %d to %d bytes gave %d, %v", i, size, len(got), err)
+			}
+		}
+	}
+}

@@ -24,8 +24,9 @@ const (
 	checksAtOnce = 4
 )
 
-// ErrNoDataset reports a dataset that was never uploaded whole, or was deleted.
-var ErrNoDataset = fmt.Errorf("%w", ErrMissing)
+// ErrNoDataset reports a dataset that was never uploaded whole, or was deleted. It is
+// [ErrMissing], but need not be a loss.
+var ErrNoDataset = fmt.Errorf("is not in the store%.0w", ErrMissing)
 
 // datasetID matches a hash and nothing else, so that no folder of a user's is ever
 // taken for a dataset.

@@ -7,8 +7,8 @@ import (
 
 // Errors that callers tell apart.
 var (
-	ErrMissing     = errors.New("is not in the store")
-	ErrDamaged     = errors.New("is damaged in the store")
+	ErrMissing     = errors.New("is not in the store (DATA_LOSS)")
+	ErrDamaged     = errors.New("is damaged in the store (DATA_LOSS)")
 	ErrFull        = errors.New("the store is full")
 	ErrUnavailable = errors.New("the store is unavailable") // a call has failed for all of RetryLimit, or the store is unmounted
 )

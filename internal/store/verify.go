@@ -13,7 +13,7 @@ import (
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 )
 
-// ErrUnchecked is the verdict on an object from before objects were sealed.
+// ErrUnchecked is the verdict on an object from before objects were sealed, until it is given checksums.
 var ErrUnchecked = errors.New("has no checksum")
 
 // Verdicts has, for the key of each object without the suffix of a sealed one, nil if it
@@ -89,7 +89,8 @@ func (s *Store) VerifyJob(ctx context.Context, id string, record *storev1.JobRec
 		case part.Array == resultArray:
 			_, err = s.Result(ctx, record)
 		default:
-			if err = drain(s.openBare(ctx, key, part.size)); err == nil {
+			r, checked, failure := s.openBare(ctx, key, part.size)
+			if err = drain(r, failure); err == nil && !checked {
 				err = fmt.Errorf("%s %w", key, ErrUnchecked)
 			}
 		}

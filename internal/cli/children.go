@@ -41,8 +41,8 @@ func onOneMachine(config *cluster.Config, capacity job.Capacity) {
 	}
 }
 
-// workerProcess returns a function that runs this program as a worker. It serves on a private
-// socket, flags override its text log, and it is killed if it freezes.
+// workerProcess returns a function that runs this program as a worker. flags override its
+// private socket, its plain text and its text log. It is killed if it freezes.
 func workerProcess(capacity job.Capacity, level slog.Level, lease time.Duration, flags ...string) func(context.Context, *cluster.Cluster) error {
 	return func(ctx context.Context, c *cluster.Cluster) error {
 		self, err := os.Executable()

@@ -152,6 +152,26 @@ func diagnoseEtcd(ctx context.Context, transport rpc.Transport, endpoint string,
 	}
 }
 
+// secureLocalWorkers gives the links among a coordinator and the workers that it
+// starts an authority of their own, which ends with the process. It returns the
+// workers' certificates.
+func secureLocalWorkers(transport *rpc.Transport, log *slog.Logger) (identity.Files, error) {
+	authority, err := identity.NewAuthority()
+	if err != nil {
+		return identity.Files{}, err
+	}
+	files, err := authority.Issue(identity.Coordinator, authority.Expires())
+	if err != nil {
+		return identity.Files{}, err
+	}
+	own, err := files.Hold(log, identity.Coordinator)
+	if err != nil {
+		return identity.Files{}, err
+	}
+	transport.ToWorker = own.Transport().ToWorker
+	return authority.Issue(identity.Worker, authority.Expires())
+}
+
 // handshakeHint says what to do about the two failures whose own words do not.
 func handshakeHint(message string) string {
 	switch {

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +36,9 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			defer s.close()
-			configureUp(&config, &flags, s, capacity)
+			if err := configureUp(&config, &flags, s, capacity); err != nil {
+				return err
+			}
 			c, err := cluster.Start(cmd.Context(), config)
 			if err != nil {
 				return err
@@ -65,14 +69,29 @@ func upCommand() *cobra.Command {
 }
 
 // configureUp fills in a cluster's links, logs and workers.
-func configureUp(config *cluster.Config, flags *serviceFlags, s service, capacity job.Capacity) {
+func configureUp(config *cluster.Config, flags *serviceFlags, s service, capacity job.Capacity) error {
 	config.Listen, config.Workers, config.Log = flags.listen, capacity.Workers, s.log
 	config.Replace = cluster.Always
 	onOneMachine(config, capacity)
 	settings := &config.Coordinator
 	settings.Transport, settings.Metrics, settings.Ready = s.transport, s.metrics, s.ready
-	config.RunWorker = workerProcess(capacity, max(flags.level, slog.LevelWarn), membership.DefaultLease, "--log-format="+flags.format)
-	if s.transport.Etcd != nil { // etcd and the workers are on private sockets, and need no certificates
-		settings.Transport.Etcd, settings.Transport.ToWorker = nil, nil
+	// Like workers that are started by hand, these have ports.
+	worker := func(tls string) func(context.Context, *cluster.Cluster) error {
+		return workerProcess(capacity, max(flags.level, slog.LevelWarn), membership.DefaultLease,
+			"--listen=127.0.0.1:0", "--log-format="+flags.format, "--tls="+tls)
 	}
+	if s.transport.Etcd == nil { // no certificates
+		config.RunWorker = worker("")
+		return nil
+	}
+	settings.Transport.Etcd = nil // it is on a socket in a private folder
+	files, err := secureLocalWorkers(&settings.Transport, s.log)
+	config.RunWorker = func(ctx context.Context, c *cluster.Cluster) error {
+		folder := filepath.Join(c.Scratch, "worker-tls")
+		if err := files.Write(folder); err != nil {
+			return err
+		}
+		return worker(folder)(ctx, c)
+	}
+	return err
 }

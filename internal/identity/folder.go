@@ -120,6 +120,7 @@ func (k *keys) verify(chain []*x509.Certificate, usage x509.ExtKeyUsage, roles .
 // a renewal needs no restart and no watcher.
 type Folder struct {
 	dir   string
+	read  func() (Files, error)
 	roles []Role
 	log   *slog.Logger
 
@@ -131,15 +132,22 @@ type Folder struct {
 
 // Open loads a folder whose certificate must be valid now, and of one of the roles.
 func Open(dir string, log *slog.Logger, roles ...Role) (*Folder, error) {
-	f := &Folder{dir: dir, roles: roles, log: log}
+	f := &Folder{dir: dir, read: func() (Files, error) { return ReadFiles(dir) }, roles: roles, log: log}
 	if _, err := f.load(); err != nil {
 		return nil, fault.Inputf("the certificate folder %s: %w", dir, err)
 	}
 	return f, nil
 }
 
+// Hold is [Open] for files that are only in memory.
+func (f Files) Hold(log *slog.Logger, role Role) (*Folder, error) {
+	folder := &Folder{read: func() (Files, error) { return f, nil }, roles: []Role{role}, log: log}
+	_, err := folder.load()
+	return folder, err
+}
+
 func (f *Folder) load() (changed bool, err error) {
-	files, err := ReadFiles(f.dir)
+	files, err := f.read()
 	if err != nil || (f.keys != nil && files.equal(f.files)) {
 		return false, err
 	}

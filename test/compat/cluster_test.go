@@ -127,6 +127,9 @@ func TestAReleasedClustersData(t *testing.T) {
 				return errors.New("the record of the " + name + " job has no copy")
 			}
 		}
+		if report := u.run("%s store verify --store data/store", current); strings.Contains(report, "unchecked") {
+			return errors.New("some arrays have no checksums: " + report)
+		}
 		return nil
 	})
 	now.stop()

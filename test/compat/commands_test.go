@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -211,13 +210,7 @@ func TestTheReleasedCommands(t *testing.T) {
 func TestTheReleasedWalkThroughOfTheAPI(t *testing.T) {
 	const test = "TestTheWalkThroughOfTheAPI"
 	u := newUser(t)
-	page, err := os.ReadFile(filepath.Join(*releasedTree, "docs", "api.md"))
-	folder := filepath.Join(u.dir, "cmd", "geospec") // from which the test finds the page
-	u.check(cmp.Or(err, os.MkdirAll(folder, 0o700), os.MkdirAll(filepath.Join(u.dir, "docs"), 0o700)))
-
-	// The one answer that differs on purpose: the workers of up are on private sockets.
-	u.write("docs/api.md", strings.Replace(string(page), `"address": "127.0.0.1:…"`, `"address": "unix://…"`, 1))
-	inRelease := fmt.Sprintf("env -C '%s'", folder)
+	inRelease := fmt.Sprintf("env -C '%s'", filepath.Join(*releasedTree, "cmd", "geospec"))
 	if out := u.exec("go", "test", "-C", u.checkout(), "-count=1", "-v", "-run", test, "-exec", inRelease, "./cmd/geospec"); !strings.Contains(out, "--- PASS: "+test+" ") {
 		t.Errorf("the test did not run:\n%s", out)
 	}

@@ -195,7 +195,7 @@ func TestARealNetworkEmbedsOnWorkers(t *testing.T) {
 func TestJobCommandsOnARunningCluster(t *testing.T) {
 	cluster, address := up(t, "--workers 2")
 	server, out := " --server "+address, t.TempDir()
-	if lines := strings.Count(geospec(t, "workers"+server), "unix://"); lines != 2 {
+	if lines := strings.Count(geospec(t, "workers"+server), "127.0.0.1:"); lines != 2 {
 		t.Errorf("%d workers are listed", lines)
 	}
 

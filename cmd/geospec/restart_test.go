@@ -65,7 +65,7 @@ func TestUpGoesOnAfterEveryProcessIsKilled(t *testing.T) {
 
 	second, address := up(t, flags, withTempDir(first.tempDir))
 	server := " --server " + address
-	if listed := geospec(t, "workers"+server); strings.Count(listed, "unix://") != 2 {
+	if listed := geospec(t, "workers"+server); strings.Count(listed, "127.0.0.1:") != 2 {
 		t.Errorf("the workers are:\n%s", listed)
 	}
 	if left, _ := os.ReadDir(first.tempDir); len(left) != 1 || !strings.Contains(second.await(t, "etcd  "), left[0].Name()) {

@@ -58,9 +58,9 @@ func TestLoopbackServesOnlyItsOwner(t *testing.T) {
 		return "workers --server " + address
 	}
 	standby := role("coordinator")
-	expectRun(t, standby, 0, "unix://", as(owner))
+	expectRun(t, standby, 0, "127.0.0.1:", as(owner))
 	expectRun(t, standby, 1, refusal, as(stranger))
-	expectRun(t, role("coordinator --all-users"), 0, "unix://", as(stranger))
+	expectRun(t, role("coordinator --all-users"), 0, "127.0.0.1:", as(stranger))
 
 	// A file is out of others' reach if a folder above it is.
 	check(t, filepath.WalkDir(data, func(path string, entry fs.DirEntry, err error) error {

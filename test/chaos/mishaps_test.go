@@ -136,7 +136,9 @@ func (p plot) pointOfMishap(sharer int) point {
 		return oneOf(p.r, points[5:]...)
 	case takeover:
 		return point{0, oneOf(p.r, graph, solve, checkpointed)}
-	case unmountedStore, fullStore:
+	case fullStore: // mostly early, since a job may end while the store is being filled
+		return oneOf(p.r, point{0, upload}, point{0, upload}, point{0, graph}, point{1, queued}, point{1, graph}, point{1, checkpointed}, point{1, download})
+	case unmountedStore:
 		return oneOf(p.r, append(slices.Clone(points[1:]), point{0, write}, point{1, write})...)
 	default:
 		return oneOf(p.r, points[2:]...)

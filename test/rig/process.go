@@ -234,22 +234,30 @@ const (
 // test's own until it ends.
 func Addresses(t testing.TB) func() string {
 	var next, end int
-	listen := func(port int) (net.Listener, error) { return net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)) }
+	loopback := func(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 	return func() string {
 		for next < lastPort {
 			if next++; next >= end {
 				next = max(end, firstPort)
 				end = next + blockPorts
-				if reserved, err := listen(next); err == nil {
+				if reserved, err := net.Listen("tcp", loopback(next)); err == nil {
 					t.Cleanup(func() { _ = reserved.Close() })
 				} else {
 					next = end - 1
 				}
-			} else if free, err := listen(next); err == nil && free.Close() == nil {
-				return free.Addr().String()
+			} else if address := loopback(next); isFree(address) {
+				return address
 			}
 		}
 		t.Fatal("no port is free")
 		return ""
 	}
+}
+
+// isFree tries to listen. A child that was forked meanwhile would hold the port until its exec.
+func isFree(address string) bool {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	listener, err := net.Listen("tcp", address)
+	return err == nil && listener.Close() == nil
 }

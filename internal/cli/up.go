@@ -4,20 +4,27 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"path/filepath"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/identity"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/membership"
 )
 
+// leastQuota leaves etcd the room to recover.
+const leastQuota = 16 << 20
+
 func upCommand() *cobra.Command {
 	var (
 		flags  serviceFlags
 		config cluster.Config
+		quota  memory
 	)
 	size := localFlags{workers: 1}
 	cmd := &cobra.Command{
@@ -38,6 +45,9 @@ func upCommand() *cobra.Command {
 			defer s.close()
 			if err := configureUp(&config, &flags, s, capacity); err != nil {
 				return err
+			}
+			if config.EtcdQuota = int64(min(quota, math.MaxInt64)); quota != 0 && quota < leastQuota {
+				return fault.Inputf("--etcd-quota must be at least %s", humanize.IBytes(leastQuota))
 			}
 			c, err := cluster.Start(cmd.Context(), config)
 			if err != nil {
@@ -65,6 +75,7 @@ func upCommand() *cobra.Command {
 	registerJobPolicy(cmd, &config.Coordinator)
 	flags.register(cmd, defaultServer)
 	cmd.Flags().StringVar(&config.Data, "data", "", "keep jobs and results in this `FOLDER` (default: only while this runs)")
+	cmd.Flags().Var(&quota, "etcd-quota", "the most that the jobs' records may take, such as 8GiB (default: 2GiB)")
 	return cmd
 }
 

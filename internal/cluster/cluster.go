@@ -71,7 +71,8 @@ func newCluster(workers int) *Cluster {
 	return &Cluster{Exited: make(chan error, workers+otherRoles), fatal: newEtcdFatal()}
 }
 
-// Start returns once the coordinator leads and all the workers have registered.
+// Start returns once the coordinator leads and all the workers have registered, or etcd proves
+// too full for that.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	c := newCluster(config.Workers)
 	config.Log = cmp.Or(config.Log, slog.Default())
@@ -188,6 +189,10 @@ func (c *Cluster) lock(data string) error {
 		return fault.Inputf("locking the data folder: %w", err)
 	}
 	c.onClose(lock.Close)
+	if folder, err := filepath.EvalSymlinks(data); err == nil {
+		folder, _ = filepath.Abs(folder)
+		_ = os.Remove(scratchLock(folder)) // a killed cluster's scratch folder is litter no more
+	}
 	return nil
 }
 

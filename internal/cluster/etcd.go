@@ -41,6 +41,7 @@ func (c *Cluster) startEtcd(ctx context.Context, folder string, durable bool, qu
 
 	var etcd *embed.Etcd
 	database := datadir.ToBackendFileName(folder)
+	removeCopies(database)
 	err := c.fatal.survive(func() (err error) {
 		if err := checkDatabase(database); err != nil {
 			return err
@@ -77,7 +78,8 @@ func (c *Cluster) startEtcd(ctx context.Context, folder string, durable bool, qu
 	if err != nil {
 		return err
 	}
-	server := v3rpc.Server(etcd.Server, nil, nil, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: config.GRPCKeepAliveMinTime}))
+	guard := guardDefragment(database, func() int64 { return etcd.Server.Backend().SizeInUse() })
+	server := v3rpc.Server(etcd.Server, nil, guard, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: config.GRPCKeepAliveMinTime}))
 	c.runRoles(ctx, 1, func(ctx context.Context) error {
 		defer context.AfterFunc(ctx, server.Stop)()
 		return server.Serve(listener)

@@ -3,6 +3,8 @@ package cluster_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -94,4 +96,20 @@ func TestJobsAreReadAndDeletedWhileEtcdIsFull(t *testing.T) {
 		return err == nil && ok(records.Known(ctx, etcd, doomed.GetId()))(t)
 	})
 	h.run(t, small(), nil)
+}
+
+func TestAClusterStartsOnAFullEtcd(t *testing.T) {
+	t.Parallel()
+	s := setup{workers: 1, quota: quota, data: t.TempDir()}
+	h := start(t, s)
+	done := h.run(t, small(), nil)
+	fill(t, etcdtest.Connect(t, h.Etcd), 1000, 2*quota)
+	ok(0, h.Close())(t)
+	unfinishedCopy := filepath.Join(s.data, "records/member/snap/db.tmp.1")
+	ok(0, os.WriteFile(unfinishedCopy, nil, 0o600))(t)
+
+	ok(0, start(t, s).api.Delete(t.Context(), done.GetId()))(t)
+	if _, err := os.Stat(unfinishedCopy); err == nil {
+		t.Error("a copy of the database is still there")
+	}
 }

@@ -20,11 +20,12 @@ const (
 	longestSocketPath = 103
 )
 
-// scratchLock names the file that a scratch folder's process keeps locked. It has the host's
-// name, since machines that share a TMPDIR may not see each other's locks.
-func scratchLock() string {
+// scratchLock returns the file that a scratch folder's process keeps locked. It has the host's
+// name, since machines that share a TMPDIR may not see each other's locks, and the folder's, so
+// that a user's copy is not taken for litter.
+func scratchLock(folder string) string {
 	host, _ := os.Hostname() // any name will do
-	return "lock@" + url.PathEscape(host)
+	return filepath.Join(folder, "lock@"+url.PathEscape(host)+"@"+filepath.Base(folder))
 }
 
 // makeScratch makes the private folder, after removing those of killed processes.
@@ -46,7 +47,7 @@ func (c *Cluster) makeScratch() error {
 		return fmt.Errorf("locking a scratch folder in TMPDIR: %w", err)
 	}
 	c.onClose(lock.Close)
-	return os.Rename(draft, filepath.Join(c.Scratch, scratchLock()))
+	return os.Rename(draft, scratchLock(c.Scratch))
 }
 
 // sweepScratch removes this user's scratch folders whose locks are free. They are only
@@ -61,7 +62,7 @@ func sweepScratch(parent string) {
 			continue
 		}
 		folder := filepath.Join(parent, entry.Name())
-		if lock, err := fileutil.TryLockFile(filepath.Join(folder, scratchLock()), os.O_WRONLY, 0); err == nil {
+		if lock, err := fileutil.TryLockFile(scratchLock(folder), os.O_WRONLY, 0); err == nil {
 			_ = lock.Close()
 			_ = RemoveScratch(folder)
 		}
@@ -73,7 +74,7 @@ func sweepScratch(parent string) {
 func RemoveScratch(folder string) (err error) {
 	entries, _ := os.ReadDir(folder) // another process may have removed it
 	for _, entry := range entries {
-		if entry.Name() != scratchLock() {
+		if entry.Name() != filepath.Base(scratchLock(folder)) {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/records"
 	"github.com/geospec/geospec/internal/rpc"
 )
 
@@ -83,7 +84,8 @@ func (c *Cluster) unlistDead(ctx context.Context) error {
 	return err
 }
 
-// awaitWorkers returns once the coordinator is ready and so many workers are listed.
+// awaitWorkers returns once the coordinator is ready and so many workers are listed. None can
+// be while etcd is full.
 func (c *Cluster) awaitWorkers(ctx context.Context, count int, api *client.Client) error {
 	var asking sync.WaitGroup
 	defer asking.Wait()
@@ -93,6 +95,9 @@ func (c *Cluster) awaitWorkers(ctx context.Context, count int, api *client.Clien
 	asking.Go(func() {
 		workers, err := api.Workers(ctx)
 		for ; ctx.Err() == nil && (err != nil || len(workers) < count); workers, err = api.Workers(ctx) {
+			if space, _ := records.Measure(ctx, c.client); err == nil && space.Full {
+				break
+			}
 			time.Sleep(5 * time.Millisecond)
 		}
 		listed <- context.Cause(ctx)

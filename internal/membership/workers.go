@@ -28,12 +28,13 @@ func Register(
 			log.Warn("etcd does not answer")
 		}
 	}
-	for {
+	for logged := ""; ; {
 		err := WithLease(ctx, client, lease, doubt, func(ctx context.Context, lease clientv3.LeaseID) error {
 			if err := list(ctx, client, lease, worker); err != nil {
 				return err
 			}
 			log.Info("registered", "id", worker.GetId(), "address", worker.GetAddress())
+			logged = ""
 			listed(true)
 			defer listed(false)
 			select {
@@ -50,7 +51,10 @@ func Register(
 		if !Pause(ctx) {
 			return nil
 		}
-		log.Warn("registering again", "cause", err)
+		if err.Error() != logged {
+			logged = err.Error()
+			log.Warn("registering again", "cause", err)
+		}
 	}
 }
 

@@ -16,10 +16,11 @@ func checkPlacement(p *geospecv1.Placement) error {
 }
 
 func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
+	phases := plan.Forecast(job.Hardware{Threads: 1, Kernel: kernel.Active()}, !p.GetDiscardArrays())
 	return &admission.Needs{
 		Rows: plan.Rows, Placement: p, Largest: plan.Memory(0, 1), Central: plan.CentralMemory(columns),
-		Seconds: plan.Forecast(job.Hardware{Threads: 1, Kernel: kernel.Active()}, !p.GetDiscardArrays()).Seconds(),
-		Memory:  func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
+		Seconds: phases.Seconds(), Building: phases[0].Seconds,
+		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
 	}
 }
 

@@ -220,6 +220,9 @@ func (q *queue) view(e *entry) (*geospecv1.Job, <-chan struct{}) {
 	if !ended(job) {
 		if job.Progress, job.Reason, job.QueuePlace = e.progress, e.waiting, uint32(e.place); e.place > 0 {
 			job.Reason += fmt.Sprintf(" (place %d in the queue)", e.place)
+			if job.GetStartTime() != nil {
+				job.Reason = "paused: " + job.GetReason()
+			}
 		}
 	}
 	return job, e.changed.wait()

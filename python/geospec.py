@@ -40,11 +40,13 @@ class Options(TypedDict, total=False):
     tol: float
     max_iterations: int
     time_limit: str  # such as "90s"
+    deadline: str
     seed: int
     symmetrize: Literal["sum", "mean", "max"]
     threads: int
     workers: int
     server: str
+    priority: int
     binary: str | os.PathLike[str]
 
 

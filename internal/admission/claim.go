@@ -36,8 +36,8 @@ type Needs struct {
 	// Largest is what it could come to need in one process.
 	Largest float64
 
-	// Seconds is a rough estimate of its time on one thread.
-	Seconds float64
+	// Seconds is a rough estimate of its time on one thread, and Building the part for its graph.
+	Seconds, Building float64
 
 	known map[[2]int]uint64
 }
@@ -155,8 +155,9 @@ type Claim struct {
 	Times
 	Grant
 
-	left  []*geospecv1.Worker // when it was paused, until it has workers again
-	stuck bool                // the cluster could not run it even if it were idle
+	left     []*geospecv1.Worker // when it was paused, until it has workers again
+	borrowed bool                // it runs out of turn
+	stuck    bool                // the cluster could not run it even if it were idle
 }
 
 // Lodging is a job's workers and memory.

@@ -109,14 +109,17 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 	}
 	t.countWanted(line)
 	held, place := map[bool]bool{}, 0 // by whether a job is small
+	lending := map[bool]bool{}
 	for _, c := range line {
 		small := c.Needs.small()
+		trial, waited := c.onTrial(), len(c.Workers) == 0
 		t.occupy(c.Claim, -1)
 		if crowded := t.crowded(c.Claim); crowded && c.Grown {
 			c.Lodging, c.Grown = Lodging{}, false
-		} else if len(c.Workers) > 0 || !held[small] && !c.early && !crowded {
+		} else if len(c.Workers) > 0 || (!held[small] || lending[small]) && !c.early && !crowded {
 			t.grant(c.Claim)
 		}
+		c.borrowed = len(c.Workers) > 0 && (trial || held[small] && (waited || c.borrowed))
 		t.occupy(c.Claim, 1)
 		if c.Waiting, c.Place, c.stuck = "", 0, false; len(c.Workers) > 0 {
 			continue
@@ -126,13 +129,17 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 			continue
 		}
 		place++
+		lending[small] = false // which spares a long queue a search for each job
 		if c.Place, c.Waiting = place, "waiting for earlier jobs to get their workers"; held[small] || c.early {
 			continue
 		}
 		held[small] = true
 		leaving := t.makeWay(c, line)
 		c.Waiting = waitingFor(c, leaving, line)
-		held[!small] = held[!small] || len(leaving) > 0 || t.vies(c.Claim)
+		lending[small] = len(leaving) == 0 && t.lends(c, line)
+		if len(leaving) > 0 || t.vies(c.Claim) {
+			held[!small], lending[!small] = true, false
+		}
 	}
 }
 

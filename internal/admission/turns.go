@@ -18,6 +18,13 @@ const (
 	// The oldest job waits this long for shorter ones. It then has a turn of its own, as
 	// long as its wait and up to the same length.
 	patience = 20
+
+	// Estimates can be far too long. So the newest job goes out of turn once it has waited
+	// trialAfter, unless its graph alone takes trialBuilding.
+	trialAfter, trialBuilding = 3, 10
+
+	// borrowedTurn is the least of a job that runs out of turn.
+	borrowedTurn = 4
 )
 
 // Cost is the seconds that a pause would add to a job.
@@ -52,11 +59,11 @@ type contender struct {
 	*Claim
 	age      int // 0 for the oldest
 	priority int32
-	length   float64 // a job that outlasts its estimate is taken to need as long again
+	length   float64 // the estimate, unless this job or one like it has run for longer
 	class    int     // of length
 
-	// oldest says that it is so among the jobs of its size and priority that can run.
-	oldest bool
+	// These hold among the jobs of its size and priority that can run.
+	oldest, newest bool
 
 	// early says that the needs of an older job are not known yet.
 	early bool
@@ -64,28 +71,40 @@ type contender struct {
 
 func (c *contender) overdue() bool { return c.oldest && len(c.Workers) == 0 && c.Waited >= patience }
 
+func (c *contender) onTrial() bool {
+	return c.newest && len(c.Workers) == 0 && !c.Begun && c.Waited >= trialAfter && c.Needs.Building < trialBuilding
+}
+
 // lineUp returns the claims whose needs are known, in the order in which they get workers.
 func lineUp(claims []*Claim) []*contender {
 	type group struct {
 		small    bool
 		priority int32
 	}
-	line, seen, early := make([]*contender, 0, len(claims)), make(map[group]bool), false
+	line, newest, early := make([]*contender, 0, len(claims)), make(map[group]*contender), false
+	served := make(map[float64]float64) // by estimate, which only jobs that are alike share
 	for age, claim := range claims {
 		if claim.Needs == nil {
 			early = true
 			continue
 		}
 		c := &contender{Claim: claim, age: age, priority: claim.Needs.Placement.GetPriority(), early: early}
-		c.length = max(c.Needs.Seconds, c.Served, 1e-3)
-		c.class = int(math.Floor(math.Log(min(c.length, 1e30)) / math.Log(muchLonger)))
-		if g := (group{c.Needs.small(), c.priority}); !c.stuck && !seen[g] {
-			c.oldest, seen[g] = true, true
+		if g := (group{c.Needs.small(), c.priority}); !c.stuck {
+			c.oldest, newest[g] = newest[g] == nil, c
 		}
-		if c.overdue() {
+		line, served[c.Needs.Seconds] = append(line, c), max(served[c.Needs.Seconds], c.Served)
+	}
+	for _, c := range newest {
+		c.newest = true
+	}
+	for _, c := range line {
+		c.length = max(c.Needs.Seconds, served[c.Needs.Seconds], 1e-3)
+		switch c.class = int(math.Floor(math.Log(min(c.length, 1e30)) / math.Log(muchLonger))); {
+		case c.overdue():
 			c.class = math.MinInt
+		case c.onTrial():
+			c.class = math.MinInt + 1
 		}
-		line = append(line, c)
 	}
 	slices.SortFunc(line, func(a, b *contender) int {
 		return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.class, b.class), a.age-b.age)
@@ -107,7 +126,23 @@ func (c *contender) displaces(running *contender, evicts bool) bool {
 	if running.oldest {
 		turn = max(turn, min(running.Waited, patience))
 	}
-	return running.Turn >= turn && (c.overdue() || running.length >= muchLonger*c.length)
+	if running.borrowed {
+		return running.Turn >= max(turn, borrowedTurn)
+	}
+	return running.Turn >= turn && (c.overdue() || c.onTrial() || running.length >= muchLonger*c.length)
+}
+
+// lends reports whether later jobs may run out of turn while c waits. They may for as long as it
+// could not run without them either.
+func (t *table) lends(c *contender, line []*contender) bool {
+	for _, other := range line {
+		if other.borrowed {
+			t.occupy(other.Claim, -1)
+			defer t.occupy(other.Claim, 1)
+		}
+	}
+	workers, _ := t.fit(c.Claim, allJobs)
+	return len(workers) == 0
 }
 
 // makeWay takes their grants from as few jobs as let c run, if c may displace that many. It

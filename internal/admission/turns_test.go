@@ -22,7 +22,7 @@ type play struct {
 }
 
 func playing(c *Claim, arrives, needs, estimate float64) *play {
-	c.Needs.Seconds, c.Cost = estimate, Cost{Kept: 0.25, Evicted: 0.5}
+	c.Needs.Seconds, c.Needs.Building, c.Cost = estimate, estimate, Cost{Kept: 0.25, Evicted: 0.5}
 	return &play{Claim: c, arrives: arrives, needs: needs, ended: math.Inf(1)}
 }
 
@@ -85,6 +85,29 @@ func TestAShortJobTakesOverAndEqualOnesKeepTheirOrder(t *testing.T) {
 	simulate(t, workers(1000), 2100, long, next, short)
 	if short.took() > 11 || long.ended > 1040 || next.ended > 2020 || long.pauses+next.pauses > 2 {
 		t.Errorf("the jobs took %g, %g and %g s, with %d pauses", long.took(), next.took(), short.took(), long.pauses+next.pauses)
+	}
+}
+
+func TestATinyJobIsTriedWhateverItsEstimate(t *testing.T) {
+	for _, megabytes := range []float64{100, 900} {
+		var jobs []*play
+		for range 64 {
+			jobs = append(jobs, playing(claim(megabytes, 0, 0), 0, 30, 0.2))
+		}
+		last := playing(claim(megabytes, 0, 0), 10, 0.5, 100)
+		last.Needs.Building = 0.1
+		simulate(t, workers(1000), 50, append(jobs, last)...)
+		if last.took() > 10 || jobs[0].ended > 45 {
+			t.Errorf("with %g MB each, the last job took %g s and the first %g", megabytes, last.took(), jobs[0].took())
+		}
+	}
+}
+
+func TestAnIdleWorkerIsLentUntilTheNextInLineCanRun(t *testing.T) {
+	first, wide, later := playing(claim(500, 0, 1), 0, 100, 100), playing(claim(500, 2, 0), 0, 100, 100), playing(claim(500, 0, 1), 0, 300, 100)
+	simulate(t, workers(1000, 1000), 500, first, wide, later)
+	if wide.ended > 202 || later.ended > 403 {
+		t.Errorf("the jobs ended after %g and %g s", wide.ended, later.ended)
 	}
 }
 

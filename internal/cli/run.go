@@ -41,7 +41,7 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	f.source.register(cmd)
 	f.output.register(cmd, cmd.Name() == "generate")
 	flags := cmd.Flags()
-	flags.Var(&f.deadline, "deadline", "fail if the whole job, building included, takes longer than this, such as 90s or 2h")
+	flags.Var(&f.deadline, "deadline", "fail if the whole job, building included, takes longer than this, such as 90s or 2h; with --server it counts from when the job first has workers")
 	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
 	f.local.register(cmd, "each worker, or this process")
 	flags.StringVar(&f.server, "server", "", "run on the cluster at `HOST:PORT`, or several of its coordinators separated by commas (default $"+serverVariable+")")

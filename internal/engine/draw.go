@@ -15,11 +15,11 @@ func (e *Engine) Draw(
 	ctx context.Context, strip int, each func(first, count int, visit func(row, col int)), progress func(share float64),
 ) (Loaded, error) {
 	spans := e.missingSpans(max(strip, e.shardSize))
-	total := 0
-	for _, span := range spans {
-		total += span.Len()
-	}
 	var done atomic.Int64
+	done.Store(int64(e.rows))
+	for _, span := range spans {
+		done.Add(-int64(span.Len()))
+	}
 	return e.build(ctx, len(spans), func(_, i int) (graph.CSR, error) {
 		first, count := spans[i].First, spans[i].Len()
 
@@ -37,7 +37,7 @@ func (e *Engine) Draw(
 			*cursor++
 		})
 		if progress != nil {
-			progress(float64(done.Add(int64(count))) / float64(total))
+			progress(float64(done.Add(int64(count))) / float64(e.rows))
 		}
 		return graph.CSR{First: first, Offsets: offsets[:count+1], Cols: cols}, nil
 	})

@@ -18,9 +18,9 @@ func (j *Job) PauseCost() admission.Cost {
 	return admission.Cost{Kept: math.Inf(1), Evicted: math.Inf(1)}
 }
 
-// priceJoin follows a report of progress in a join, which keeps its finished pieces.
+// priceJoin follows a report of progress in a join or a draw, which keep their finished pieces.
 func (m *machine) priceJoin(share float64) {
-	if m.graph != nil || !m.Plan.Joins() || share <= m.reached {
+	if m.graph != nil || m.Plan.Spec.GetGraph() != nil || share <= m.reached {
 		return
 	}
 	if m.reached = share; m.warmUp == 0 {

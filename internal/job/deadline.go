@@ -8,7 +8,7 @@ import (
 )
 
 // ErrDeadline ends a job that has run out of time.
-var ErrDeadline = errors.New("the job's deadline passed before it had a result: give it a longer --deadline, or a shorter --time-limit to get the solver's best so far")
+var ErrDeadline = errors.New("the job's deadline passed before it had a result: give it a longer --deadline")
 
 // mostDeadline is 31 years in seconds, which fits a [time.Duration].
 const mostDeadline = 1e9

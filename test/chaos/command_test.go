@@ -88,7 +88,7 @@ func (p *player) startCommand() (string, error) {
 // signalCommand ends the command. Its player sees whether the job goes on.
 func signalCommand(p *player, s step) bool {
 	c, m, signal := p.command, hangUp, syscall.SIGHUP
-	if s.pick%2 == 0 {
+	if s.variant < 2 {
 		m, signal = eviction, syscall.SIGTERM
 	}
 	_ = c.Process.Signal(signal) // the job may have been quicker

@@ -55,9 +55,9 @@ func (r *run) objects(pattern ...string) []string {
 }
 
 // damage harms one of some objects, or swaps two, and reports whether it has.
-func (r *run) damage(paths []string, pick int) bool {
-	random := rand.New(rand.NewPCG(uint64(pick), 0))
-	way := oneOf(random, flippedBit, truncation, swap, removal)
+func (r *run) damage(paths []string, s step) bool {
+	random := rand.New(rand.NewPCG(uint64(s.pick), 0))
+	way := []mishap{flippedBit, truncation, swap, removal}[s.variant]
 	var wounds []wound
 	for _, i := range random.Perm(len(paths))[:min(2, len(paths))] {
 		if content, err := os.ReadFile(paths[i]); err == nil { // or else it has been pruned
@@ -111,7 +111,7 @@ func damageSavedWork(p *player, s step) (landed bool) {
 		return len(p.wounds) > 0
 	}
 	p.interrupt(p.workers, func() {
-		landed = p.damage(find(), s.pick)
+		landed = p.damage(find(), s)
 		p.verify(false) // etcd may be down
 	})
 	return landed
@@ -139,7 +139,7 @@ func (r *run) auditSavedWork() {
 
 // damageChunk harms the job's dataset, and restarts the workers so that they read it.
 func damageChunk(p *player, s step) (landed bool) {
-	p.interrupt(p.workers, func() { landed = p.damage(p.objects("datasets", p.job.Data.ID, "[0-9]*.s1"), s.pick) })
+	p.interrupt(p.workers, func() { landed = p.damage(p.objects("datasets", p.job.Data.ID, "[0-9]*.s1"), s) })
 	const advice = "submit the file again"
 	p.explains = func(err error) bool {
 		return p.namesWound(err, jobFailure, advice) || p.namesWound(err, codes.DataLoss, advice)
@@ -165,7 +165,7 @@ func damageArray(p *player, s step) bool {
 			must(p.t, os.WriteFile(w.path, w.before, 0o600))
 		}
 	}
-	landed := p.damage(p.besideNewest(p.objects("jobs", p.id, "*", "record.s1"), "*-[0-9]*.s1"), s.pick)
+	landed := p.damage(p.besideNewest(p.objects("jobs", p.id, "*", "record.s1"), "*-[0-9]*.s1"), s)
 	if !landed { // not every task has arrays
 		p.explains, p.remedy = nil, nil
 	}

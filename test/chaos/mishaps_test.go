@@ -55,7 +55,8 @@ var (
 type step struct {
 	when    moment
 	reached float64 // the share of the phase that is let pass
-	pick    int     // chooses among variants
+	variant int     // of the mishap, from 0 to 3
+	pick    int     // chooses among equal objects or nodes
 	lasts   time.Duration
 
 	// take reports false if there is nothing to harm yet.
@@ -74,13 +75,14 @@ var points = []point{{1, upload}, {0, upload}, {0, graph}, {0, checkpointed}, {0
 // plot adds steps to a schedule.
 type plot struct {
 	*schedule
-	r *rand.Rand
+	r       *rand.Rand
+	variant int
 }
 
 func (p plot) add(at point, take func(*player, step) bool) {
 	steps := &p.rounds[at.round].steps
 	*steps = append(*steps, step{
-		when: at.when, reached: 0.5 * p.r.Float64(), pick: p.r.IntN(1 << 30), take: take,
+		when: at.when, reached: 0.5 * p.r.Float64(), pick: p.r.IntN(1 << 30), take: take, variant: p.variant,
 		lasts: time.Duration(float64(lease) * (0.2 + p.r.Float64())).Round(time.Millisecond),
 	})
 	slices.SortStableFunc(*steps, func(a, b step) int { return cmp.Compare(slices.Index(moments, a.when), slices.Index(moments, b.when)) })
@@ -95,7 +97,8 @@ func (p plot) insist(when moment, take func(*player, step) bool) {
 
 func (s *schedule) addMishaps(r *rand.Rand, seed uint64) {
 	// Consecutive seeds go through all the grave mishaps, and each pass pairs them with other jobs.
-	p, count := plot{s, r}, uint64(len(graveMishaps))
+	// The variants go round too, so that the first pass has them all.
+	p, count := plot{s, r, int((seed + seed/8) % 4)}, uint64(len(graveMishaps))
 	s.mishap = graveMishaps[(seed-1+(seed-1)/count)%count]
 	sharer := slices.IndexFunc(s.rounds, func(r round) bool { return r.job.Data != nil })
 	if s.mishap == damagedChunk && sharer < 0 {

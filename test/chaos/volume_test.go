@@ -51,7 +51,7 @@ func unmount(p *player, s step) bool {
 	over := p.expectExits("is not this cluster's store", sync.OnceFunc(func() { p.landed(ledOnEmptyStore) }))
 	must(p.t, p.mount(emptyFolder))
 	p.landed(unmountedStore)
-	if s.pick%2 == 0 {
+	if s.variant%2 == 0 {
 		p.strike(fault{target: coordinators, harm: terminate})
 	}
 	p.ongoing.Go(func() {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
@@ -86,26 +85,6 @@ func passOf(kind linalg.Kind) func(*Engine, context.Context, boundOp) error {
 		return (*Engine).arrangePoints
 	default:
 		return nil
-	}
-}
-
-func (e *Engine) multiply(ctx context.Context, op boundOp) error {
-	y, x, add := op.left[0], op.right[0], (*graph.Rows).AddProduct
-	if err := e.planAlone(ctx); err != nil {
-		return err
-	}
-	if op.Kind == linalg.OpOffDiagonal {
-		add = (*graph.Rows).AddOffDiagonalProduct
-	}
-	switch {
-	case op.Kind == linalg.OpSquaredProduct:
-		return e.product(ctx, y, x, (*graph.Rows).AddSquaredProduct)
-	case e.lone.flat != nil && (op.Kind == linalg.OpProduct || !e.lone.diagonal):
-		return e.flatProduct(ctx, y, x)
-	case e.lone.local:
-		return e.localProduct(ctx, y, x, add)
-	default:
-		return e.product(ctx, y, x, add)
 	}
 }
 

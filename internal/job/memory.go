@@ -125,11 +125,9 @@ func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
 		}
 		fixed += 2 * building / max(entries, 1) * float64(fullest)
 	}
-	blocks := 8 * n * float64(columns)
-	if engines > 1 && p.Spec.GetGenerate() == nil {
-		blocks += float64(engines) * p.pullBytes()
-		fixed += 2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
-	}
+	shared, each := p.productBytes(engines)
+	blocks := 8*n*float64(columns) + shared
+	fixed += each
 	peak := searching
 	apart, beside := p.apartBytes(engines)
 	for _, share := range p.shares(engines) {
@@ -145,18 +143,6 @@ func (p *Plan) CentralMemory(columns int) float64 {
 	const copies = 6 // of a basis's projection: its eigenvectors, and their forms in a batch
 	size := float64(min(columns, p.Rows))
 	return garbage * copies * 8 * size * size
-}
-
-// flatBytes estimates the copy of very sparse rows that a run in one process multiplies by.
-func (p *Plan) flatBytes() float64 {
-	fewest, weighted := 0.9*p.entries(), false // by chance
-	if p.Spec.GetGraph() != nil {
-		fewest, weighted = p.entries()/2, p.Dataset.Rules().Weighted // a file may list an edge from both ends
-	}
-	if p.Spec.GetGenerate() != nil || !graph.FlatPays(p.Rows, fewest) {
-		return 0
-	}
-	return graph.FlatBytes(p.Rows, p.entries(), weighted)
 }
 
 // share is one engine's part of the rows and of the entries.

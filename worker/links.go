@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/wire"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
@@ -33,6 +34,11 @@ type links struct {
 	out []io.Writer
 	in  []*inbox
 
+	// Batches have streams of their own, so that a worker can wait for one while its
+	// engine reads from the same peer.
+	route  wire.Route
+	relays map[int]*relay // by peer
+
 	// Since they were last tallied.
 	sent, received atomic.Uint64
 	sending        atomic.Int64 // nanoseconds, as a mean over the peers
@@ -43,6 +49,10 @@ func newLinks(ctx context.Context, transport rpc.Transport, attempt *workerv1.At
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	for range peers {
 		l.in = append(l.in, newInbox(l.ctx))
+	}
+	l.route, l.relays = wire.RouteOf(rank, len(peers)), make(map[int]*relay)
+	for _, peer := range l.route.Neighbours() {
+		l.relays[peer] = newRelay(l.ctx)
 	}
 	return l
 }
@@ -73,16 +83,9 @@ func (l *links) connect(lost func(error)) error {
 			continue
 		}
 		group.Go(func() error {
-			stream, err := l.dial(l.peers[peer].GetAddress())
-			if err != nil {
+			if err := l.dial(peer, lost); err != nil {
 				return l.broken(peer, err)
 			}
-			l.out[peer] = outlet{l, peer, stream}
-			go func() {
-				if err := stream.RecvMsg(&workerv1.ExchangeResponse{}); l.ctx.Err() == nil {
-					lost(l.broken(peer, err))
-				}
-			}()
 			return nil
 		})
 	}
@@ -106,20 +109,32 @@ func (o outlet) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (l *links) dial(address string) (workerv1.WorkerService_ExchangeClient, error) {
-	conn, err := l.transport.DialWorker(address)
+func (l *links) dial(peer int, lost func(error)) error {
+	conn, err := l.transport.DialWorker(l.peers[peer].GetAddress())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	context.AfterFunc(l.ctx, func() { _ = conn.Close() })
-	stream, err := workerv1.NewWorkerServiceClient(conn).Exchange(l.ctx, grpc.ForceCodecV2(newFrameCodec()))
-	if err != nil {
-		return nil, err
+	open := func(relay bool) (io.Writer, error) {
+		stream, err := workerv1.NewWorkerServiceClient(conn).Exchange(l.ctx, grpc.ForceCodecV2(newFrameCodec()))
+		if err != nil {
+			return nil, err
+		}
+		hello := &workerv1.ExchangeRequest{Attempt: l.attempt, Rank: uint32(l.rank), Relay: relay}
+		if err := stream.Send(hello); err != nil && !errors.Is(err, io.EOF) { // after which receiving says why it ended
+			return nil, err
+		}
+		go func() {
+			if err := stream.RecvMsg(&workerv1.ExchangeResponse{}); l.ctx.Err() == nil {
+				lost(l.broken(peer, err))
+			}
+		}()
+		return outlet{l, peer, stream}, nil
 	}
-	if err := stream.Send(&workerv1.ExchangeRequest{Attempt: l.attempt, Rank: uint32(l.rank)}); !errors.Is(err, io.EOF) {
-		return stream, err
+	if l.out[peer], err = open(false); err == nil && l.relays[peer] != nil {
+		l.relays[peer].out, err = open(true)
 	}
-	return stream, nil // receiving says why it ended
+	return err
 }
 
 // Exchange implements the worker protocol.
@@ -129,10 +144,14 @@ func (w *service) Exchange(stream workerv1.WorkerService_ExchangeServer) error {
 		return err
 	}
 	links, peer := w.holdings.linksOf(hello.GetAttempt()), int(hello.GetRank())
-	if links == nil || peer >= len(links.peers) {
+	if links == nil || peer >= len(links.peers) || hello.GetRelay() && links.relays[peer] == nil {
 		return status.Error(codes.Aborted, "it is not in this attempt at the job")
 	}
-	for in := links.in[peer]; ; {
+	in := links.in[peer]
+	if hello.GetRelay() {
+		in = links.relays[peer].in
+	}
+	for {
 		var f frame
 		if err := stream.RecvMsg(&f); err != nil {
 			in.fail(links.broken(peer, err))

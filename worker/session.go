@@ -38,6 +38,7 @@ type session struct {
 	plan    *job.Plan
 	engine  *engine.Engine
 	links   *links
+	mail    <-chan *workerv1.SessionRequest // once requests come from two sides
 	meter   meter
 	end     context.CancelCauseFunc
 }
@@ -82,9 +83,8 @@ func (s *session) serve(ctx context.Context, request *workerv1.SessionRequest) e
 			return err
 		}
 		response.Tally = tally
-		_ = s.stream.Send(response) // if the send fails, so does the receive
-		if request, err = s.stream.Recv(); err != nil {
-			return context.Canceled
+		if request, err = s.reply(response); err != nil {
+			return err
 		}
 	}
 }
@@ -123,8 +123,8 @@ func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) 
 		loaded, err := s.load(ctx, request.Load, s.progress())
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Loaded{Loaded: wire.EncodeLoaded(loaded)}}, err
 	case *workerv1.SessionRequest_Batch:
-		trees, err := s.engine.RunPartial(ctx, request.Batch.GetFirst(), wire.Map(request.Batch.GetOps(), wire.DecodeOp))
-		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Partials{Partials: wire.EncodePartials(trees)}}, err
+		partials, err := s.runBatch(ctx, request.Batch)
+		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Partials{Partials: partials}}, err
 	case *workerv1.SessionRequest_Export:
 		return done(), s.confirm(ctx, s.engine.Export(ctx, wire.DecodeExport(request.Export), s.writePart))
 	case *workerv1.SessionRequest_Save:

@@ -316,9 +316,11 @@ func TestAPanicOnAWorkerFailsItsJobAlone(t *testing.T) {
 	r, _, id, release := begin(t, never)
 	r.intercept.Store(new(func(_ string, message any) error {
 		if request, _ := message.(*workerv1.SessionRequest); request.GetBatch() != nil {
-			for _, op := range request.GetBatch().GetOps() {
-				op.Ints, op.Floats = nil, nil // which no operation expects
+			ops := ok(wire.DecodeBatch(request.GetBatch()))(t)
+			for i := range ops {
+				ops[i].Ints, ops[i].Floats = nil, nil // which no operation expects
 			}
+			request.GetBatch().Ops = ok(wire.EncodeBatch(0, ops))(t).GetOps()
 		}
 		return nil
 	}))

@@ -42,15 +42,26 @@ func Totals(ops []linalg.Op, trees []Tree) [][]float64 {
 	return results
 }
 
+// Merge combines the siblings among the nodes, in any order, of each reduction in a batch.
+func Merge(ops []linalg.Op, trees []Tree) {
+	for i, nodes := range trees {
+		trees[i] = merged(ops[i].Kind.Fold(), nodes)
+	}
+}
+
+func merged(fold linalg.Fold, nodes []Node) (roots Tree) {
+	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Shard, b.Shard) })
+	for _, node := range nodes {
+		roots = roots.push(fold, node)
+	}
+	return roots
+}
+
 func total(fold linalg.Fold, nodes []Node) []float64 {
 	if len(nodes) == 0 {
 		return nil
 	}
-	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Shard, b.Shard) })
-	var roots Tree
-	for _, node := range nodes {
-		roots = roots.push(fold, node)
-	}
+	roots := merged(fold, nodes)
 	for i := len(roots) - 1; i > 0; i-- {
 		combine(fold, roots[i-1].Values, roots[i].Values)
 	}

@@ -136,10 +136,19 @@ func (g *gang) ask(
 	request func(m *member) *workerv1.SessionRequest, progress func(rank int, share float64),
 ) ([]*workerv1.SessionResponse, error) {
 	for _, m := range g.members {
-		_ = m.stream.Send(request(m)) // if the send fails, the reader learns why
+		m.send(request(m))
 	}
+	return g.await(len(g.members), progress)
+}
+
+func (m *member) send(request *workerv1.SessionRequest) {
+	_ = m.stream.Send(request) // if the send fails, the reader learns why
+}
+
+// await returns so many answers by rank, unless any member fails first.
+func (g *gang) await(count int, progress func(rank int, share float64)) ([]*workerv1.SessionResponse, error) {
 	responses := make([]*workerv1.SessionResponse, len(g.members))
-	for waiting := len(g.members); waiting > 0; {
+	for waiting := count; waiting > 0; {
 		var a answer
 		select {
 		case a = <-g.answers:

@@ -126,18 +126,10 @@ func (m *machine) Run(ctx context.Context, first uint64, ops []linalg.Op) (resul
 }
 
 func (m *machine) perform(first uint64, ops []linalg.Op) ([][]float64, error) {
-	batch := &workerv1.Batch{First: first, Ops: wire.Map(ops, wire.EncodeOp)}
-	responses, err := m.broadcast(&workerv1.SessionRequest{Request: &workerv1.SessionRequest_Batch{Batch: batch}})
+	results, err := m.runBatch(first, ops)
 	if err != nil {
 		return nil, err
 	}
-	trees := make([]engine.Tree, len(ops))
-	for _, response := range responses {
-		if err := wire.AddPartials(trees, response.GetPartials()); err != nil {
-			return nil, err
-		}
-	}
-	results := engine.Totals(ops, trees)
 	return results, m.journal.Record(first, ops, results)
 }
 

@@ -4,6 +4,8 @@ package wire
 import (
 	"fmt"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -31,20 +33,35 @@ func DecodeBlock(b *storev1.Block) linalg.Block {
 	return linalg.Block{ID: b.GetId(), Width: int(b.GetWidth())}
 }
 
-// EncodeOp returns an operation's message.
-func EncodeOp(op linalg.Op) *workerv1.Op {
-	return &workerv1.Op{
-		Kind: string(op.Kind), Left: Map(op.Left, EncodeBlock), Right: Map(op.Right, EncodeBlock),
-		Floats: op.Floats, Ints: op.Ints,
+// EncodeBatch returns the message for operations, of which the first has the given number.
+func EncodeBatch(first uint64, ops []linalg.Op) (_ *workerv1.Batch, err error) {
+	batch := &workerv1.Batch{First: first, Ops: make([][]byte, len(ops))}
+	for i, op := range ops {
+		batch.Ops[i], err = proto.Marshal(&workerv1.Op{
+			Kind: string(op.Kind), Left: Map(op.Left, EncodeBlock), Right: Map(op.Right, EncodeBlock),
+			Floats: op.Floats, Ints: op.Ints,
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
+	return batch, nil
 }
 
-// DecodeOp undoes [EncodeOp].
-func DecodeOp(op *workerv1.Op) linalg.Op {
-	return linalg.Op{
-		Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), DecodeBlock), Right: Map(op.GetRight(), DecodeBlock),
-		Floats: op.GetFloats(), Ints: op.GetInts(),
+// DecodeBatch returns the operations of a batch.
+func DecodeBatch(batch *workerv1.Batch) ([]linalg.Op, error) {
+	ops := make([]linalg.Op, len(batch.GetOps()))
+	for i, encoded := range batch.GetOps() {
+		var op workerv1.Op
+		if err := proto.Unmarshal(encoded, &op); err != nil {
+			return nil, err
+		}
+		ops[i] = linalg.Op{
+			Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), DecodeBlock), Right: Map(op.GetRight(), DecodeBlock),
+			Floats: op.GetFloats(), Ints: op.GetInts(),
+		}
 	}
+	return ops, nil
 }
 
 // EncodeExport returns an export's message.

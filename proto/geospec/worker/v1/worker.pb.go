@@ -1155,12 +1155,14 @@ func (x *Restore) GetOperations() uint64 {
 	return 0
 }
 
-// Batch is consecutive operations.
+// Batch is consecutive operations. The coordinator sends it to at most 16 workers,
+// which pass it on to the others and answer for them.
 type Batch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of the first.
-	First         uint64 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
-	Ops           []*Op  `protobuf:"bytes,2,rep,name=ops,proto3" json:"ops,omitempty"`
+	First uint64 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	// Each is encoded once, however many workers it reaches.
+	Ops           [][]byte `protobuf:"bytes,2,rep,name=ops,proto3" json:"ops,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1202,7 +1204,7 @@ func (x *Batch) GetFirst() uint64 {
 	return 0
 }
 
-func (x *Batch) GetOps() []*Op {
+func (x *Batch) GetOps() [][]byte {
 	if x != nil {
 		return x.Ops
 	}
@@ -1285,11 +1287,13 @@ func (x *Op) GetInts() []uint64 {
 	return nil
 }
 
-// Partials holds the roots of the subtrees that a worker owns, for each
-// reduction in a batch.
+// Partials holds, for each reduction in a batch, the roots of the subtrees that a
+// worker and those it answers for own.
 type Partials struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Nodes         []*Node                `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Nodes []*Node                `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The tallies of those it answers for, by rank.
+	Tallies       []*v1.WorkerShare `protobuf:"bytes,2,rep,name=tallies,proto3" json:"tallies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1327,6 +1331,13 @@ func (*Partials) Descriptor() ([]byte, []int) {
 func (x *Partials) GetNodes() []*Node {
 	if x != nil {
 		return x.Nodes
+	}
+	return nil
+}
+
+func (x *Partials) GetTallies() []*v1.WorkerShare {
+	if x != nil {
+		return x.Tallies
 	}
 	return nil
 }
@@ -1465,8 +1476,10 @@ type ExchangeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// The first message has these and no data.
-	Attempt       *Attempt `protobuf:"bytes,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Rank          uint32   `protobuf:"varint,3,opt,name=rank,proto3" json:"rank,omitempty"`
+	Attempt *Attempt `protobuf:"bytes,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Rank    uint32   `protobuf:"varint,3,opt,name=rank,proto3" json:"rank,omitempty"`
+	// The stream carries batches or their answers, and not the engine's bytes.
+	Relay         bool `protobuf:"varint,4,opt,name=relay,proto3" json:"relay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1520,6 +1533,13 @@ func (x *ExchangeRequest) GetRank() uint32 {
 		return x.Rank
 	}
 	return 0
+}
+
+func (x *ExchangeRequest) GetRelay() bool {
+	if x != nil {
+		return x.Relay
+	}
+	return false
 }
 
 type ExchangeResponse struct {
@@ -1633,18 +1653,19 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\x05parts\x18\x03 \x03(\rR\x05parts\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x04 \x01(\x04R\n" +
-	"operations\"F\n" +
+	"operations\"/\n" +
 	"\x05Batch\x12\x14\n" +
-	"\x05first\x18\x01 \x01(\x04R\x05first\x12'\n" +
-	"\x03ops\x18\x02 \x03(\v2\x15.geospec.worker.v1.OpR\x03ops\"\xa0\x01\n" +
+	"\x05first\x18\x01 \x01(\x04R\x05first\x12\x10\n" +
+	"\x03ops\x18\x02 \x03(\fR\x03ops\"\xa0\x01\n" +
 	"\x02Op\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12+\n" +
 	"\x04left\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x04left\x12-\n" +
 	"\x05right\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x05right\x12\x16\n" +
 	"\x06floats\x18\x04 \x03(\x01R\x06floats\x12\x12\n" +
-	"\x04ints\x18\x05 \x03(\x04R\x04ints\"9\n" +
+	"\x04ints\x18\x05 \x03(\x04R\x04ints\"l\n" +
 	"\bPartials\x12-\n" +
-	"\x05nodes\x18\x01 \x03(\v2\x17.geospec.worker.v1.NodeR\x05nodes\"Z\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x17.geospec.worker.v1.NodeR\x05nodes\x121\n" +
+	"\atallies\x18\x02 \x03(\v2\x17.geospec.v1.WorkerShareR\atallies\"Z\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02op\x18\x01 \x01(\rR\x02op\x12\x14\n" +
 	"\x05shard\x18\x02 \x01(\rR\x05shard\x12\x14\n" +
@@ -1653,11 +1674,12 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\x06Export\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\x12/\n" +
-	"\x06blocks\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\"o\n" +
+	"\x06blocks\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\"\x85\x01\n" +
 	"\x0fExchangeRequest\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x124\n" +
 	"\aattempt\x18\x02 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12\x12\n" +
-	"\x04rank\x18\x03 \x01(\rR\x04rank\"\x12\n" +
+	"\x04rank\x18\x03 \x01(\rR\x04rank\x12\x14\n" +
+	"\x05relay\x18\x04 \x01(\bR\x05relay\"\x12\n" +
 	"\x10ExchangeResponse2\xda\x02\n" +
 	"\rWorkerService\x12J\n" +
 	"\x05Probe\x12\x1f.geospec.worker.v1.ProbeRequest\x1a .geospec.worker.v1.ProbeResponse\x12T\n" +
@@ -1734,10 +1756,10 @@ var file_geospec_worker_v1_worker_proto_depIdxs = []int32{
 	28, // 19: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
 	29, // 20: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
 	29, // 21: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
-	18, // 22: geospec.worker.v1.Batch.ops:type_name -> geospec.worker.v1.Op
-	29, // 23: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
-	29, // 24: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
-	20, // 25: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
+	29, // 22: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
+	29, // 23: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
+	20, // 24: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
+	25, // 25: geospec.worker.v1.Partials.tallies:type_name -> geospec.v1.WorkerShare
 	29, // 26: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
 	1,  // 27: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
 	2,  // 28: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest

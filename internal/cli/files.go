@@ -47,9 +47,11 @@ func (s *session) stage(ctx context.Context, admit func(rows int) error) error {
 	if source != nil {
 		rows = source.Rows()
 	}
-	_, err = s.read(ctx, s.labels, &s.spec.GetCommunities().LabelsDataset, func(in dataset.Input) (*dataset.Staged, error) {
+	var id string
+	_, err = s.read(ctx, s.labels, &id, func(in dataset.Input) (*dataset.Staged, error) {
 		return dataset.StageLabels(ctx, in, rows, source)
 	})
+	job.SetLabelsID(s.spec, id)
 	return err
 }
 

@@ -165,7 +165,7 @@ func (b *binder) stage(ctx context.Context, s *session) error {
 			vectors.Dataset = job.SourceID(first.spec)
 		}
 		if s.labels != "" {
-			s.spec.GetCommunities().LabelsDataset = first.spec.GetCommunities().GetLabelsDataset()
+			job.SetLabelsID(s.spec, job.LabelsID(first.spec))
 		}
 		return nil
 	}

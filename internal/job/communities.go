@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -13,6 +14,10 @@ type communitiesTask struct{ *Plan }
 
 func (t communitiesTask) spectral() bool {
 	return t.Spec.GetCommunities().GetEstimator() == string(analysis.SpectralCommunities)
+}
+
+func (t communitiesTask) labelsID() *string {
+	return &cmp.Or(t.Spec.GetCommunities(), &geospecv1.CommunitiesTask{}).LabelsDataset
 }
 
 func (t communitiesTask) resolve() error {
@@ -41,6 +46,13 @@ func (t communitiesTask) options() analysis.CommunityOptions {
 }
 
 func (t communitiesTask) columns() int { return t.options().Columns(t.Rows) + 1 }
+
+func (t communitiesTask) effort() effort {
+	if t.spectral() {
+		return t.eigenEffort(eigen.Options{Control: t.control(), K: 1, Which: eigen.Largest})
+	}
+	return t.programEffort(9*math.Sqrt(float64(t.Rows)), 2*linalg.BlockWidth)
+}
 
 func (communitiesTask) arrays() []string { return []string{LabelsArray} }
 
@@ -85,4 +97,12 @@ func (t communitiesTask) run(r *runner) error {
 		out.Notes = t.Labels.Manifest.GetNotes()
 	}
 	return nil
+}
+
+func (t communitiesTask) evidence(result *geospecv1.Result) Evidence {
+	if spectrum := result.GetSpectrum(); spectrum != nil {
+		return t.eigenEvidence(spectrum)
+	}
+	c := cmp.Or(result.GetCommunities(), &geospecv1.Communities{})
+	return ended(c, c.Gap, gapState(c, t.Spec.GetSolver().GetGap(), true))
 }

@@ -101,6 +101,26 @@ func (t embedTask) columns() int {
 	return columns
 }
 
+func (t embedTask) effort() effort {
+	e := t.eigenEffort(t.eigenproblem())
+	e.products += t.refiningProducts()
+	return e
+}
+
+// refiningProducts returns how many cost as much as the refined estimator's passes over the edges.
+func (t embedTask) refiningProducts() float64 {
+	if !t.refined() {
+		return 0
+	}
+	return 2 * float64(t.Model.D)
+}
+
+// refiningShare returns those passes' part of the solve. A step of the eigensolve costs about
+// as much again as its product.
+func (t embedTask) refiningShare() float64 {
+	return t.refiningProducts() / (t.refiningProducts() + 2*t.eigenEffort(t.eigenproblem()).products)
+}
+
 func (embedTask) arrays() []string { return []string{EmbeddingArray} }
 
 func (t embedTask) run(r *runner) error {
@@ -135,4 +155,8 @@ func (t embedTask) run(r *runner) error {
 	errs, err := analysis.MeasureRecovery(r.space, e.Points, t.Model.D)
 	out.VectorError, out.GramError, out.RowError = &errs.Vector, &errs.Gram, &errs.Row
 	return err
+}
+
+func (t embedTask) evidence(result *geospecv1.Result) Evidence {
+	return t.eigenEvidence(result.GetSpectrum())
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/geospec/geospec/internal/timeleft"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
-	"github.com/geospec/geospec/pkg/linalg/eigen"
 )
 
 // Hardware is what a job's time is estimated for.
@@ -79,7 +78,7 @@ func (p *Plan) arrayBytes() float64 {
 	if p.Spec.GetGenerate() != nil {
 		return 4*p.entries() + n*float64(8+4*p.Spec.GetModel().GetD())
 	}
-	if t, solves := p.task().(interface{ eigenproblem() eigen.Options }); solves {
+	if t, solves := p.task().(eigenTask); solves {
 		columns = t.eigenproblem().Pairs(p.Rows)
 	}
 	return 8 * n * float64(columns)

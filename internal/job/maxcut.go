@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -20,6 +21,11 @@ func (t maxcutTask) resolve() error {
 
 func (t maxcutTask) columns() int { return t.options().Columns(t.Rows) }
 
+func (t maxcutTask) effort() effort {
+	root := math.Sqrt(float64(t.Rows))
+	return t.programEffort(30*root, min(0.3*root, linalg.MaxPairs))
+}
+
 func (maxcutTask) arrays() []string { return []string{LabelsArray} }
 
 func (t maxcutTask) run(r *runner) error {
@@ -36,4 +42,9 @@ func (t maxcutTask) run(r *runner) error {
 		Converged: cut.Stop.Solved(), Stop: string(cut.Stop), Iterations: uint32(cut.Iterations),
 	}
 	return nil
+}
+
+func (t maxcutTask) evidence(result *geospecv1.Result) Evidence {
+	cut := result.GetMaxcut()
+	return ended(cut, new(cut.GetGap()), gapState(cut, t.Spec.GetSolver().GetGap(), false))
 }

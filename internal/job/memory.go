@@ -13,7 +13,6 @@ import (
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
-	"github.com/geospec/geospec/pkg/linalg/eigen"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -86,7 +85,7 @@ func (p *Plan) FirstColumns() int {
 		solver.MaxRank = new(uint32(linalg.BlockWidth))
 	}
 	columns := first.task().columns()
-	if t, solves := p.task().(interface{ eigenproblem() eigen.Options }); solves {
+	if t, solves := p.task().(eigenTask); solves {
 		problem := t.eigenproblem()
 		problem.Degree = p.entries() / float64(p.Rows)
 		columns -= problem.Headroom(p.Rows)

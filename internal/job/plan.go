@@ -35,7 +35,7 @@ func SourceID(spec *geospecv1.JobSpec) string {
 
 // DatasetIDs returns all the datasets that a spec reads, in order.
 func DatasetIDs(spec *geospecv1.JobSpec) []string {
-	ids := []string{"", SourceID(spec), spec.GetCommunities().GetLabelsDataset()}
+	ids := []string{"", SourceID(spec), LabelsID(spec)}
 	slices.Sort(ids)
 	return slices.Compact(ids)[1:]
 }
@@ -90,15 +90,16 @@ func (p *Plan) resolveGraph() error {
 // Restore returns the plan of a spec that is already resolved.
 func Restore(ctx context.Context, spec *geospecv1.JobSpec, datasets Datasets) (*Plan, error) {
 	p, err := restoreSource(ctx, spec, datasets)
-	id := spec.GetCommunities().GetLabelsDataset()
+	id := LabelsID(spec)
 	if err != nil || id == "" {
 		return p, err
 	}
+	field := TaskName(spec) + ".labels_dataset"
 	if p.Labels, err = datasets(ctx, id); err != nil {
-		return nil, fault.InField("communities.labels_dataset", err)
+		return nil, fault.InField(field, err)
 	}
 	if p.Labels.Dim() != 1 || p.Labels.Rows() != p.Rows {
-		return nil, fault.Fieldf("communities.labels_dataset", "dataset %s does not hold one label for each of %d vertices", id, p.Rows)
+		return nil, fault.Fieldf(field, "dataset %s does not hold one label for each of %d vertices", id, p.Rows)
 	}
 	return p, nil
 }

@@ -49,7 +49,7 @@ const (
 
 // ArrayNames lists the arrays that a job gives.
 func ArrayNames(spec *geospecv1.JobSpec) []string {
-	names := (&Plan{Spec: spec}).task().arrays()
+	names := taskOf(spec).arrays()
 	if spec.GetModel() == nil {
 		names = append(names, NamesArray)
 	}

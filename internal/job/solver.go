@@ -2,9 +2,7 @@ package job
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -126,75 +124,4 @@ func (r *runner) watchSDP() linalg.SDPControl {
 		})
 	}
 	return control
-}
-
-// Ending is the part of a result that says how its solver ended.
-type Ending interface {
-	GetConverged() bool
-	GetStop() string
-	GetIterations() uint32
-}
-
-// Shortfall says why a result is not a success, or returns nil.
-func Shortfall(result *geospecv1.Result) error {
-	solver := result.GetSpec().GetSolver()
-	switch spectrum := result.GetSpectrum(); {
-	case spectrum != nil:
-		state, _ := eigen.Shortfall(&eigen.Pairs{
-			Residuals: spectrum.GetResiduals(), Norm: spectrum.GetNorm(), Allowed: spectrum.GetAllowedResidual(),
-			Stop: linalg.Stop(spectrum.GetStop()),
-		}, solver.GetTol())
-		if result.GetSpec().GetSpectrum().GetDensity() && result.GetDensity() == nil && slices.Max(spectrum.GetResiduals()) <= spectrum.GetAllowedResidual() {
-			state = "the density was not estimated"
-		}
-		return shortfall(spectrum, state)
-	case result.GetSync() != nil:
-		return shortfall(result.GetSync(), "the tests and the trials were not all complete")
-	case result.GetMaxcut() != nil:
-		return shortfall(result.GetMaxcut(), gapState(result.GetMaxcut(), solver.GetGap(), false))
-	case result.GetCommunities() != nil:
-		return shortfall(result.GetCommunities(), gapState(result.GetCommunities(), solver.GetGap(), true))
-	}
-	return nil
-}
-
-// bracket is the part of a result that encloses a program's optimum.
-type bracket interface {
-	GetSdpValue() float64
-	GetUpperBound() float64
-	GetGap() float64
-}
-
-// gapState says what a program that was not solved still lacks. The reported gap can
-// be within the goal, since the solver holds a value below 1 to its own scale.
-func gapState(b bracket, goal float64, certifies bool) string {
-	const unfinished = "the search for a certificate was not complete"
-	value, width := b.GetSdpValue(), b.GetUpperBound()-b.GetSdpValue()
-	if b.GetGap() > goal {
-		return fmt.Sprintf("the gap is %.1e, and --gap %g", b.GetGap(), goal)
-	}
-	if certifies && width <= goal*math.Abs(value) {
-		return "the gap is met, but " + unfinished
-	}
-	state := fmt.Sprintf("the bound is %.1e above the value %.1e, and --gap %g is relative to the value, not to 1",
-		width, value, goal)
-	if certifies {
-		state += "; or else " + unfinished
-	}
-	return state
-}
-
-var stoppers = map[linalg.Stop]string{
-	linalg.TimeLimit:      "--time-limit",
-	linalg.IterationLimit: "--max-iterations",
-	linalg.RankLimit:      "--max-rank",
-	linalg.Rounding:       "rounding error",
-}
-
-func shortfall(e Ending, state string) error {
-	if e.GetConverged() {
-		return nil
-	}
-	return fmt.Errorf("not converged: stopped by %s at iteration %d: %s",
-		cmp.Or(stoppers[linalg.Stop(e.GetStop())], e.GetStop()), e.GetIterations(), state)
 }

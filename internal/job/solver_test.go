@@ -9,7 +9,6 @@ import (
 )
 
 func TestAShortfallNamesWhatWasTested(t *testing.T) {
-	spec := &geospecv1.JobSpec{Solver: &geospecv1.Solver{Gap: new(1e-6)}}
 	for want, result := range map[string]*geospecv1.Result{
 		"the gap is 1.0e-01, and --gap 1e-06":          {Maxcut: &geospecv1.MaxCut{SdpValue: 10, UpperBound: 11, Gap: 0.1}},
 		"the bound is 1.0e-08 above the value 3.0e-06": {Maxcut: &geospecv1.MaxCut{SdpValue: 3e-6, UpperBound: 3.01e-6, Gap: 1e-8}},
@@ -17,7 +16,10 @@ func TestAShortfallNamesWhatWasTested(t *testing.T) {
 			Communities: &geospecv1.Communities{SdpValue: new(10.0), UpperBound: new(10.000001), Gap: new(1e-7)},
 		},
 	} {
-		result.Spec = spec
+		result.Spec = &geospecv1.JobSpec{Task: &geospecv1.JobSpec_Maxcut{}, Solver: &geospecv1.Solver{Gap: new(1e-6)}}
+		if result.GetCommunities() != nil {
+			result.Spec.Task = &geospecv1.JobSpec_Communities{}
+		}
 		if err := job.Shortfall(result); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}

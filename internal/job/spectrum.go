@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -43,11 +44,10 @@ func (t spectrumTask) columns() int {
 	if t.Spec.GetSpectrum().GetDensity() {
 		columns = max(columns, pairs+linalg.DensityColumns+linalg.BlockWidth)
 	}
-	if t.operator() == analysis.Residual {
-		columns += t.Model.D
-	}
-	return columns
+	return columns + t.operator().Columns(t.Model)
 }
+
+func (t spectrumTask) effort() effort { return t.eigenEffort(t.eigenproblem()) }
 
 func (spectrumTask) arrays() []string { return []string{EigenvectorsArray} }
 
@@ -82,6 +82,15 @@ func (t spectrumTask) run(r *runner) error {
 		Points: d.Points, Values: d.Values, Bandwidth: d.Bandwidth, Probes: uint32(d.Probes), Steps: uint32(d.Steps),
 	}
 	return nil
+}
+
+func (t spectrumTask) evidence(result *geospecv1.Result) Evidence {
+	spectrum := result.GetSpectrum()
+	e := t.eigenEvidence(spectrum)
+	if t.Spec.GetSpectrum().GetDensity() && result.GetDensity() == nil && slices.Max(spectrum.GetResiduals()) <= spectrum.GetAllowedResidual() {
+		e.lack = "the density was not estimated"
+	}
+	return e
 }
 
 func describeSpectrum(pairs *eigen.Pairs) *geospecv1.Spectrum {

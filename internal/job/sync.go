@@ -47,6 +47,11 @@ func (t syncTask) resolve() error {
 
 func (t syncTask) columns() int { return t.options().Columns() }
 
+func (t syncTask) effort() effort {
+	steps := min(800, float64(t.Spec.GetSolver().GetMaxIterations()))
+	return blockEffort(steps, max(1, 2*float64(t.trials()))) // a sine and a cosine for each
+}
+
 func (t syncTask) arrays() []string {
 	if t.trials() == 0 {
 		return nil
@@ -65,6 +70,10 @@ func (t syncTask) run(r *runner) error {
 	}
 	r.tall, r.result.Sync = found.Phases, describeSync(found)
 	return nil
+}
+
+func (syncTask) evidence(result *geospecv1.Result) Evidence {
+	return ended(result.GetSync(), nil, "the tests and the trials were not all complete")
 }
 
 func describeSync(found *analysis.Synchrony) *geospecv1.Sync {

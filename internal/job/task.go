@@ -5,10 +5,12 @@ import (
 
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg/eigen"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// task is what differs between the kinds of job. Each is a view of a plan.
+// task is the half of a kind of job that runs: a view of a plan, in a file of its own.
+// Package cli has the other half, which a user sees.
 type task interface {
 	// resolve checks the spec's task and solver, and fills in their defaults.
 	resolve() error
@@ -24,8 +26,21 @@ type task interface {
 
 	// run fills in the task's part of the result, and its tall array.
 	run(r *runner) error
+
+	// evidence reads from a result how the solver ended. It needs only the plan's spec.
+	evidence(result *geospecv1.Result) Evidence
 }
 
+// eigenTask is a task whose tall array comes from one eigensolve.
+type eigenTask interface{ eigenproblem() eigen.Options }
+
+// labelledTask is a task that can be given the true labels.
+type labelledTask interface {
+	// labelsID returns the task's field labels_dataset.
+	labelsID() *string
+}
+
+// task is the list of the kinds of job.
 func (p *Plan) task() task {
 	switch p.Spec.GetTask().(type) {
 	case *geospecv1.JobSpec_Spectrum:
@@ -42,6 +57,20 @@ func (p *Plan) task() task {
 		return generateTask{p}
 	}
 }
+
+// taskOf serves those methods that need only a spec.
+func taskOf(spec *geospecv1.JobSpec) task { return (&Plan{Spec: spec}).task() }
+
+// LabelsID returns the dataset that holds a spec's true labels, or "".
+func LabelsID(spec *geospecv1.JobSpec) string {
+	if t, ok := taskOf(spec).(labelledTask); ok {
+		return *t.labelsID()
+	}
+	return ""
+}
+
+// SetLabelsID gives true labels to a spec, whose task must take them.
+func SetLabelsID(spec *geospecv1.JobSpec, id string) { *taskOf(spec).(labelledTask).labelsID() = id }
 
 // TaskName returns the name of a spec's task, as on the command line.
 func TaskName(spec *geospecv1.JobSpec) string {
@@ -69,40 +98,4 @@ func (p *Plan) resolveTask() error {
 func CheckTask(spec *geospecv1.JobSpec) error {
 	p := Plan{Spec: proto.CloneOf(spec), Rows: graph.MaxVertices}
 	return fault.Input(p.resolveTask())
-}
-
-type generateTask struct{ *Plan }
-
-func (t generateTask) resolve() error {
-	solver := t.Spec.GetSolver().ProtoReflect()
-	for i, fields := 0, solver.Descriptor().Fields(); i < fields.Len(); i++ {
-		if field := fields.Get(i); solver.Has(field) {
-			return fault.Fieldf(field.TextName(), "generate builds the graph and solves nothing, so it takes no %s", field.TextName())
-		}
-	}
-	t.Spec.Solver = nil
-	return nil
-}
-
-func (generateTask) columns() int { return 1 }
-
-func (generateTask) effort() effort { return effort{} }
-
-func (t generateTask) arrays() []string {
-	switch {
-	case t.planted():
-		return []string{GraphArray, LatentArray, LabelsArray}
-	case t.latent():
-		return []string{GraphArray, LatentArray}
-	default:
-		return []string{GraphArray}
-	}
-}
-
-func (t generateTask) run(r *runner) error {
-	if t.planted() {
-		r.tall = r.space.NewTall(1)
-		r.space.Labels(r.tall[0])
-	}
-	return nil
 }

@@ -58,10 +58,8 @@ func Command(result *geospecv1.Result, reading *Reading) []string {
 
 	// A clock does not repeat itself, but the count of iterations does.
 	solver := proto.CloneOf(spec.GetSolver())
-	for _, e := range []job.Ending{result.GetSpectrum(), result.GetCommunities(), result.GetMaxcut(), result.GetSync()} {
-		if e.GetStop() == string(linalg.TimeLimit) && solver != nil {
-			solver.MaxIterations, solver.TimeLimitSeconds = new(e.GetIterations()), 0
-		}
+	if e := job.EvidenceOf(result); e.Stop == linalg.TimeLimit && solver != nil {
+		solver.MaxIterations, solver.TimeLimitSeconds = &e.Iterations, 0
 	}
 	return append(args, flagsOf(solver.ProtoReflect(), reading)...)
 }

@@ -77,7 +77,7 @@ func (j Job) Page(ctx context.Context) Page {
 		Title: "geospec " + name, Summary: j.Summary, Command: Shell(Command(j.Result, j.Reading)),
 		Remark: fmt.Sprintf("Made by geospec %s, numerics %d.", spec.GetVersion(), spec.GetNumerics()),
 	}
-	if j.Reading == nil && (spec.GetModel() == nil || spec.GetCommunities().GetLabelsDataset() != "") {
+	if j.Reading == nil && (spec.GetModel() == nil || job.LabelsID(spec) != "") {
 		page.Remark += " A cluster does not record how a file was read: add any flags such as --delimiter that the job had."
 	}
 	if err := job.Shortfall(j.Result); err != nil {

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/geospec/geospec/internal/figure"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/models"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -20,11 +23,11 @@ func (j Job) predictions() (top, bulk *float64) {
 	if theory.GetBulkEdge() <= 0 {
 		return nil, nil
 	}
-	switch operator := spec.GetSpectrum().GetOperator(); {
-	case operator == "double-centered", spec.GetEmbed().GetEstimator() == "paper",
-		operator == "centered" && spec.GetModel().GetKind() == "sphere":
+	switch operator := analysis.Operator(spec.GetSpectrum().GetOperator()); {
+	case operator == analysis.DoubleCentered, spec.GetEmbed().GetEstimator() == string(analysis.PaperEstimator),
+		operator == analysis.PaperOperator(&models.Model{Kind: models.Kind(spec.GetModel().GetKind())}):
 		return theory.TopMean, &theory.BulkEdge
-	case operator == "centered", operator == "residual", operator == "adjacency":
+	case operator.KeepsBulk():
 		return nil, &theory.BulkEdge
 	}
 	return nil, nil
@@ -110,22 +113,11 @@ func (j Job) drawConvergence(_ context.Context, f *figure.Figure) error {
 		f.Caption += " A certificate ends the solve, whatever the gap is then."
 	}
 	f.Add(figure.Series{Name: "the solver's estimate", Points: figure.Zip(trace.GetIterations(), trace.GetErrors())})
-	f.Add(figure.Series{Name: "at the end", Style: figure.Dots, Ink: 1, Points: j.finalError()})
+	if e := job.EvidenceOf(j.Result); e.Error != nil {
+		f.Add(figure.Series{Name: "at the end", Style: figure.Dots, Ink: 1, Points: []figure.Point{{X: float64(e.Iterations), Y: *e.Error}}})
+	}
 	if len(f.Series) > 0 {
 		f.Rule(fmt.Sprintf("the goal, %g", goal), figure.Grey, goal)
-	}
-	return nil
-}
-
-// finalError returns the error that the result reports, if it has one.
-func (j Job) finalError() []figure.Point {
-	switch s, m, c := j.Result.GetSpectrum(), j.Result.GetMaxcut(), j.Result.GetCommunities(); {
-	case s.GetNorm() > 0:
-		return []figure.Point{{X: float64(s.GetIterations()), Y: slices.Max(s.GetResiduals()) / s.GetNorm()}}
-	case m != nil:
-		return []figure.Point{{X: float64(m.GetIterations()), Y: m.GetGap()}}
-	case c != nil && c.Gap != nil:
-		return []figure.Point{{X: float64(c.GetIterations()), Y: c.GetGap()}}
 	}
 	return nil
 }

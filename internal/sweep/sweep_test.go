@@ -82,7 +82,7 @@ func fakes(t *testing.T, run func(*Point, *geospecv1.Result) error, rows [][]Set
 	points, err := Grid("maxcut", rows, lists)
 	must(t, err)
 	for _, p := range points {
-		must(t, p.Identify(&geospecv1.JobSpec{Numerics: 1}, p.Settings))
+		must(t, p.Identify(&geospecv1.JobSpec{Task: &geospecv1.JobSpec_Maxcut{}, Numerics: 1}, p.Settings))
 		p.Run = func(context.Context) (*geospecv1.Result, error) {
 			n, _ := strconv.ParseFloat(p.Value("n"), 64)
 			seed, _ := strconv.ParseFloat(p.Value(SeedFlag), 64)
@@ -204,7 +204,7 @@ func TestFinishReplacesOnlyWhatItWrote(t *testing.T) {
 func TestNoMeanWhereARunLacksTheValue(t *testing.T) {
 	points := fakes(t, func(p *Point, r *geospecv1.Result) error {
 		if p.Value("n") == "10" && p.Value(SeedFlag) == "2" {
-			r.Maxcut = nil
+			r.Spec.Task, r.Maxcut = nil, nil
 		}
 		return nil
 	}, nil, List{"n", []string{"10", "20"}}, List{"model", []string{"a", "b"}}, List{SeedFlag, []string{"1", "2"}})

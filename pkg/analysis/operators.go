@@ -51,8 +51,41 @@ const (
 	Residual Operator = "residual"
 )
 
+// definition is all that is known of an operator.
+type definition struct {
+	name  Operator
+	build func(*linalg.Space, Graph) (builtOperator, error)
+
+	keepsBulk   bool // it differs from A by a low rank and a small shift
+	nonNegative bool // it needs weights that are not negative
+	latent      bool // it holds a model's latent rows
+}
+
+var definitions = []definition{
+	{name: Adjacency, build: buildAdjacency, keepsBulk: true},
+	{name: Centered, build: buildCentered, keepsBulk: true},
+	{name: DoubleCentered, build: buildDoubleCentered, keepsBulk: true},
+	{name: Normalized, build: buildNormalized, nonNegative: true},
+	{name: Laplacian, build: buildLaplacian},
+	{name: NormalizedLaplacian, build: buildNormalizedLaplacian, nonNegative: true},
+	{name: Residual, build: buildResidual, keepsBulk: true, latent: true},
+}
+
 // Operators lists them all.
-var Operators = []Operator{Adjacency, Centered, DoubleCentered, Normalized, Laplacian, NormalizedLaplacian, Residual}
+var Operators = func() (names []Operator) {
+	for _, d := range definitions {
+		names = append(names, d.name)
+	}
+	return names
+}()
+
+// definition returns the zero value for an unknown name.
+func (o Operator) definition() definition {
+	if at := slices.Index(Operators, o); at >= 0 {
+		return definitions[at]
+	}
+	return definition{}
+}
 
 // Validate refuses an unknown name.
 func (o Operator) Validate() error {
@@ -64,11 +97,22 @@ func (o Operator) Validate() error {
 
 // ValidateFor also refuses an operator that a model, which may be nil, does not have.
 func (o Operator) ValidateFor(model *models.Model) error {
-	if o == Residual && !HasLinearSignal(model) {
+	if o.definition().latent && !HasLinearSignal(model) {
 		return fault.Fieldf("operator", "the %s operator subtracts the latent rows' signal, so it needs the %s or %s model", o, models.Sphere, models.Gaussian)
 	}
 	return o.Validate()
 }
+
+// Columns returns how many columns of latent rows the operator holds, for a model that has it.
+func (o Operator) Columns(model *models.Model) int {
+	if o.definition().latent {
+		return model.D
+	}
+	return 0
+}
+
+// KeepsBulk reports whether a model's predicted edge of the bulk is this operator's too.
+func (o Operator) KeepsBulk() bool { return o.definition().keepsBulk }
 
 // PaperOperator returns the operator that the paper's theorems use for a model,
 // which may be nil.
@@ -110,35 +154,48 @@ type builtOperator struct {
 }
 
 func buildOperator(s *linalg.Space, g Graph, name Operator) (builtOperator, error) {
-	op := builtOperator{Operator: linalg.Adjacency{}, terms: g.Stats.MaxRowSum}
 	if err := cmp.Or(name.ValidateFor(g.Model), g.checkTotal()); err != nil {
-		return op, err
+		return builtOperator{}, err
 	}
-	switch name {
-	case Adjacency:
-	case Centered, DoubleCentered:
-		p, err := density(s, g)
-		if op.Operator = (linalg.Centered{P: p}); name == DoubleCentered {
-			op.Operator = linalg.DoubleCentered{P: p}
-		}
-		return op, err
-	case Residual:
-		r, err := newResidual(s, g.Model)
-		op.Operator, op.held = r, r.latent
-		return op, err
-	case Laplacian:
-		var err error
-		if op = laplacian(s, g); op.known != nil {
-			op.known.Unit, err = lightestRow(s, op.held[0])
-		}
-		return op, err
-	case Normalized, NormalizedLaplacian:
-		if g.Stats.Negative {
-			return op, fault.Inputf("the %s operator needs weights that are not negative", name)
-		}
-		return normalized(s, g, name), nil
+	d := name.definition()
+	if d.nonNegative && g.Stats.Negative {
+		return builtOperator{}, fault.Inputf("the %s operator needs weights that are not negative", name)
 	}
-	return op, nil
+	return d.build(s, g)
+}
+
+func buildAdjacency(_ *linalg.Space, g Graph) (builtOperator, error) {
+	return builtOperator{Operator: linalg.Adjacency{}, terms: g.Stats.MaxRowSum}, nil
+}
+
+func buildCentered(s *linalg.Space, g Graph) (builtOperator, error) {
+	p, err := density(s, g)
+	return builtOperator{Operator: linalg.Centered{P: p}, terms: g.Stats.MaxRowSum}, err
+}
+
+func buildDoubleCentered(s *linalg.Space, g Graph) (builtOperator, error) {
+	p, err := density(s, g)
+	return builtOperator{Operator: linalg.DoubleCentered{P: p}, terms: g.Stats.MaxRowSum}, err
+}
+
+func buildNormalized(s *linalg.Space, g Graph) (builtOperator, error) {
+	return normalized(s, g, Normalized), nil
+}
+
+func buildLaplacian(s *linalg.Space, g Graph) (op builtOperator, err error) {
+	if op = laplacian(s, g); op.known != nil {
+		op.known.Unit, err = lightestRow(s, op.held[0])
+	}
+	return op, err
+}
+
+func buildNormalizedLaplacian(s *linalg.Space, g Graph) (builtOperator, error) {
+	return normalized(s, g, NormalizedLaplacian), nil
+}
+
+func buildResidual(s *linalg.Space, g Graph) (builtOperator, error) {
+	r, err := newResidual(s, g.Model)
+	return builtOperator{Operator: r, terms: g.Stats.MaxRowSum, held: r.latent}, err
 }
 
 // density returns the p of the centred operators.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/geospec/geospec/internal/raw"
@@ -105,7 +106,7 @@ func (j *Journal) Replay(first uint64, ops []linalg.Op) ([][]float64, error) {
 func hashOf(first uint64, ops []linalg.Op) [sha256.Size]byte {
 	hash := sha256.New()
 	for i, op := range ops {
-		head := []int{int(first) + i, len(op.Kind), len(op.Left), len(op.Right), len(op.Floats), len(op.Ints)}
+		head := []int{int(first) + i, len(op.Kind), len(op.Left), len(op.Right), len(op.Floats), len(op.Ints), op.Back, int(math.Float64bits(op.Scale))}
 		for _, blocks := range []linalg.Tall{op.Left, op.Right} {
 			for _, b := range blocks {
 				head = append(head, int(b.ID), b.Width)

@@ -286,19 +286,37 @@ func TestAWorkerThatNoPeerCanReachSitsOut(t *testing.T) {
 	}
 }
 
-func TestAJobThatNeverMakesHeadwayFails(t *testing.T) {
-	r, _, id, release := begin(t, never)
+// rewrite stops the coordinator of a job that is held, and edits the job's record.
+func (r *rig) rewrite(id string, release func(), edit func(*storev1.JobRecord)) {
+	t := r.t
 	r.leader.cancel()
 	release()
 	r.leader.kill()
-
-	// It has one recovery left, and the new coordinator's is that one.
 	key, record := "/geospec/jobs/"+id, &storev1.JobRecord{}
 	if err := proto.Unmarshal(ok(r.etcd.Client.Get(t.Context(), key))(t).Kvs[0].Value, record); err != nil {
 		t.Fatal(err)
 	}
-	record.Setbacks = gang.MaxSetbacks - 1
+	edit(record)
 	ok(r.etcd.Client.Put(t.Context(), key, string(ok(proto.Marshal(record))(t))))(t)
+}
+
+// Another operator stands for a release whose solver queues other operations.
+func TestASolverStartsOverIfItsJournalIsOfOtherOperations(t *testing.T) {
+	r, _, id, release := begin(t, everyBatch)
+	other := medium()
+	other.GetSpectrum().Operator = "adjacency"
+	r.rewrite(id, release, func(record *storev1.JobRecord) { record.GetJob().GetSpec().GetSpectrum().Operator = "adjacency" })
+	first := r.firstBatch()
+	r.elect()
+	if run := r.finish(id, runLocally(t, other, nil, 1), "after starting over"); first() != 0 || run.GetRecoveries() != 2 {
+		t.Errorf("it went on from operation %d, and ran as %v", first(), run)
+	}
+}
+
+func TestAJobThatNeverMakesHeadwayFails(t *testing.T) {
+	r, _, id, release := begin(t, never)
+	// It has one recovery left, and the new coordinator's is that one.
+	r.rewrite(id, release, func(record *storev1.JobRecord) { record.Setbacks = gang.MaxSetbacks - 1 })
 	r.intercept.Store(new(func(_ string, message any) error {
 		if request, _ := message.(*workerv1.SessionRequest); request.GetLoad() != nil {
 			return errInjected

@@ -85,3 +85,13 @@ func TestARelayedBatchThatFailsEndsItsJob(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAProductOfTheCenteredOperatorTakesAtMostTwoRoundTrips(t *testing.T) {
+	t.Parallel()
+	spec, r := spectrum(modelSpec("sphere", 3000, 16, 100), "centered", "", 16), newRig(t, never)
+	r.hire(3, 0)
+	run := r.finish(r.submit(spec, on(3)), runLocally(t, spec, nil, 1), "centered")
+	if run.GetRoundTrips() > 2*run.GetProducts() {
+		t.Errorf("%d products took %d round trips", run.GetProducts(), run.GetRoundTrips())
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
@@ -31,7 +33,29 @@ func (e *Engine) RunPartial(ctx context.Context, first uint64, ops []linalg.Op) 
 	// sweep over the rows performs them all. That holds even if one of them reuses
 	// the storage that an earlier one freed.
 	var sweep []boundOp
+	totals := make([][]float64, len(ops)) // of the reductions that later operations use
 	for i, op := range ops {
+		if from := i - op.Back; from != i {
+			if from < 0 || from > i || ops[from].Kind.Fold() == linalg.FoldNone {
+				return nil, fmt.Errorf("operation %d (%s) uses the result of no earlier reduction", first+uint64(i), op.Kind)
+			}
+			if slices.ContainsFunc(sweep, func(op boundOp) bool { return op.result == &trees[from] }) {
+				if err := e.sweep(ctx, sweep); err != nil {
+					return nil, err
+				}
+				sweep = nil
+			}
+			if totals[from] == nil {
+				var err error
+				if totals[from], err = e.allTotal(ops[from].Kind.Fold(), ops[from].ResultSize(), trees[from]); err != nil {
+					return nil, err
+				}
+				if trees[from] = nil; e.Rank == 0 { // which answers for all
+					trees[from] = Tree{{Values: totals[from]}}
+				}
+			}
+			op.Floats = floats.ScaleTo(make([]float64, len(totals[from])), op.Scale, totals[from])
+		}
 		bound, err := e.bind(op)
 		if err != nil {
 			return nil, fmt.Errorf("operation %d (%s): %w", first+uint64(i), op.Kind, err)

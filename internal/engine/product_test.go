@@ -97,11 +97,12 @@ func TestBadBatchesAreErrors(t *testing.T) {
 	x, y := linalg.Block{ID: 1, Width: 2}, linalg.Block{ID: 2, Width: 2}
 	create := linalg.Op{Kind: linalg.OpNew, Left: linalg.Tall{x, y}}
 	for want, op := range map[string]linalg.Op{
-		"no operation":   {Kind: "from-the-future"},
-		"no block 9":     {Kind: linalg.OpColumnSums, Left: linalg.Tall{{ID: 9, Width: 2}}},
-		"cannot create":  create,
-		"make a product": {Kind: linalg.OpProduct, Left: linalg.Tall{x}, Right: linalg.Tall{x}},
-		"internal error": {Kind: linalg.OpAxpby, Left: linalg.Tall{x}},
+		"no operation":         {Kind: "from-the-future"},
+		"no block 9":           {Kind: linalg.OpColumnSums, Left: linalg.Tall{{ID: 9, Width: 2}}},
+		"cannot create":        create,
+		"make a product":       {Kind: linalg.OpProduct, Left: linalg.Tall{x}, Right: linalg.Tall{x}},
+		"no earlier reduction": {Kind: linalg.OpAddToRows, Left: linalg.Tall{x}, Back: 1},
+		"internal error":       {Kind: linalg.OpAxpby, Left: linalg.Tall{x}},
 	} {
 		e := enginetest.Load(t, make(enginetest.Matrix, 10)).Engine
 		if _, err := e.Run(t.Context(), 0, []linalg.Op{create, op}); err == nil || !strings.Contains(err.Error(), want) {

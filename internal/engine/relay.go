@@ -2,29 +2,48 @@ package engine
 
 import (
 	"io"
+	"slices"
+	"time"
 
 	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
 )
 
-// The engines form a binary tree with engine 0 at its root. An engine's parent is its rank
-// without the lowest bit that is set.
+// radix is the shape of a tree of the engines, with engine 0 at its root. An engine's parent
+// is its rank without the lowest digit that is not 0, in that base.
+type radix int
 
-// children returns this engine's, the one with the smallest subtree first.
-func (e *Engine) children() (ranks []int) {
-	for stride := 1; e.Rank&stride == 0 && e.Rank+stride < e.Layout.Engines; stride *= 2 {
-		ranks = append(ranks, e.Rank+stride)
+const (
+	// A narrow tree spreads the work on long messages, and a wide one takes few steps.
+	narrow radix = 2
+	wide   radix = 16
+)
+
+// children returns an engine's, ascending.
+func (r radix) children(rank, engines int) (ranks []int) {
+	for stride := 1; stride < engines && rank%(stride*int(r)) == 0; stride *= int(r) {
+		for child := rank + stride; child < min(engines, rank+stride*int(r)); child += stride {
+			ranks = append(ranks, child)
+		}
 	}
 	return ranks
 }
 
-func (e *Engine) parent() int { return e.Rank & (e.Rank - 1) }
+// parent is for a rank above 0.
+func (r radix) parent(rank int) int {
+	stride := int(r)
+	for rank%stride == 0 {
+		stride *= int(r)
+	}
+	return rank - rank%stride
+}
 
 // mergeUp shows merge each of the children's values, and then sends own, which merge
 // updates, to the parent.
 func (e *Engine) mergeUp(own []uint32, merge func(i int, value uint32)) error {
 	buffer := make([]uint32, min(graph.PanelSize, len(own)))
-	for _, child := range e.children() {
+	for _, child := range narrow.children(e.Rank, e.Layout.Engines) {
 		for first := 0; first < len(own); first += len(buffer) {
 			part := buffer[:min(len(buffer), len(own)-first)]
 			if _, err := io.ReadFull(e.Peers.From(child), raw.Bytes(part)); err != nil {
@@ -38,21 +57,70 @@ func (e *Engine) mergeUp(own []uint32, merge func(i int, value uint32)) error {
 	if e.Rank == 0 {
 		return nil
 	}
-	_, err := e.Peers.To(e.parent()).Write(raw.Bytes(own))
+	_, err := e.Peers.To(narrow.parent(e.Rank)).Write(raw.Bytes(own))
 	return err
 }
 
 // passDown replaces every engine's values with engine 0's.
-func (e *Engine) passDown(values []uint32) error {
+func (e *Engine) passDown(values []uint32) error { return e.spread(narrow, raw.Bytes(values)) }
+
+func (e *Engine) spread(tree radix, data []byte) error {
 	if e.Rank > 0 {
-		if _, err := io.ReadFull(e.Peers.From(e.parent()), raw.Bytes(values)); err != nil {
+		if _, err := io.ReadFull(e.Peers.From(tree.parent(e.Rank)), data); err != nil {
 			return err
 		}
 	}
-	for _, child := range e.children() {
-		if _, err := e.Peers.To(child).Write(raw.Bytes(values)); err != nil {
+	for _, child := range tree.children(e.Rank, e.Layout.Engines) {
+		if _, err := e.Peers.To(child).Write(data); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// allTotal gives every engine the result of a reduction to so many values, with the bits
+// of [Totals]. It uses up this engine's nodes. All must call it at the same point, while
+// nothing else uses their streams.
+func (e *Engine) allTotal(fold linalg.Fold, size int, nodes Tree) ([]float64, error) {
+	if e.Layout.Engines == 1 {
+		return total(fold, nodes), nil
+	}
+	defer func(start time.Time) { e.panels.waited += time.Since(start) }(time.Now())
+	for _, child := range wide.children(e.Rank, e.Layout.Engines) {
+		more, err := readNodes(e.Peers.From(child), size)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, more...)
+	}
+	result := make([]float64, size)
+	if e.Rank == 0 {
+		copy(result, total(fold, nodes))
+	} else if err := writeNodes(e.Peers.To(wide.parent(e.Rank)), merged(fold, nodes)); err != nil {
+		return nil, err
+	}
+	return result, e.spread(wide, raw.Bytes(result))
+}
+
+// writeNodes sends their count, and then each one's shard, level and values.
+func writeNodes(w io.Writer, nodes Tree) error {
+	message := []float64{float64(len(nodes))}
+	for _, node := range nodes {
+		message = append(append(message, float64(node.Shard), float64(node.Level)), node.Values...)
+	}
+	_, err := w.Write(raw.Bytes(message))
+	return err
+}
+
+func readNodes(r io.Reader, size int) (nodes Tree, err error) {
+	var count [1]float64
+	if _, err := io.ReadFull(r, raw.Bytes(count[:])); err != nil || count[0] == 0 {
+		return nil, err
+	}
+	message := make([]float64, int(count[0])*(2+size))
+	_, err = io.ReadFull(r, raw.Bytes(message))
+	for node := range slices.Chunk(message, 2+size) {
+		nodes = append(nodes, Node{Shard: int(node[0]), Level: int(node[1]), Values: node[2:]})
+	}
+	return nodes, err
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/random"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -31,6 +33,7 @@ var rowOps = map[linalg.Kind]rowOp{
 	linalg.OpInverseSqrt:   infallible(inverseSqrt),
 	linalg.OpMul:           infallible(mul),
 	linalg.OpMulAdd:        infallible(mulAdd),
+	linalg.OpResiduals:     infallible(residuals),
 	linalg.OpMagnitudes:    infallible(fillMagnitudes),
 	linalg.OpSign:          infallible(sign),
 	linalg.OpFlip:          infallible(flip),
@@ -205,6 +208,16 @@ func sharedWidth(blocks []matrix) int {
 }
 
 func mulAdd(r *rowSlice) { accumulate(r.left, r.right, r.floats) }
+
+func residuals(r *rowSlice) {
+	var tile [kernel.Width * kernel.Width]float64
+	width := r.left[0].width
+	for j := range width {
+		tile[j*width+j], _ = linalg.Quotient(r.floats, width, j)
+	}
+	floats.Scale(-1, tile[:])
+	accumulate(r.left, r.right, tile[:])
+}
 
 func accumulate(dst, src []matrix, tiles []float64) {
 	for _, x := range src {

@@ -39,7 +39,7 @@ func EncodeBatch(first uint64, ops []linalg.Op) (_ *workerv1.Batch, err error) {
 	for i, op := range ops {
 		batch.Ops[i], err = proto.Marshal(&workerv1.Op{
 			Kind: string(op.Kind), Left: Map(op.Left, EncodeBlock), Right: Map(op.Right, EncodeBlock),
-			Floats: op.Floats, Ints: op.Ints,
+			Floats: op.Floats, Ints: op.Ints, Back: uint32(op.Back), Scale: op.Scale,
 		})
 		if err != nil {
 			return nil, err
@@ -58,7 +58,7 @@ func DecodeBatch(batch *workerv1.Batch) ([]linalg.Op, error) {
 		}
 		ops[i] = linalg.Op{
 			Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), DecodeBlock), Right: Map(op.GetRight(), DecodeBlock),
-			Floats: op.GetFloats(), Ints: op.GetInts(),
+			Floats: op.GetFloats(), Ints: op.GetInts(), Back: int(op.GetBack()), Scale: op.GetScale(),
 		}
 	}
 	return ops, nil

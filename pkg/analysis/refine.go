@@ -100,9 +100,7 @@ func (r *refinement) setLengths() {
 // at the lengths that they should have.
 func (r *refinement) makeIsotropic() error {
 	r.setLengths()
-	if err := centre(r.space, r.points); err != nil {
-		return err
-	}
+	linalg.RemoveMeans(r.space, r.points...)
 	if err := linalg.Whiten(r.space, r.points); err != nil {
 		return err
 	}

@@ -3,8 +3,6 @@ package analysis
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/geospec/geospec/pkg/linalg"
 	"github.com/geospec/geospec/pkg/models"
 )
@@ -43,23 +41,8 @@ func newResidual(s *linalg.Space, model *models.Model) (residual, error) {
 
 	// Π(B + dβ(I − ZZᵀ))Π = Π(A + (p + dβ)I)Π − dβ(ΠZ)(ΠZ)ᵀ
 	r.inner = linalg.DoubleCentered{P: model.P + r.weight}
-	return r, centre(s, r.latent)
-}
-
-// centre sets x = Πx.
-func centre(s *linalg.Space, x linalg.Tall) error {
-	sums := make([]*linalg.Pending, len(x))
-	for i, b := range x {
-		sums[i] = s.QueueColumnSums(b)
-	}
-	if err := s.Flush(); err != nil {
-		return err
-	}
-	for i, b := range x {
-		floats.Scale(-1/float64(s.Rows()), sums[i].Values)
-		s.AddToRows(b, sums[i].Values)
-	}
-	return nil
+	linalg.RemoveMeans(s, r.latent...)
+	return r, nil
 }
 
 // Apply implements [linalg.Operator].
@@ -69,11 +52,12 @@ func (r residual) Apply(s *linalg.Space, dst, x linalg.Block) error {
 	}
 	s.Axpby(dst, r.shift, x, 1, dst)
 	for panel := range slices.Chunk(r.latent, latentPanel) {
-		along, err := s.Gram(panel, linalg.Tall{x})
-		if err != nil {
-			return err
+		s.MulAddFrom(linalg.Tall{dst}, -r.weight, panel, s.QueueGram(panel, linalg.Tall{x}))
+		if len(panel) == latentPanel {
+			if err := s.Flush(); err != nil {
+				return err
+			}
 		}
-		s.MulAdd(linalg.Tall{dst}, -r.weight, panel, along)
 	}
 	return nil
 }

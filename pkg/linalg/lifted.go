@@ -13,14 +13,11 @@ type Lifted struct {
 
 // Apply implements [Operator].
 func (l Lifted) Apply(s *Space, dst, x Block) error {
-	along, err := s.Gram(Tall{l.Z}, Tall{x})
-	if err != nil {
-		return err
-	}
+	along := s.QueueGram(Tall{l.Z}, Tall{x})
 	if err := l.Inner.Apply(s, dst, x); err != nil {
 		return err
 	}
-	s.MulAdd(Tall{dst}, l.Height, Tall{l.Z}, along)
+	s.MulAddFrom(Tall{dst}, l.Height, Tall{l.Z}, along)
 	return nil
 }
 

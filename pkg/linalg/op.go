@@ -44,6 +44,7 @@ const (
 	OpInverseSqrt   Kind = "inverse-sqrt"
 	OpMul           Kind = "mul"
 	OpMulAdd        Kind = "mul-add"
+	OpResiduals     Kind = "residuals"
 	OpMagnitudes    Kind = "magnitudes"
 	OpSign          Kind = "sign"
 	OpFlip          Kind = "flip"
@@ -94,6 +95,11 @@ type Op struct {
 	Right  Tall // the sources
 	Floats []float64
 	Ints   []uint64
+
+	// If Back is not 0, Floats is Scale times the result of the reduction so many
+	// places earlier in the batch.
+	Back  int
+	Scale float64
 }
 
 // ResultSize returns the number of values that a reduction gives.

@@ -1,7 +1,5 @@
 package linalg
 
-import "gonum.org/v1/gonum/floats"
-
 // Operator is a symmetric matrix, known by its action.
 type Operator interface {
 	// Apply sets dst to the matrix times x. The blocks are distinct and
@@ -25,12 +23,8 @@ type Centered struct{ P float64 }
 func (c Centered) Apply(s *Space, dst, x Block) error {
 	sums := s.QueueColumnSums(x)
 	s.Product(dst, x)
-	if err := s.Flush(); err != nil {
-		return err
-	}
-	floats.Scale(-c.P, sums.Values)
 	s.Axpby(dst, c.P, x, 1, dst)
-	s.AddToRows(dst, sums.Values)
+	s.AddToRowsFrom(dst, -c.P, sums)
 	return nil
 }
 
@@ -42,22 +36,22 @@ func (c DoubleCentered) Apply(s *Space, dst, x Block) error {
 	centered := s.New(x.Width)
 	defer s.Free(centered)
 	s.Scale(centered, 1, x)
-	if err := removeMeans(s, centered); err != nil {
-		return err
-	}
+	RemoveMeans(s, centered)
 	s.Product(dst, centered)
 	s.Axpby(dst, c.P, centered, 1, dst)
-	return removeMeans(s, dst)
+	RemoveMeans(s, dst)
+	return nil
 }
 
-func removeMeans(s *Space, x Block) error {
-	sums, err := s.ColumnSums(x)
-	if err != nil {
-		return err
+// RemoveMeans subtracts from each column its mean.
+func RemoveMeans(s *Space, x ...Block) {
+	sums := make([]*Pending, len(x))
+	for i, b := range x {
+		sums[i] = s.QueueColumnSums(b)
 	}
-	floats.Scale(-1/float64(s.Rows()), sums)
-	s.AddToRows(x, sums)
-	return nil
+	for i, b := range x {
+		s.AddToRowsFrom(b, -1/float64(s.Rows()), sums[i])
+	}
 }
 
 // Laplacian is Diag(Degrees) − A, or with SkipLoops the same for [OffDiagonal].

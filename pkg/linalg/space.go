@@ -1,9 +1,11 @@
 package linalg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/geospec/geospec/internal/random"
@@ -73,7 +75,8 @@ func (s *Space) reduce(op Op) ([]float64, error) {
 }
 
 // Pending is a reduction that waits in the queue, so that several can share one
-// batch. Its values arrive with the next flush or reduction that succeeds.
+// batch. Its values arrive with the next flush or reduction that succeeds. The methods
+// whose names end in From can use it before then, and so save a round trip.
 type Pending struct {
 	Values []float64
 	at     int // in the queue
@@ -84,6 +87,16 @@ func (s *Space) later(op Op) *Pending {
 	s.push(op)
 	s.waiting = append(s.waiting, p)
 	return p
+}
+
+// pushFrom queues an operation whose Floats are a times a reduction's result.
+func (s *Space) pushFrom(op Op, a float64, p *Pending) {
+	if p.Values != nil {
+		op.Floats = floats.ScaleTo(make([]float64, len(p.Values)), a, p.Values)
+	} else {
+		op.Back, op.Scale = len(s.queue)-p.at, a
+	}
+	s.push(op)
 }
 
 // New returns a block of zeros.
@@ -136,6 +149,11 @@ func (s *Space) Magnitudes(dst Block) { s.push(Op{Kind: OpMagnitudes, Left: Tall
 // AddToRows adds row to every row of dst.
 func (s *Space) AddToRows(dst Block, row []float64) {
 	s.push(Op{Kind: OpAddToRows, Left: Tall{dst}, Floats: slices.Clone(row)})
+}
+
+// AddToRowsFrom adds a·row to every row of dst.
+func (s *Space) AddToRowsFrom(dst Block, a float64, row *Pending) {
+	s.pushFrom(Op{Kind: OpAddToRows, Left: Tall{dst}}, a, row)
 }
 
 // Axpby sets dst = a·x + b·y. dst may be x or y.
@@ -206,6 +224,25 @@ func (s *Space) MulAdd(dst Tall, a float64, x Tall, m mat.Matrix) {
 	s.push(Op{Kind: OpMulAdd, Left: dst, Right: x, Floats: tile(x, dst, a, m)})
 }
 
+// MulAddFrom adds a·x·m to dst, where m is the Gram matrix of blocks as wide as x's
+// and dst's.
+func (s *Space) MulAddFrom(dst Tall, a float64, x Tall, m *Pending) {
+	s.pushFrom(Op{Kind: OpMulAdd, Left: dst, Right: x}, a, m)
+}
+
+// ResidualsFrom subtracts from each column of w the multiple of x's that is its
+// [Quotient]. forms is xᵀ[x w].
+func (s *Space) ResidualsFrom(w, x Block, forms *Pending) {
+	s.pushFrom(Op{Kind: OpResiduals, Left: Tall{w}, Right: Tall{x}}, 1, forms)
+}
+
+// Quotient returns xᵀw/xᵀx and xᵀx for column j, from the tiles of xᵀ[x w] for two
+// blocks of a width. A zero column counts as having length 1.
+func Quotient(forms []float64, width, j int) (quotient, square float64) {
+	square = cmp.Or(forms[j*width+j], 1)
+	return forms[(width+j)*width+j] / square, square
+}
+
 // Product sets dst = A·x, where A is the graph's matrix.
 func (s *Space) Product(dst, x Block) {
 	s.push(Op{Kind: OpProduct, Left: Tall{dst}, Right: Tall{x}})
@@ -217,9 +254,14 @@ func (s *Space) Gram(x, y Tall) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Untile(x, y, tiles), nil
+}
+
+// Untile returns xᵀy from the values of [Space.QueueGram].
+func Untile(x, y Tall, tiles []float64) *mat.Dense {
 	m := mat.NewDense(x.Columns(), y.Columns(), nil)
 	eachTiled(x, y, func(at, i, j int) { m.Set(i, j, tiles[at]) })
-	return m, nil
+	return m
 }
 
 // QueueGram queues xᵀy, whose values come tile by tile, as in an [Op].

@@ -36,7 +36,7 @@ type krylov struct {
 func newKrylov(s *linalg.Space, op linalg.Operator, known linalg.Tall, start linalg.Block, size int) (krylov, error) {
 	k := krylov{space: s, op: op, width: start.Width, known: known, next: start, projected: mat.NewDense(size, size, nil)}
 	k.mixture = s.New(k.width)
-	_, _, err := orthonormalize(s, start, known, 1)
+	_, _, err := orthonormalize(s, start, known, constant(1))
 	return k, err
 }
 
@@ -46,7 +46,7 @@ func (k *krylov) taken() linalg.Tall { return slices.Concat(k.known, k.basis) }
 // reseed makes next a fresh random block.
 func (k *krylov) reseed() error {
 	k.space.Random(k.next)
-	_, _, err := orthonormalize(k.space, k.next, k.taken(), 0)
+	_, _, err := orthonormalize(k.space, k.next, k.taken(), constant(0))
 	return err
 }
 
@@ -62,15 +62,16 @@ func (k *krylov) step(drift float64) error {
 	// The three-term recurrence goes first. What is left for a pass over the
 	// whole basis is rounding error, so one such pass is enough.
 	near := k.basis[k.coupled:]
-	large, err := s.Gram(near, linalg.Tall{w})
-	if err != nil {
-		return err
-	}
-	s.MulAdd(linalg.Tall{w}, -1, near, large)
-	for j := range k.width {
-		k.norm = max(k.norm, mat.Norm(large.ColView(j), 2))
-	}
-	rest, coupling, err := k.orthogonalize(w, drift)
+	parts := s.QueueGram(near, linalg.Tall{w})
+	s.MulAddFrom(linalg.Tall{w}, -1, near, parts)
+	var large *mat.Dense // which arrives with the first round trip of what follows
+	rest, coupling, err := k.orthogonalize(w, drift, func() float64 {
+		large = linalg.Untile(near, linalg.Tall{w}, parts.Values)
+		for j := range k.width {
+			k.norm = max(k.norm, mat.Norm(large.ColView(j), 2))
+		}
+		return k.norm
+	})
 	if err != nil {
 		return err
 	}

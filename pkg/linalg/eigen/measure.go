@@ -39,21 +39,19 @@ func measureBlock(s *linalg.Space, op linalg.Operator, b linalg.Block, given *fl
 	if err := op.Apply(s, w[0], b); err != nil {
 		return nil, nil, nil, err
 	}
-	forms, err := s.Gram(x, slices.Concat(x, w))
-	if err != nil {
-		return nil, nil, nil, err
+	forms := s.QueueGram(x, slices.Concat(x, w))
+	if given == nil {
+		s.ResidualsFrom(w[0], b, forms)
+	} else {
+		s.MulAdd(w, -1, x, mat.NewDiagDense(b.Width, slices.Repeat([]float64{*given}, b.Width)))
 	}
-	for j := range b.Width {
-		square := cmp.Or(forms.At(j, j), 1)
-		value := forms.At(j, b.Width+j) / square
-		squares, values = append(squares, square), append(values, *cmp.Or(given, &value))
-	}
-	s.MulAdd(w, -1, x, mat.NewDiagDense(b.Width, values))
 	gram, err := s.Gram(w, w)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	for j, square := range squares {
+	for j := range b.Width {
+		value, square := linalg.Quotient(forms.Values, b.Width, j)
+		squares, values = append(squares, square), append(values, *cmp.Or(given, &value))
 		residuals = append(residuals, math.Sqrt(gram.At(j, j)/square))
 	}
 	return squares, values, residuals, nil

@@ -29,24 +29,28 @@ const (
 // orthonormalize makes w orthonormal and orthogonal to basis, and returns c and
 // r such that the old w is basis·c + w·r. Directions of w that are negligible
 // beside norm are replaced by random ones, with zero rows in r. c is nil for an
-// empty basis.
+// empty basis. norm is asked once, after the first round trip, and so may depend on
+// reductions that are still in the queue.
 //
 // Each pass reads the basis twice: once for h = basisᵀw and wᵀw together, and
 // once to subtract. The Gram matrix of the remainder is wᵀw − hᵀh, and its
 // eigenvectors give the orthonormal columns. Unlike a Cholesky factor they
 // reveal the rank, so a breakdown needs no other method, only more passes.
-func orthonormalize(s *linalg.Space, w linalg.Block, basis linalg.Tall, norm float64) (c, r *mat.Dense, err error) {
+func orthonormalize(s *linalg.Space, w linalg.Block, basis linalg.Tall, norm func() float64) (c, r *mat.Dense, err error) {
 	m, b := basis.Columns(), w.Width
 	all := append(slices.Clone(basis), w)
 	r = small.Identity(b)
 	if m > 0 {
 		c = mat.NewDense(m, b, nil)
 	}
-	refilled := false
-	for range maxPasses {
+	refilled, floor := false, 0.0
+	for pass := range maxPasses {
 		products, err := s.Gram(all, linalg.Tall{w})
 		if err != nil {
 			return nil, nil, err
+		}
+		if pass == 0 {
+			floor = negligible * norm()
 		}
 		gram := small.View(products, m, m+b, 0, b)
 		size := 0.0
@@ -74,7 +78,7 @@ func orthonormalize(s *linalg.Space, w linalg.Block, basis linalg.Tall, norm flo
 			// A random column has a zero row too, and stays unless it
 			// proves to be dependent.
 			stretch := 1 / length
-			if floats.Norm(row, 2) <= negligible*norm && (unresolved || !refilled) {
+			if floats.Norm(row, 2) <= floor && (unresolved || !refilled) {
 				lost = append(lost, j)
 				clear(row)
 				stretch = 0
@@ -94,6 +98,8 @@ func orthonormalize(s *linalg.Space, w linalg.Block, basis linalg.Tall, norm flo
 	}
 	return nil, nil, errors.New("no direction is orthogonal to the basis")
 }
+
+func constant(v float64) func() float64 { return func() float64 { return v } }
 
 // refill puts random vectors of about unit length in the listed zero columns.
 func refill(s *linalg.Space, w linalg.Block, columns []int) {

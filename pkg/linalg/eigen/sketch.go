@@ -38,11 +38,11 @@ type sketch struct {
 
 // orthogonalize is [orthonormalize] against all that is taken, for a w that the recurrence has
 // already made nearly orthogonal. It leaves a loss of up to drift.
-func (k *krylov) orthogonalize(w linalg.Block, drift float64) (c, r *mat.Dense, err error) {
+func (k *krylov) orthogonalize(w linalg.Block, drift float64, norm func() float64) (c, r *mat.Dense, err error) {
 	s, taken, drifted := k.space, k.taken(), k.drifted
 	k.drifted = false
 	if drift < leastDrift || len(taken) <= fewBlocks {
-		return orthonormalize(s, w, taken, k.norm)
+		return orthonormalize(s, w, taken, norm)
 	}
 	if k.mixed == 0 {
 		s.Scale(k.mixture, 0, k.next)
@@ -52,7 +52,7 @@ func (k *krylov) orthogonalize(w linalg.Block, drift float64) (c, r *mat.Dense, 
 	k.mixed = len(taken)
 
 	overlap := s.QueueGram(linalg.Tall{k.mixture}, linalg.Tall{w})
-	if _, r, err = orthonormalize(s, w, nil, k.norm); err != nil {
+	if _, r, err = orthonormalize(s, w, nil, norm); err != nil {
 		return nil, nil, err
 	}
 	// The new w is the old one times r⁻¹. A w that broke down has a singular r.
@@ -70,7 +70,7 @@ func (k *krylov) orthogonalize(w linalg.Block, drift float64) (c, r *mat.Dense, 
 	if drifted {
 		share = s.QueueGram(older, last)
 	}
-	c, again, err := orthonormalize(s, w, taken, 1)
+	c, again, err := orthonormalize(s, w, taken, constant(1))
 	if err != nil {
 		return nil, nil, err
 	}

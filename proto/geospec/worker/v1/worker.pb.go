@@ -1212,12 +1212,15 @@ func (x *Batch) GetOps() [][]byte {
 }
 
 type Op struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Left          []*v11.Block           `protobuf:"bytes,2,rep,name=left,proto3" json:"left,omitempty"`
-	Right         []*v11.Block           `protobuf:"bytes,3,rep,name=right,proto3" json:"right,omitempty"`
-	Floats        []float64              `protobuf:"fixed64,4,rep,packed,name=floats,proto3" json:"floats,omitempty"`
-	Ints          []uint64               `protobuf:"varint,5,rep,packed,name=ints,proto3" json:"ints,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Kind   string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Left   []*v11.Block           `protobuf:"bytes,2,rep,name=left,proto3" json:"left,omitempty"`
+	Right  []*v11.Block           `protobuf:"bytes,3,rep,name=right,proto3" json:"right,omitempty"`
+	Floats []float64              `protobuf:"fixed64,4,rep,packed,name=floats,proto3" json:"floats,omitempty"`
+	Ints   []uint64               `protobuf:"varint,5,rep,packed,name=ints,proto3" json:"ints,omitempty"`
+	// If back is not 0, floats is scale times the result so many places earlier.
+	Back          uint32  `protobuf:"varint,6,opt,name=back,proto3" json:"back,omitempty"`
+	Scale         float64 `protobuf:"fixed64,7,opt,name=scale,proto3" json:"scale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1285,6 +1288,20 @@ func (x *Op) GetInts() []uint64 {
 		return x.Ints
 	}
 	return nil
+}
+
+func (x *Op) GetBack() uint32 {
+	if x != nil {
+		return x.Back
+	}
+	return 0
+}
+
+func (x *Op) GetScale() float64 {
+	if x != nil {
+		return x.Scale
+	}
+	return 0
 }
 
 // Partials holds, for each reduction in a batch, the roots of the subtrees that a
@@ -1656,13 +1673,15 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"operations\"/\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x04R\x05first\x12\x10\n" +
-	"\x03ops\x18\x02 \x03(\fR\x03ops\"\xa0\x01\n" +
+	"\x03ops\x18\x02 \x03(\fR\x03ops\"\xca\x01\n" +
 	"\x02Op\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12+\n" +
 	"\x04left\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x04left\x12-\n" +
 	"\x05right\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x05right\x12\x16\n" +
 	"\x06floats\x18\x04 \x03(\x01R\x06floats\x12\x12\n" +
-	"\x04ints\x18\x05 \x03(\x04R\x04ints\"l\n" +
+	"\x04ints\x18\x05 \x03(\x04R\x04ints\x12\x12\n" +
+	"\x04back\x18\x06 \x01(\rR\x04back\x12\x14\n" +
+	"\x05scale\x18\a \x01(\x01R\x05scale\"l\n" +
 	"\bPartials\x12-\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x17.geospec.worker.v1.NodeR\x05nodes\x121\n" +
 	"\atallies\x18\x02 \x03(\v2\x17.geospec.v1.WorkerShareR\atallies\"Z\n" +

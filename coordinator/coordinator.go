@@ -62,6 +62,9 @@ type Config struct {
 	// Memory is the bytes that jobs' small matrices may take here. 0 sets no limit.
 	Memory uint64
 
+	// SharedCores, if not 0, says that all the workers are on one machine with so many.
+	SharedCores int
+
 	// CheckpointEvery, if not 0, is the time between two saves of a job's work,
 	// whatever they cost.
 	CheckpointEvery time.Duration

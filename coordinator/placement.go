@@ -15,12 +15,16 @@ func checkPlacement(p *geospecv1.Placement) error {
 	return fault.InField("placement.deadline_seconds", job.CheckDeadline(p.GetDeadlineSeconds()))
 }
 
-func needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
+func (c *coordinator) needsOf(plan *job.Plan, p *geospecv1.Placement, columns int) *admission.Needs {
 	phases := plan.Forecast(job.Hardware{Threads: 1, Kernel: kernel.Active()}, !p.GetDiscardArrays())
 	return &admission.Needs{
 		Rows: plan.Rows, Placement: p, Largest: plan.Memory(0, 1), Central: plan.CentralMemory(columns),
 		Seconds: phases.Seconds(), Building: phases[0].Seconds,
 		Memory: func(workers, threads int) float64 { return plan.WorkerMemory(columns, workers, threads) },
+		Time: func(workers int, like *geospecv1.Worker) job.Time {
+			h := job.Hardware{Workers: workers, Threads: job.Threads(like, p), Cores: c.config.SharedCores, Kernel: kernel.Tier(like.GetKernel())}
+			return plan.Time(h, !p.GetDiscardArrays())
+		},
 	}
 }
 
@@ -31,5 +35,5 @@ func (c *coordinator) limits() admission.Limits {
 // admit refuses a job past a limit. Any other may wait for workers to come.
 func (c *coordinator) admit(q *queue, plan *job.Plan, p *geospecv1.Placement) error {
 	live, _ := q.liveWorkers()
-	return needsOf(plan, p, plan.FirstColumns()).Check(c.limits(), live)
+	return c.needsOf(plan, p, plan.FirstColumns()).Check(c.limits(), live)
 }

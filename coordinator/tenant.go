@@ -16,6 +16,7 @@ import (
 	"github.com/geospec/geospec/internal/gang"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/store"
+	"github.com/geospec/geospec/internal/wire"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -37,6 +38,7 @@ type tenant struct {
 func newTenant(s *scheduler, e *entry) *tenant {
 	t := &tenant{s: s, entry: e}
 	t.claim.ID, t.claim.Begun = e.id, t.Record().GetEpoch() > 0
+	t.claim.Holders = t.Record().GetWorkers()
 	t.job = &gang.Job{
 		ID: e.id, Cluster: s.q.cluster, Host: t, Store: s.store, Transport: s.config.Transport,
 		Log: s.log.With("job", e.id), SaveEvery: s.config.CheckpointEvery,
@@ -88,7 +90,7 @@ func (t *tenant) perform(ctx context.Context) (outcome gang.Outcome, err error) 
 	if j.Plan, err = t.plan(ctx); err != nil {
 		return outcome, cmp.Or(context.Cause(ctx), err)
 	}
-	needs := needsOf(j.Plan, t.Record().GetJob().GetPlacement(), j.Plan.FirstColumns())
+	needs := t.s.needsOf(j.Plan, t.Record().GetJob().GetPlacement(), j.Plan.FirstColumns())
 	t.s.change(func() { t.claim.Needs = needs })
 	for offer, changed := t.Offer(); len(offer.Workers) == 0; offer, changed = t.Offer() {
 		if err := t.Await(ctx, changed); err != nil {
@@ -134,7 +136,7 @@ func (t *tenant) restore(ctx context.Context, spec *geospecv1.JobSpec) (*job.Pla
 // conclude records how a job ended.
 func conclude(record *storev1.JobRecord, outcome gang.Outcome, err error) {
 	j := record.GetJob()
-	record.Checkpoints, record.Attempting = nil, false
+	record.Checkpoints, record.Workers, record.Attempting = nil, nil, false
 	if err == nil {
 		j.Result, j.Arrays, record.Parts = outcome.Result, outcome.Arrays, outcome.Parts
 		err = job.Shortfall(outcome.Result)
@@ -189,11 +191,17 @@ func (t *tenant) Await(ctx context.Context, changed <-chan struct{}) error {
 }
 
 func (t *tenant) Take(offer gang.Offer) {
-	t.s.change(func() { t.claim.Begun, t.claim.Using = true, admission.Lodging(offer) })
+	t.s.change(func() {
+		if t.claim.Begun, t.claim.Using = true, admission.Lodging(offer); len(offer.Workers) > 0 {
+			t.claim.Holders = wire.Map(offer.Workers, (*geospecv1.Worker).GetId)
+		}
+	})
 }
 
+func (t *tenant) Built(whole bool) { t.s.change(func() { t.claim.Built = whole }) }
+
 func (t *tenant) Grow(plan *job.Plan, columns int) error {
-	needs := needsOf(plan, t.Record().GetJob().GetPlacement(), columns)
+	needs := t.s.needsOf(plan, t.Record().GetJob().GetPlacement(), columns)
 	live, _ := t.s.q.liveWorkers()
 	if err := needs.Check(t.s.limits(), live); err != nil {
 		return fmt.Errorf("the solver has grown to %d columns, and %w", columns, err)

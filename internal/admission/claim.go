@@ -14,13 +14,8 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-const (
-	// A small job needs at most this much memory in one process.
-	smallBytes = 256e6
-
-	// On so few vertices round trips cost more than further workers gain.
-	fewVertices = 4096
-)
+// A small job needs at most this much memory in one process.
+const smallBytes = 256e6
 
 // Needs is what a job asks for.
 type Needs struct {
@@ -39,7 +34,12 @@ type Needs struct {
 	// Seconds is a rough estimate of its time on one thread, and Building the part for its graph.
 	Seconds, Building float64
 
+	// Time is its estimate on so many workers like this one.
+	Time func(workers int, like *geospecv1.Worker) job.Time
+
+	// By workers and threads.
 	known map[[2]int]uint64
+	times map[[2]int]job.Time
 }
 
 // bytes returns what the job adds to a worker's memory, if it runs on so many like it.
@@ -75,7 +75,7 @@ func (n *Needs) fewest(like *geospecv1.Worker) (workers int, holds bool) {
 		if workers == n.most() {
 			return workers, false
 		}
-		untried, workers = workers+1, min(workers+workers/8+1, n.most())
+		untried, workers = workers+1, climb(workers, n.most())
 	}
 	return untried + sort.Search(workers-untried, func(more int) bool { return fits(untried + more) }), true
 }
@@ -139,6 +139,11 @@ type Claim struct {
 	// Begun says that the job has run, so that it goes on with fewer workers than it
 	// first asked for.
 	Begun bool
+
+	// Holders are the ids of the workers that have the job's graph, or have begun it, and
+	// Built says that it is whole.
+	Holders []string
+	Built   bool
 
 	// Avoided has the reason for each worker that the job cannot use, by id.
 	Avoided map[string]string

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/geospec/geospec/internal/engine"
@@ -17,6 +16,7 @@ type seat struct {
 	*geospecv1.Worker
 	large, small           int
 	largeBytes, smallBytes uint64
+	tie                    int // to the job for which workers are being chosen
 }
 
 // presence says whose load a job takes into account.
@@ -50,6 +50,7 @@ type table struct {
 	seats     []*seat
 	byID      map[string]*seat
 	largest   *geospecv1.Worker
+	alike     int   // seats with its memory and threads
 	otherwise int   // workers of another numerics version
 	central   int64 // the bytes that running jobs have on the coordinator
 	limits    Limits
@@ -63,6 +64,9 @@ func newTable(live []*geospecv1.Worker, limits Limits) *table {
 		} else if !w.GetLeaving() {
 			t.seats = append(t.seats, &seat{Worker: w})
 			t.byID[w.GetId()] = t.seats[len(t.seats)-1]
+			if w.GetMemoryBytes() == t.largest.GetMemoryBytes() && w.GetThreads() == t.largest.GetThreads() {
+				t.alike++
+			}
 		}
 	}
 	return t
@@ -99,17 +103,18 @@ func (t *table) crowded(c *Claim) bool {
 
 // Deal brings the grants up to date. The claims are oldest first.
 //
-// A job that runs keeps its workers, and takes any others that are free. One that waits
-// only for its turn holds back the later jobs that could delay it, and may have running
-// jobs paused. One that the cluster cannot run at all holds back none.
+// A job that runs keeps its workers, and takes free ones that make it faster. One that waits
+// only for its turn holds back the later jobs that could delay it. It may have running jobs
+// paused, and so may the first that is cramped. One that the cluster cannot run at all holds
+// back none.
 func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 	t, line := newTable(live, limits), lineUp(claims)
 	for _, c := range line {
 		t.occupy(c.Claim, 1)
 	}
 	t.countWanted(line)
-	held, place := map[bool]bool{}, 0 // by whether a job is small
-	lending := map[bool]bool{}
+	held, pressed, lending := map[bool]bool{}, map[bool]bool{}, map[bool]bool{} // by whether a job is small
+	place := 0
 	for _, c := range line {
 		small := c.Needs.small()
 		trial, waited := c.onTrial(), len(c.Workers) == 0
@@ -120,6 +125,13 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 			t.grant(c.Claim)
 		}
 		c.borrowed = len(c.Workers) > 0 && (trial || held[small] && (waited || c.borrowed))
+		if len(c.Workers) > 0 && !pressed[small] {
+			enough := c.width(t.largest, t.usableSeats(c.Claim), cramped)
+			if pressed[small] = len(c.Workers) < enough; pressed[small] && len(t.makeWay(c, line, enough)) > 0 {
+				held[small], held[!small] = true, true
+				clear(lending)
+			}
+		}
 		t.occupy(c.Claim, 1)
 		if c.Waiting, c.Place, c.stuck = "", 0, false; len(c.Workers) > 0 {
 			continue
@@ -134,7 +146,7 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 			continue
 		}
 		held[small] = true
-		leaving := t.makeWay(c, line)
+		leaving := t.makeWay(c, line, 1)
 		c.Waiting = waitingFor(c, leaving, line)
 		lending[small] = len(leaving) == 0 && t.lends(c, line)
 		if len(leaving) > 0 || t.vies(c.Claim) {
@@ -147,11 +159,9 @@ func Deal(claims []*Claim, live []*geospecv1.Worker, limits Limits) {
 // memory is common to both.
 func (t *table) vies(c *Claim) bool {
 	if c.Needs.small() {
-		beside, _ := t.fit(c, memoryOnly)
-		return len(beside) == 0 || t.crowded(c)
+		return t.widest(c, memoryOnly) == 0 || t.crowded(c)
 	}
-	withoutSmall, _ := t.fit(c, largeJobs)
-	return len(withoutSmall) > 0
+	return t.widest(c, largeJobs) > 0
 }
 
 // countWanted sets the workers that each job adds to the cluster's demand.
@@ -171,16 +181,20 @@ func (t *table) countWanted(line []*contender) {
 }
 
 func (t *table) grant(c *Claim) {
-	workers, bytes := t.fit(c, allJobs)
-	if c.awaitsItsOwn(len(workers)) {
+	whole := !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool { return !t.usable(c, w.GetId()) })
+	if whole && !c.Grown && len(c.Workers) > 0 && len(c.Workers) == c.width(t.largest, t.usableSeats(c), nearBest) {
 		return
 	}
-	whole := !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool { return !t.usable(c, w.GetId()) })
-	keeps := len(workers) > len(c.Workers) && !slices.ContainsFunc(c.Workers, func(w *geospecv1.Worker) bool {
-		return !slices.ContainsFunc(workers, func(chosen *geospecv1.Worker) bool { return chosen.GetId() == w.GetId() })
+	chosen := t.choose(c)
+	if c.awaitsItsOwn(len(chosen.Workers)) {
+		return
+	}
+	// Its own workers come first among those chosen.
+	keeps := len(chosen.Workers) > len(c.Workers) && !slices.ContainsFunc(chosen.Workers[:len(c.Workers)], func(w *geospecv1.Worker) bool {
+		return !slices.ContainsFunc(c.Workers, func(own *geospecv1.Worker) bool { return own.GetId() == w.GetId() })
 	})
 	if !whole || keeps || c.Grown {
-		c.Workers, c.Bytes, c.Grown = workers, bytes, false
+		c.Lodging, c.Grown = chosen, false
 	}
 	if len(c.Workers) > 0 {
 		c.left = nil
@@ -194,38 +208,4 @@ func (c *Claim) least() int {
 		return 1
 	}
 	return c.Needs.least()
-}
-
-// fit returns as many workers as can hold equal shares of a job, and the size of a share.
-func (t *table) fit(c *Claim, others presence) ([]*geospecv1.Worker, uint64) {
-	small, least, most := c.Needs.small(), min(c.least(), c.Needs.most()), c.Needs.most()
-	seats := slices.DeleteFunc(slices.Clone(t.seats), func(s *seat) bool { return !t.usable(c, s.GetId()) })
-	if len(seats) < c.least() {
-		return nil, 0
-	}
-	if small && c.Needs.Rows <= fewVertices && c.Needs.Placement.GetMaxWorkers() == 0 {
-		most, _ = c.Needs.fewest(t.largest)
-	}
-	own := make(map[string]int)
-	for _, w := range slices.Concat(c.Workers, c.left) {
-		own[w.GetId()] = 1
-	}
-	slices.SortStableFunc(seats, func(a, b *seat) int {
-		return cmp.Or(own[b.GetId()]-own[a.GetId()], a.large+a.small-b.large-b.small, cmp.Compare(b.free(small, others), a.free(small, others)))
-	})
-	for count := min(most, len(seats)); count >= least; {
-		var chosen []*geospecv1.Worker
-		share := uint64(0)
-		for _, s := range seats {
-			if need := c.Needs.bytes(count, s.Worker); len(chosen) < count && max(need, 1) <= s.free(small, others) {
-				chosen, share = append(chosen, s.Worker), max(share, need)
-			}
-		}
-		if len(chosen) == count {
-			return chosen, share
-		}
-		// One worker alone needs no buffers, so it may hold what two cannot.
-		count = min(count-1, max(len(chosen), 1))
-	}
-	return nil, 0
 }

@@ -22,17 +22,18 @@ func workers(megabytes ...uint64) (live []*geospecv1.Worker) {
 	return live
 }
 
-// claim returns a job whose memory divides evenly among its workers.
+// claim returns a job whose memory and time divide evenly among its workers.
 func claim(megabytes float64, least, most uint32) *Claim {
 	return &Claim{Needs: &Needs{
 		Rows: 1 << 20, Largest: job.ProcessBytes + megabytes*1e6, Placement: &geospecv1.Placement{MinWorkers: least, MaxWorkers: most},
 		Memory: func(workers, _ int) float64 { return job.ProcessBytes + megabytes*1e6/float64(workers) },
+		Time:   func(workers int, _ *geospecv1.Worker) job.Time { return job.Time{Rest: 1 / float64(workers)} },
 	}}
 }
 
 func tiny() *Claim {
 	c := claim(1, 0, 0)
-	c.Needs.Rows = 1000
+	c.Needs.Time = func(int, *geospecv1.Worker) job.Time { return job.Time{Rest: 1} }
 	return c
 }
 

@@ -40,24 +40,20 @@ func named(jobs []*contender) string {
 
 // obstacle says why even an idle cluster could not run a job, or returns "".
 func (t *table) obstacle(c *Claim) string {
-	usable := len(t.seats)
-	for id := range c.Avoided {
-		if t.byID[id] != nil {
-			usable--
-		}
-	}
+	usable := t.usableSeats(c)
+	fewest, holds := c.Needs.fewest(t.largest)
 	var why string
 	if usable < c.least() {
 		why = fmt.Sprintf("waiting for workers: it needs %d and the cluster has %d", c.least(), usable)
-	} else if usable == len(t.seats) && c.least() == 1 && c.Needs.bytes(1, t.largest) <= room(t.largest) && t.byID[t.largest.GetId()] != nil {
+	} else if usable == len(t.seats) && holds && fewest <= t.alike {
 		return "" // which spares a long queue the search below
-	} else if idle, _ := t.fit(c, nobody); len(idle) > 0 {
+	} else if t.widest(c, nobody) > 0 {
 		return ""
 	} else {
 		count := min(usable, c.Needs.most())
 		why = fmt.Sprintf("waiting for memory: on %s it needs about %s a worker, and the largest has %s", counted(count),
 			humanize.Bytes(c.Needs.bytes(count, t.largest)+job.ProcessBytes), humanize.Bytes(t.largest.GetMemoryBytes()))
-		if fewest, holds := c.Needs.fewest(t.largest); holds {
+		if holds {
 			why += fmt.Sprintf("; %s of that size would hold it", counted(fewest))
 		}
 	}

@@ -141,24 +141,20 @@ func (t *table) lends(c *contender, line []*contender) bool {
 			defer t.occupy(other.Claim, 1)
 		}
 	}
-	workers, _ := t.fit(c.Claim, allJobs)
-	return len(workers) == 0
+	return t.widest(c.Claim, allJobs) == 0
 }
 
-// makeWay takes their grants from as few jobs as let c run, if c may displace that many. It
-// returns the jobs whose leaving c now waits for.
-func (t *table) makeWay(c *contender, line []*contender) (leaving []*contender) {
-	beside, _ := t.fit(c.Claim, memoryOnly)
+// makeWay takes their grants from as few jobs as give c enough workers, if c may displace
+// that many. It returns the jobs whose leaving c now waits for.
+func (t *table) makeWay(c *contender, line []*contender, enough int) (leaving []*contender) {
+	evicts := t.widest(c.Claim, memoryOnly) < enough
 	for _, other := range line {
-		if len(other.Workers) > 0 && c.displaces(other, len(beside) == 0) || len(other.Workers) == 0 && len(other.Using.Workers) > 0 {
+		if len(other.Workers) > 0 && c.displaces(other, evicts) || len(other.Workers) == 0 && len(other.Using.Workers) > 0 {
 			leaving = append(leaving, other)
 			t.occupy(other.Claim, -1)
 		}
 	}
-	fits := func() bool {
-		workers, _ := t.fit(c.Claim, allJobs)
-		return len(workers) > 0 && !t.crowded(c.Claim)
-	}
+	fits := func() bool { return t.widest(c.Claim, allJobs) >= enough && !t.crowded(c.Claim) }
 	possible := len(leaving) > 0 && fits()
 
 	// Those that can be spared stay: jobs that are not leaving already, then by priority and age.

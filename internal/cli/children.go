@@ -36,6 +36,7 @@ var errOrphaned = errors.New("the parent process has ended")
 // onOneMachine sets up a cluster that no other node will come to help. By default it
 // refuses a job that needs more than they have.
 func onOneMachine(config *cluster.Config, capacity job.Capacity) {
+	config.Coordinator.SharedCores = capacity.Hardware().Cores
 	if overflow, total := bits.Mul64(uint64(capacity.Workers), capacity.Bytes); overflow == 0 {
 		config.Coordinator.MaxJobMemory = cmp.Or(config.Coordinator.MaxJobMemory, total)
 	}

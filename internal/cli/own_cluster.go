@@ -29,7 +29,8 @@ func (s *session) onOwnCluster(ctx context.Context) (err error) {
 	// Once a worker is no longer replaced, the job must not wait for one.
 	ctx, release := untilExit(ctx, c)
 	defer release()
-	placement := &geospecv1.Placement{MaxWorkers: uint32(s.capacity.Workers), DiscardArrays: !s.output.wanted()}
+	all := uint32(s.capacity.Workers)
+	placement := &geospecv1.Placement{MinWorkers: all, MaxWorkers: all, DiscardArrays: !s.output.wanted()}
 	if err = s.submit(ctx, c.Address, placement); ctx.Err() != nil && err != nil {
 		return context.Cause(ctx)
 	}

@@ -48,8 +48,8 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	f.secure.register(cmd)
 	flags.BoolVar(&f.detach, "detach", false, "with --server: print the job's id and return")
 	flags.StringVar(&f.requestID, "request-id", "", "with --server: repeating the command with this `ID` picks up its job, and makes no second one")
-	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers")
-	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers")
+	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers, and use at least that many")
+	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers (default: those that make the job faster)")
 	flags.Int32Var(&f.priority, "priority", 0, "with --server: go before jobs with a lower `N`, and pause them if need be")
 }
 

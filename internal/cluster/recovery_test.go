@@ -196,8 +196,8 @@ func TestDamagedPiecesAreTestedAgain(t *testing.T) {
 func TestWorkersJoinAndLeaveWithoutALoss(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 20*time.Millisecond)
-	first := r.hire(1, 0)[0]
-	id := r.submit(r.endless(t), nil)
+	first := r.hire(3, 0)
+	id := r.submit(r.endless(t), on(3))
 	runsOn := func(workers int) func(*geospecv1.Job) bool {
 		return func(j *geospecv1.Job) bool {
 			if j.GetProgress().GetRecoveries() > 0 {
@@ -206,10 +206,13 @@ func TestWorkersJoinAndLeaveWithoutALoss(t *testing.T) {
 			return solving(j) && len(j.GetProgress().GetShares()) == workers
 		}
 	}
+	r.awaitState(t, id, runsOn(3))
+	first[1].stop()
+	first[2].stop()
 	r.awaitState(t, id, runsOn(1))
 	r.hire(2, 0)
 	r.awaitState(t, id, runsOn(3))
-	first.stop()
+	first[0].stop()
 	r.awaitState(t, id, runsOn(2))
 }
 

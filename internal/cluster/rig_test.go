@@ -202,7 +202,7 @@ func batchFrom(operation uint64) func(*workerv1.SessionRequest) bool {
 }
 
 func on(workers uint32) *geospecv1.Placement {
-	return &geospecv1.Placement{MinWorkers: workers, MaxWorkers: 99}
+	return &geospecv1.Placement{MinWorkers: workers}
 }
 
 func (r *rig) submit(spec *geospecv1.JobSpec, placement *geospecv1.Placement) string {

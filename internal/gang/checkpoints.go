@@ -145,6 +145,7 @@ func (m *machine) skip(why string) error {
 // restore gives the workers the blocks of the recalled checkpoint, or of the one before
 // if those are damaged.
 func (m *machine) restore(ctx context.Context) error {
+	m.Host.Built(true)
 	for names := m.Host.Record().GetCheckpoints(); len(names) > 0; {
 		m.report(&geospecv1.Progress{Phase: job.PhaseRecover})
 		damage, err := m.restoreBlocks(checkpoint.Folder(m.ID, names[0]).Folder)

@@ -18,6 +18,7 @@ import (
 	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store"
 	"github.com/geospec/geospec/internal/timeleft"
+	"github.com/geospec/geospec/internal/wire"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
@@ -52,6 +53,10 @@ type Host interface {
 	Offer() (Offer, <-chan struct{})
 	Await(ctx context.Context, changed <-chan struct{}) error
 	Take(Offer)
+
+	// Built says whether the job's graph is whole on its workers, so that it takes no more
+	// of them for building.
+	Built(whole bool)
 
 	// Grow renews the offer for a solver with more columns than it has had. It fails if
 	// they are above the cluster's ceiling.
@@ -198,7 +203,7 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 		r.roster.seeOff(without(r.workers, offer.Workers))
 	}
 	r.workers = offer.Workers
-	if err := r.Host.Update(func(record *storev1.JobRecord) { r.begin(record, len(contacts), setback) }); err != nil {
+	if err := r.Host.Update(func(record *storev1.JobRecord) { r.begin(record, setback) }); err != nil {
 		return Outcome{}, err
 	}
 	r.headway = false
@@ -225,10 +230,11 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	return outcome, err
 }
 
-func (r *run) begin(record *storev1.JobRecord, workers int, setback error) {
+func (r *run) begin(record *storev1.JobRecord, setback error) {
 	if record.Epoch++; record.GetFirstWorkers() == 0 {
-		record.FirstWorkers, record.Job.StartTime = uint32(workers), timestamppb.Now()
+		record.FirstWorkers, record.Job.StartTime = uint32(len(r.workers)), timestamppb.Now()
 	}
+	record.Workers = wire.Map(r.workers, (*geospecv1.Worker).GetId)
 	record.Job.State, record.Attempting = geospecv1.JobState_JOB_STATE_RUNNING, true
 	if r.headway {
 		record.Setbacks = 0

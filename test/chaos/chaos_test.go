@@ -120,7 +120,7 @@ func play(t *testing.T, programs programs, s schedule, all *summary) {
 	defer r.examine()
 	defer r.ongoing.Wait()
 
-	first := &player{run: r, round: s.rounds[0]}
+	first := &player{run: r, round: s.rounds[0], placement: &geospecv1.Placement{MinWorkers: uint32(s.workers)}}
 	last := &player{run: r, round: s.rounds[1], placement: &geospecv1.Placement{MinWorkers: uint32(s.workers + 1)}}
 	r.players = []*player{first, last}
 	last.submit()

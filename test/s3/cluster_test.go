@@ -69,7 +69,7 @@ func (c *cluster) run(t *testing.T, j *rig.Job, disturb func()) *geospecv1.Job {
 	t.Helper()
 	ctx := patient(t)
 	must(t, j.Upload(ctx, c.api))
-	created, err := c.api.Submit(ctx, j.Spec, nil)
+	created, err := c.api.Submit(ctx, j.Spec, &geospecv1.Placement{MinWorkers: uint32(len(c.workers))})
 	must(t, err)
 	ended, err := c.api.Wait(ctx, created.GetId(), func(now *geospecv1.Job) {
 		if disturb != nil && now.GetProgress().GetCheckpoints() > 0 {

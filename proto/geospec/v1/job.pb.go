@@ -230,9 +230,9 @@ func (x *Job) GetQueuePlace() uint32 {
 // Placement holds the choices that do not change a result.
 type Placement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The job waits for so many workers. 0 means 1.
+	// The job waits for so many workers, and takes at least that many. 0 means 1.
 	MinWorkers uint32 `protobuf:"varint,1,opt,name=min_workers,json=minWorkers,proto3" json:"min_workers,omitempty"`
-	// 0 means all.
+	// It takes those that make it faster, up to so many. 0 sets no limit.
 	MaxWorkers uint32 `protobuf:"varint,2,opt,name=max_workers,json=maxWorkers,proto3" json:"max_workers,omitempty"`
 	// The most threads on each worker. 0 leaves it to the worker.
 	Threads uint32 `protobuf:"varint,3,opt,name=threads,proto3" json:"threads,omitempty"`

@@ -47,7 +47,10 @@ type JobRecord struct {
 	// The number of workers in the first attempt.
 	FirstWorkers uint32 `protobuf:"varint,8,opt,name=first_workers,json=firstWorkers,proto3" json:"first_workers,omitempty"`
 	// An attempt is under way, so whoever finds the record so has lost it.
-	Attempting    bool `protobuf:"varint,9,opt,name=attempting,proto3" json:"attempting,omitempty"`
+	Attempting bool `protobuf:"varint,9,opt,name=attempting,proto3" json:"attempting,omitempty"`
+	// The ids of the last attempt's workers, until the job ends, so that a new leader
+	// finds its rows.
+	Workers       []string `protobuf:"bytes,13,rep,name=workers,proto3" json:"workers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +169,13 @@ func (x *JobRecord) GetAttempting() bool {
 	return false
 }
 
+func (x *JobRecord) GetWorkers() []string {
+	if x != nil {
+		return x.Workers
+	}
+	return nil
+}
+
 // CheckpointName commits a checkpoint that is whole in the store.
 type CheckpointName struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -233,7 +243,7 @@ var File_geospec_store_v1_record_proto protoreflect.FileDescriptor
 
 const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xa4\x03\n" +
+	"\x1dgeospec/store/v1/record.proto\x12\x10geospec.store.v1\x1a\x14geospec/v1/job.proto\"\xbe\x03\n" +
 	"\tJobRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12!\n" +
 	"\x03job\x18\x02 \x01(\v2\x0f.geospec.v1.JobR\x03job\x12\x14\n" +
@@ -252,7 +262,8 @@ const file_geospec_store_v1_record_proto_rawDesc = "" +
 	"\rfirst_workers\x18\b \x01(\rR\ffirstWorkers\x12\x1e\n" +
 	"\n" +
 	"attempting\x18\t \x01(\bR\n" +
-	"attempting\"^\n" +
+	"attempting\x12\x18\n" +
+	"\aworkers\x18\r \x03(\tR\aworkers\"^\n" +
 	"\x0eCheckpointName\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1e\n" +
 	"\n" +

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
@@ -27,7 +26,7 @@ type outputFlags struct {
 	reading *report.Reading // nil unless this command read the job's files
 }
 
-func (f *outputFlags) register(cmd *cobra.Command, writesGraph bool) {
+func (f *outputFlags) register(cmd flagged, writesGraph bool) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	flags.StringVar(&f.folder.Path, "out", "", "write result.json, the arrays and report.html to this `FOLDER`")
@@ -40,7 +39,7 @@ func (f *outputFlags) register(cmd *cobra.Command, writesGraph bool) {
 
 func (f *outputFlags) wanted() bool { return f.folder.Path != "" }
 
-func (f *outputFlags) check(cmd *cobra.Command) error {
+func (f *outputFlags) check(cmd flagged) error {
 	if name := firstGiven(cmd, "out", "out-format"); name != "" && !f.wanted() {
 		return fault.Inputf("--%s needs a folder: give --out FOLDER", name)
 	}
@@ -51,7 +50,7 @@ func (f *outputFlags) refuseExisting(spec *geospecv1.JobSpec) error {
 	if !f.wanted() {
 		return nil
 	}
-	return f.folder.Check(spec)
+	return f.folder.Check(spec, picturesOf)
 }
 
 func (f *outputFlags) prepare() error {
@@ -69,11 +68,13 @@ func (f *outputFlags) write(ctx context.Context, show *display, outcome job.Outc
 	text.result(outcome.Result)
 	var meter results.Meter
 	defer show.follow(phaseSave, meter.Share)()
-	return f.folder.Write(ctx, report.Job{Outcome: outcome, Open: arrays, Summary: strings.Join(text.lines, ""), Reading: f.reading}, &meter)
+	return f.folder.Write(ctx, report.Job{
+		Outcome: outcome, Open: arrays, Summary: strings.Join(text.lines, ""), Pictures: picturesOf, Reading: f.reading,
+	}, &meter)
 }
 
 // readingOf returns the paths and the reading flags that a job's command was given.
-func readingOf(cmd *cobra.Command) *report.Reading {
+func readingOf(cmd flagged) *report.Reading {
 	reading := &report.Reading{}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch flag.Name {

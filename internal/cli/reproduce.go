@@ -25,7 +25,7 @@ not proof. Run it again with the same --out to resume it.`,
 	name := cmd.Flags().String("scale", "quick", "the `SIZE`: quick takes minutes on two cores, and full is for a cluster")
 	offer(cmd, "scale", "quick", "full")
 	flags.register(cmd)
-	job := generateCommand()
+	job := generateKind.command()
 	for _, flag := range placeFlags {
 		cmd.Flags().AddFlag(job.Flags().Lookup(flag))
 	}

@@ -48,11 +48,6 @@ func Main() int {
 
 func isNewline(r rune) bool { return r == '\n' }
 
-// jobMakers lists the commands that run one job on a graph, which a sweep can repeat.
-func jobMakers() []func() *cobra.Command {
-	return []func() *cobra.Command{generateCommand, spectrumCommand, embedCommand, communitiesCommand, maxcutCommand, syncCommand}
-}
-
 // newRoot returns the commands. started is set once the arguments have been accepted.
 func newRoot(started *bool) *cobra.Command {
 	root := &cobra.Command{
@@ -83,8 +78,8 @@ the same bits on each.`,
 	}
 	root.AddGroup(&cobra.Group{ID: "job", Title: "Jobs:"}, &cobra.Group{ID: "cluster", Title: "Clusters:"})
 	var jobs []*cobra.Command
-	for _, maker := range jobMakers() {
-		jobs = append(jobs, maker())
+	for _, k := range kinds {
+		jobs = append(jobs, k.command())
 	}
 	for group, commands := range map[string][]*cobra.Command{
 		"job":     append(jobs, theoryCommand(), sweepCommand(), reproduceCommand()),

@@ -7,9 +7,9 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
-	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 
 	"github.com/geospec/geospec/internal/dataset"
@@ -21,8 +21,11 @@ import (
 
 const serverVariable = "GEOSPEC_SERVER"
 
-// jobFlags are those that every job takes.
+// jobFlags are all the flags of one job.
 type jobFlags struct {
+	kind kind
+	spec *geospecv1.JobSpec // which the kind's flags write to
+
 	source sourceFlags
 	output outputFlags
 	local  localFlags
@@ -37,9 +40,11 @@ type jobFlags struct {
 	deadline               seconds
 }
 
-func (f *jobFlags) register(cmd *cobra.Command) {
+func newJobFlags(cmd flagged, k kind) *jobFlags {
+	f := &jobFlags{kind: k, spec: &geospecv1.JobSpec{}}
+	k.flags(cmd, f.spec)
 	f.source.register(cmd)
-	f.output.register(cmd, cmd.Name() == "generate")
+	f.output.register(cmd, slices.Contains(job.ArrayNames(f.spec), job.GraphArray))
 	flags := cmd.Flags()
 	flags.Var(&f.deadline, "deadline", "fail if the whole job, building included, takes longer than this, such as 90s or 2h; with --server it counts from when the job first has workers")
 	flags.Var(&f.local.workers, "workers", "run on a cluster of so many worker processes, started for this job")
@@ -51,10 +56,11 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers, and use at least that many")
 	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers (default: those that make the job faster)")
 	flags.Int32Var(&f.priority, "priority", 0, "with --server: go before jobs with a lower `N`, and pause them if need be")
+	return f
 }
 
 // choosePlace settles where the job runs, and refuses flags for another place.
-func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
+func (f *jobFlags) choosePlace(cmd flagged) error {
 	if !cmd.Flags().Changed("workers") && !cmd.Flags().Changed("server") {
 		f.server = os.Getenv(serverVariable)
 	}
@@ -81,7 +87,6 @@ func (f *jobFlags) choosePlace(cmd *cobra.Command) error {
 // session is one job, from its flags to its output.
 type session struct {
 	*jobFlags
-	spec     *geospecv1.JobSpec
 	labels   string // the path of the true labels, or ""
 	staged   []*dataset.Staged
 	capacity job.Capacity // unset for a running cluster
@@ -99,25 +104,37 @@ type session struct {
 	files   []string
 }
 
-func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
-	if err := cmp.Or(f.source.apply(cmd, spec), f.choosePlace(cmd), job.CheckDeadline(float64(f.deadline)), f.output.check(cmd)); err != nil {
-		return err
+// session checks the flags once they are set, and completes the spec but for its datasets.
+func (f *jobFlags) session(cmd flagged) (*session, error) {
+	if f.kind.settle != nil {
+		if err := f.kind.settle(cmd, f.spec); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(f.source.apply(cmd, f.spec), f.choosePlace(cmd), job.CheckDeadline(float64(f.deadline)), f.output.check(cmd)); err != nil {
+		return nil, err
 	}
 	f.output.reading = readingOf(cmd)
-	s := &session{jobFlags: f, spec: spec, stdout: cmd.OutOrStdout()}
+	s := &session{jobFlags: f}
 	if flag := cmd.Flags().Lookup(labelsFlag); flag != nil {
 		s.labels = flag.Value.String()
 	}
-	if take, ok := cmd.Context().Value(sessionTaker{}).(func(*session)); ok {
-		take(s)
-		return nil
+	if f.server != "" {
+		return s, nil
 	}
-	s.show = newDisplay(os.Stderr)
-	err := s.perform(cmd.Context())
+	var err error
+	s.capacity, err = f.local.capacity()
+	return s, err
+}
+
+// run performs a job by itself, and prints its result.
+func (s *session) run(ctx context.Context, stdout io.Writer) error {
+	s.show, s.stdout = newDisplay(os.Stderr), stdout
+	err := s.perform(ctx)
 	s.show.close()
 	if s.outcome.Result != nil {
 		// A result is worth printing even if its files could not be written.
-		err = errors.Join(err, f.output.print(s.stdout, s.outcome.Result, s.files))
+		err = errors.Join(err, s.output.print(s.stdout, s.outcome.Result, s.files))
 	}
 	return cmp.Or(err, job.Shortfall(s.outcome.Result))
 }
@@ -125,9 +142,6 @@ func (f *jobFlags) run(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 func (s *session) perform(ctx context.Context) (err error) {
 	var admit func(rows int) error
 	if s.server == "" {
-		if s.capacity, err = s.local.capacity(); err != nil {
-			return err
-		}
 		admit = s.capacity.AdmitRows
 	}
 	if err := s.output.refuseExisting(s.spec); err != nil {
@@ -221,7 +235,7 @@ type localFlags struct {
 // mostLocalWorkers keeps a slip of the finger from starting processes without end.
 const mostLocalWorkers = 256
 
-func (f *localFlags) register(cmd *cobra.Command, whom string) {
+func (f *localFlags) register(cmd flagged, whom string) {
 	cmd.Flags().Var(&f.threads, "threads", "the threads of "+whom+" (default: share the cores)")
 	cmd.Flags().Var(&f.memory, "memory", "the memory of "+whom+", such as 4GB (default: share it all)")
 }

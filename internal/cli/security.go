@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -26,10 +25,10 @@ const tlsVariable = "GEOSPEC_TLS"
 type securityFlags struct {
 	folder   string
 	insecure bool
-	cmd      *cobra.Command
+	cmd      flagged
 }
 
-func (f *securityFlags) register(cmd *cobra.Command) {
+func (f *securityFlags) register(cmd flagged) {
 	f.cmd = cmd
 	cmd.Flags().StringVar(&f.folder, "tls", "", "use mutual TLS, with tls.crt, tls.key and ca.crt from this `FOLDER` (default $"+tlsVariable+")")
 	cmd.Flags().BoolVar(&f.insecure, "insecure", false, "allow links that leave loopback to go without TLS")

@@ -4,8 +4,6 @@ import (
 	"flag"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
@@ -54,7 +52,7 @@ type wholeNumber interface {
 }
 
 // registerModel registers a model's parameters, with n as the value of --n.
-func (f *sourceFlags) registerModel(cmd *cobra.Command, n wholeNumber, degreeUsage string) {
+func (f *sourceFlags) registerModel(cmd flagged, n wholeNumber, degreeUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.model, "model", "", "a random graph from this `MODEL`: sphere, gaussian, mixture or erdos-renyi")
 	flags.Var(n, "n", "the model's number of vertices, such as 1e6")
@@ -65,7 +63,7 @@ func (f *sourceFlags) registerModel(cmd *cobra.Command, n wholeNumber, degreeUsa
 	offer(cmd, "model", models.Kinds...)
 }
 
-func (f *sourceFlags) register(cmd *cobra.Command) {
+func (f *sourceFlags) register(cmd flagged) {
 	f.registerModel(cmd, &f.n, "the mean degree. For --vectors it picks one threshold from a sample:\n"+
 		"this is not a nearest-neighbour graph, and degrees will vary")
 	flags := cmd.Flags()
@@ -96,7 +94,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 }
 
 // apply sets a spec's source, without the id of its dataset.
-func (f *sourceFlags) apply(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
+func (f *sourceFlags) apply(cmd flagged, spec *geospecv1.JobSpec) error {
 	kind := firstGiven(cmd, sourceKinds...)
 	if kind == "" {
 		return fault.Inputf("a job needs a source: --model, --graph or --vectors")
@@ -129,7 +127,7 @@ func (f *sourceFlags) apply(cmd *cobra.Command, spec *geospecv1.JobSpec) error {
 	return nil
 }
 
-func (f *sourceFlags) modelSource(cmd *cobra.Command) (*geospecv1.ModelSource, error) {
+func (f *sourceFlags) modelSource(cmd flagged) (*geospecv1.ModelSource, error) {
 	source := &geospecv1.ModelSource{
 		Kind: f.model, N: uint32(f.n), D: uint32(f.d), P: given(cmd, "p", f.p), Degree: given(cmd, "degree", f.degree), Mu: f.mu,
 	}

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,11 +12,6 @@ import (
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/pkg/linalg"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
-)
-
-const (
-	valuesPerLine = 6
-	mostValues    = 11 * valuesPerLine
 )
 
 // summary is a result in words, as labelled lines.
@@ -42,22 +35,7 @@ func (s *summary) result(r *geospecv1.Result) {
 	s.line("source", "%s", describeSource(r.GetSpec()))
 	s.input(r)
 	s.graph(r.GetGraph())
-	if task := r.GetSpec().GetSpectrum(); task != nil {
-		s.line("operator", "%s, %s", task.GetOperator(), task.GetWhich())
-	}
-	if r.GetSpectrum() != nil {
-		s.spectrum(r.GetSpectrum())
-	}
-	if r.GetEmbedding() != nil {
-		s.embedding(r)
-	}
-	if r.GetCommunities() != nil {
-		s.communities(r.GetCommunities(), r.GetSpec().GetCommunities())
-	}
-	if r.GetMaxcut() != nil {
-		s.maxcut(r.GetMaxcut())
-	}
-	s.sync(r)
+	kindOf(r.GetSpec()).summary(s, r)
 	s.beside(r)
 
 	run, times := r.GetRun(), fmt.Sprintf("graph %.2f s", r.GetTimings().GetGraphSeconds())
@@ -143,23 +121,6 @@ func (s *summary) graph(g *geospecv1.Graph) {
 		g.GetMinDegree(), g.GetMaxDegree(), 2*float64(g.GetEdges())/float64(g.GetVertices()))
 }
 
-func (s *summary) spectrum(spectrum *geospecv1.Spectrum) {
-	var values []string
-	for i, v := range spectrum.GetEigenvalues() {
-		values = append(values, fmt.Sprintf("%11s", supportedDigits(v, spectrum.GetResiduals()[i])))
-	}
-	if len(values) > mostValues {
-		values = slices.Replace(values, mostValues-valuesPerLine-1, len(values)-valuesPerLine, fmt.Sprintf("%11s", "..."))
-	}
-	label := "eigenvalues"
-	for row := range slices.Chunk(values, valuesPerLine) {
-		s.line(label, "%s", strings.Join(row, " "))
-		label = ""
-	}
-	s.line("evidence", "%s: worst residual %.1e, allowed %.1e",
-		ending(spectrum), slices.Max(spectrum.GetResiduals()), spectrum.GetAllowedResidual())
-}
-
 // ending says how a solver ended.
 func ending(e job.Ending) string {
 	verdict := "converged"
@@ -169,62 +130,4 @@ func ending(e job.Ending) string {
 		verdict = "the gap is ABOVE --gap, but only by the rounding error of terms that cancel,"
 	}
 	return verdict + " after " + counted(e.GetIterations(), "iteration", "")
-}
-
-func (s *summary) embedding(result *geospecv1.Result) {
-	e, task := result.GetEmbedding(), result.GetSpec().GetEmbed()
-	text := fmt.Sprintf("%s estimator, %s", task.GetEstimator(), counted(e.GetDim(), "dimension", ""))
-	switch {
-	case e.GetDimFound():
-		text += " (chosen from the spectrum)"
-	case e.DimFound != nil:
-		text += " (nothing in the spectrum stands out from noise)"
-	case task.GetAutoDim():
-		text += " (the elbow of the spectrum)"
-	}
-	if r := cmp.Or(e.Regularize, task.Regularize); r != nil {
-		text += fmt.Sprintf(", regularized by %.4g", *r)
-	}
-	s.line("embedding", "%s", text)
-	if job.SideBySide(result) {
-		s.line("", "each component is embedded by itself, and they lie side by side")
-	}
-	if e.VectorError != nil {
-		s.line("recovery", "vector error %.4f, Gram error %.4f, worst row %.4f", e.GetVectorError(), e.GetGramError(), e.GetRowError())
-	}
-}
-
-func (s *summary) communities(c *geospecv1.Communities, task *geospecv1.CommunitiesTask) {
-	sizes := append(c.GetSizes(), 0, 0)
-	s.line("communities", "%s estimator: %d and %d vertices, %d undetermined", task.GetEstimator(), sizes[0], sizes[1], c.GetUndetermined())
-	if c.Gap != nil {
-		s.line("relaxation", "value %.10g, bound %.10g, gap %.1e, rank %d", c.GetSdpValue(), c.GetUpperBound(), c.GetGap(), c.GetRank())
-		s.line("", "%s", ending(c))
-	}
-	if c.GetCertified() {
-		s.line("certificate", "these labels are the program's only optimum: margin %.2g, failure probability %.0e",
-			c.GetMargin(), c.GetFailureProbability())
-	} else {
-		s.line("certificate", "none: these labels are NOT CERTIFIED")
-	}
-	if c.Errors == nil {
-		return
-	}
-	s.line("truth", "%s among %s", counted(c.GetErrors(), "wrong label", ""), counted(c.GetCompared(), "vertex", "vertices"))
-	if isolated := append(c.GetIsolatedByClass(), 0, 0); isolated[0]+isolated[1] > 0 {
-		s.line("", "isolated, so beyond recovery: %d of the first class and %d of the second", isolated[0], isolated[1])
-	}
-	for _, note := range c.GetNotes() {
-		s.line("", "%s", note)
-	}
-}
-
-func (s *summary) maxcut(m *geospecv1.MaxCut) {
-	s.line("cut", "%.10g", m.GetCut())
-	s.line("relaxation", "value %.10g, bound %.10g, gap %.1e, rank %d", m.GetSdpValue(), m.GetUpperBound(), m.GetGap(), m.GetRank())
-	proof := "the bound is NOT PROVEN"
-	if m.GetBoundProven() {
-		proof = fmt.Sprintf("no cut exceeds the bound, with failure probability %.0e", m.GetFailureProbability())
-	}
-	s.line("evidence", "%s; %s", ending(m), proof)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,10 +8,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
@@ -22,23 +20,15 @@ import (
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
-// A job's command hands its session, unperformed, to a function that its context
-// holds under this key. So a point obeys the very rules of the command itself.
-type sessionTaker struct{}
-
 // placeFlags say where and when a job runs, and so are in no spec.
 var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers", "priority", "deadline"}
-
-// sweptMakers lists the commands that a sweep can repeat.
-func sweptMakers() []func() *cobra.Command { return append(jobMakers(), theoryCommand) }
 
 // binder turns the text of points into jobs. It reads each file once.
 type binder struct {
 	show     *display
 	progress sweep.Progress
-	place    []sweep.Setting // for every point
-	admit    bool            // refuse a point that does not fit in memory
-	makers   map[string]func() *cobra.Command
+	place    []sweep.Setting       // for every point
+	admit    bool                  // refuse a point that does not fit in memory
 	staged   map[filesKey]*session // the first to read those files
 
 	unreachable error // why a point's cluster was given up, which later points need not wait for
@@ -51,14 +41,7 @@ type filesKey struct {
 }
 
 func newBinder(show *display, progress sweep.Progress, place []sweep.Setting, admit bool) *binder {
-	b := &binder{
-		show: show, progress: progress, place: place, admit: admit,
-		makers: make(map[string]func() *cobra.Command), staged: make(map[filesKey]*session),
-	}
-	for _, maker := range sweptMakers() {
-		b.makers[maker().Name()] = maker
-	}
-	return b
+	return &binder{show: show, progress: progress, place: place, admit: admit, staged: make(map[filesKey]*session)}
 }
 
 func (b *binder) close() (err error) {
@@ -82,28 +65,37 @@ func (b *binder) bindAll(ctx context.Context, points []*sweep.Point) error {
 	return nil
 }
 
-func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) error {
-	cmd := b.makers[p.Job]()
-	for _, setting := range slices.Concat(p.Settings, b.place) {
-		if err := cmd.Flags().Set(setting.Flag, setting.Value); err != nil {
+// pointFlags are a job's flags without its command. A point's settings edit its spec through
+// them, and so obey the very rules of a single job.
+type pointFlags struct{ set *pflag.FlagSet }
+
+func newPointFlags() pointFlags { return pointFlags{pflag.NewFlagSet("", pflag.ContinueOnError)} }
+
+func (f pointFlags) Flags() *pflag.FlagSet { return f.set }
+
+func (f pointFlags) apply(settings []sweep.Setting) error {
+	for _, setting := range settings {
+		if err := f.set.Set(setting.Flag, setting.Value); err != nil {
 			return fault.Input(err)
 		}
 	}
-	if p.Job == "theory" {
-		return bindTheory(cmd, p)
+	return nil
+}
+
+func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) error {
+	if p.Job == theoryName {
+		return bindTheory(p)
 	}
-	var s *session
-	cmd.SetContext(context.WithValue(ctx, sessionTaker{}, func(taken *session) { s = taken }))
-	err := cmd.RunE(cmd, nil)
+	point := newPointFlags()
+	flags := newJobFlags(point, kindNamed(p.Job))
+	if err := point.apply(slices.Concat(p.Settings, b.place)); err != nil {
+		return err
+	}
+	s, err := flags.session(point)
 	if err != nil {
 		return err
 	}
 	s.show, s.stdout, s.discardArrays = b.show, io.Discard, true
-	if s.server == "" {
-		if s.capacity, err = s.local.capacity(); err != nil {
-			return err
-		}
-	}
 	if err := b.stage(ctx, s); err != nil {
 		return err
 	}
@@ -137,14 +129,17 @@ func (b *binder) bind(ctx context.Context, p *sweep.Point, places []string) erro
 }
 
 // bindTheory works out a point's theory, which is also the only way to check it.
-func bindTheory(cmd *cobra.Command, p *sweep.Point) error {
-	var printed bytes.Buffer
-	cmd.SetOut(&printed)
-	result := new(geospecv1.Result)
-	if err := cmp.Or(cmd.Flags().Set("json", "true"), cmd.RunE(cmd, nil), protojson.Unmarshal(printed.Bytes(), result)); err != nil {
+func bindTheory(p *sweep.Point) error {
+	point := newPointFlags()
+	flags := newTheoryFlags(point)
+	if err := point.apply(p.Settings); err != nil {
 		return err
 	}
-	if firstGiven(cmd, "workers", "threads") == "" {
+	result, err := flags.result(point)
+	if err != nil {
+		return err
+	}
+	if firstGiven(point, "workers", "threads") == "" {
 		result.Forecast = nil // which would tie the table to this machine
 	}
 	result.Spec = &geospecv1.JobSpec{Version: version.String(), Numerics: engine.Numerics}

@@ -33,50 +33,69 @@ func (c *vastCount) Set(text string) error {
 	return nil
 }
 
-func theoryCommand() *cobra.Command {
-	var (
-		flags  sourceFlags
-		n      vastCount
-		asJSON bool
+// theoryName is that of the command, which a sweep can repeat as it does a kind of job.
+const theoryName = "theory"
 
-		workers, threads count
-	)
+var theoryHeadlines = []string{"theory.norm_rate", "theory.bulk_edge"}
+
+type theoryFlags struct {
+	source           sourceFlags
+	n                vastCount
+	workers, threads count
+}
+
+func newTheoryFlags(cmd flagged) *theoryFlags {
+	f := &theoryFlags{}
+	f.source.registerModel(cmd, &f.n, "the mean degree")
+	cmd.Flags().Uint64("seed", 1, "accepted as for a job; the theory does not depend on it")
+	cmd.Flags().Var(&f.workers, "workers", "estimate the time on so many workers (default: in one process)")
+	cmd.Flags().Var(&f.threads, "threads", "estimate the time with so many threads in each (default: share this machine's cores)")
+	return f
+}
+
+func (f *theoryFlags) hardware() job.Hardware { return plannedHardware(int(f.workers), int(f.threads)) }
+
+// result checks the flags once they are set, and works out the theory and the forecast.
+func (f *theoryFlags) result(cmd flagged) (*geospecv1.Result, error) {
+	if !cmd.Flags().Changed("model") {
+		return nil, fault.Inputf("theory needs --model")
+	}
+	source, err := f.source.modelSource(cmd)
+	if err != nil {
+		return nil, err
+	}
+	theory, err := job.Theory(source, int(f.n))
+	if err != nil {
+		return nil, err
+	}
+	return &geospecv1.Result{Theory: theory, Forecast: job.Times(source, int(f.n), f.hardware())}, nil
+}
+
+func theoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "theory --model MODEL",
+		Use:   theoryName + " --model MODEL",
 		Short: "Give a model's thresholds, rates, predictions and costs, without building it",
 		Example: `  geospec theory --model sphere --n 1e12 --d 64 --degree 500
   geospec theory --model mixture --n 4000 --d 256 --degree 200 --mu 0.3 --json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("model") {
-				return fault.Inputf("theory needs --model")
-			}
-			source, err := flags.modelSource(cmd)
-			if err != nil {
-				return err
-			}
-			theory, err := job.Theory(source, int(n))
-			if err != nil {
-				return err
-			}
-			hardware := plannedHardware(int(workers), int(threads))
-			forecast := job.Times(source, int(n), hardware)
-			if asJSON {
-				return printJSON(cmd.OutOrStdout(), &geospecv1.Result{Theory: theory, Forecast: forecast})
-			}
-			var text summary
-			text.theory(theory)
-			text.forecast(forecast, hardware)
-			text.caveats(theory)
-			return text.print(cmd.OutOrStdout())
-		},
 	}
 	cmd.Flags().SortFlags = false
-	flags.registerModel(cmd, &n, "the mean degree")
-	cmd.Flags().Uint64("seed", 1, "accepted as for a job; the theory does not depend on it")
-	cmd.Flags().Var(&workers, "workers", "estimate the time on so many workers (default: in one process)")
-	cmd.Flags().Var(&threads, "threads", "estimate the time with so many threads in each (default: share this machine's cores)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	flags := newTheoryFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		result, err := flags.result(cmd)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), result)
+		}
+		var text summary
+		text.theory(result.GetTheory())
+		text.forecast(result.GetForecast(), flags.hardware())
+		text.caveats(result.GetTheory())
+		return text.print(cmd.OutOrStdout())
+	}
 	return cmd
 }
 
@@ -183,13 +202,6 @@ func (s *summary) windows(t *geospecv1.Theory) {
 
 // beside sets the parts of the theory that bear on a job beside what it measured.
 func (s *summary) beside(r *geospecv1.Result) {
-	if c := r.GetConcentration(); c != nil {
-		s.concentration(c, r.GetTheory())
-	}
-	if d := r.GetDensity(); len(d.GetPoints()) > 0 {
-		s.line("density", "%d points from %.4g to %.4g (in the JSON), blurred by %.3g, from %d probes of %d steps",
-			len(d.GetPoints()), d.GetPoints()[0], d.GetPoints()[len(d.GetPoints())-1], d.GetBandwidth(), d.GetProbes(), d.GetSteps())
-	}
 	t := r.GetTheory()
 	if t == nil {
 		return
@@ -228,18 +240,4 @@ func solvesPaperOperator(r *geospecv1.Result) (paper bool, top int) {
 		top = min(count, int(task.GetK()))
 	}
 	return task.GetOperator() == string(analysis.PaperOperator(&models.Model{Kind: models.Kind(r.GetTheory().GetModel())})), top
-}
-
-func (s *summary) concentration(c *geospecv1.Concentration, t *geospecv1.Theory) {
-	text := fmt.Sprintf("%.6g", c.GetNorm())
-	if c.Rate != nil {
-		text += fmt.Sprintf(", %.3g times the paper's rate of %.4g", c.GetRatio(), c.GetRate())
-		if t.GetModel() == string(models.ErdosRenyi) {
-			text += " without geometry"
-		}
-	}
-	if c.ConjecturedRate != nil {
-		text += fmt.Sprintf(", %.3g times its conjectured %.4g", c.GetConjecturedRatio(), c.GetConjecturedRate())
-	}
-	s.line("norm", "%s", text)
 }

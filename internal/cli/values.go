@@ -10,7 +10,6 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/cobra"
 )
 
 // count is a flag for a whole number, which may be written as 1e6.
@@ -82,31 +81,4 @@ func (m *memory) orShare(processes int) (uint64, error) {
 		}
 	}
 	return share, nil
-}
-
-// given returns a pointer to a flag's value if the user set it, and otherwise nil.
-func given[T any](cmd *cobra.Command, name string, value T) *T {
-	if !cmd.Flags().Changed(name) {
-		return nil
-	}
-	return &value
-}
-
-// firstGiven returns the first of the named flags that the user set, or "".
-func firstGiven(cmd *cobra.Command, names ...string) string {
-	for _, name := range names {
-		if cmd.Flags().Changed(name) {
-			return name
-		}
-	}
-	return ""
-}
-
-// offer lists a flag's values for shell completion.
-func offer[T ~string](cmd *cobra.Command, name string, values ...T) {
-	var choices []string
-	for _, v := range values {
-		choices = append(choices, string(v))
-	}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }

@@ -13,56 +13,26 @@ import (
 // Job is what the report of one job is made from.
 type Job struct {
 	job.Outcome
-	Open    func(ctx context.Context, array string) (io.ReadCloser, error)
-	Summary string
-	Reading *Reading // nil when the job was submitted by another command
+	Open     func(ctx context.Context, array string) (io.ReadCloser, error)
+	Summary  string
+	Pictures Pictures
+	Reading  *Reading // nil when the job was submitted by another command
 }
 
-// picture is one kind of figure. draw fills in all but its name and title.
-type picture struct {
-	name, title string
-	draw        func(Job, context.Context, *figure.Figure) error
+// Picture is one kind of figure. Draw fills in all but its name and title.
+type Picture struct {
+	Name, Title string
+	Draw        func(context.Context, Job, *figure.Figure) error
 }
 
-// pictures depends on nothing that resolving a spec fills in, so that a job's files
-// are known before it starts.
-func pictures(spec *geospecv1.JobSpec) []picture {
-	var (
-		spectrum    = picture{"spectrum", "Eigenvalues", Job.drawSpectrum}
-		convergence = picture{"convergence", "Convergence", Job.drawConvergence}
-	)
-	switch task := spec.GetTask().(type) {
-	case *geospecv1.JobSpec_Spectrum:
-		list := []picture{spectrum}
-		if task.Spectrum.GetDensity() {
-			list = append(list, picture{"density", "Spectral density", Job.drawDensity})
-		}
-		return append(list, picture{"eigenvectors", "The first eigenvectors", Job.drawEigenvectors}, convergence)
-	case *geospecv1.JobSpec_Embed:
-		return []picture{{"embedding", "Embedding", Job.drawEmbedding}, spectrum, convergence}
-	case *geospecv1.JobSpec_Communities:
-		return []picture{{"communities", "Communities", Job.drawCommunities}, convergence}
-	case *geospecv1.JobSpec_Maxcut:
-		return []picture{{"cut", "The cut and its bound", Job.drawCut}, convergence}
-	case *geospecv1.JobSpec_Sync:
-		return []picture{
-			{"order", "Order parameter of each trial", Job.drawOrder},
-			{"energy", "Energy of each trial", Job.drawEnergy},
-			{"phases", "Final phases", Job.drawPhases},
-		}
-	}
-	list := []picture{{"degrees", "Degrees", Job.drawDegrees}}
-	if spec.GetModel().GetD() > 0 {
-		list = append(list, picture{"latent", "Latent rows", Job.drawLatent})
-	}
-	return list
-}
+// Pictures says which figures a job has.
+type Pictures func(*geospecv1.JobSpec) []Picture
 
 // FileNames lists the files of a job's report, in the order of [Page.Files].
-func FileNames(spec *geospecv1.JobSpec) []string {
+func (pictures Pictures) FileNames(spec *geospecv1.JobSpec) []string {
 	names := []string{PageFile}
 	for _, p := range pictures(spec) {
-		svg, csv := FigureFiles(p.name)
+		svg, csv := FigureFiles(p.Name)
 		names = append(names, svg, csv)
 	}
 	return names
@@ -83,15 +53,15 @@ func (j Job) Page(ctx context.Context) Page {
 	if err := job.Shortfall(j.Result); err != nil {
 		page.Warning = fmt.Sprintf("This run did not converge, and everything below is provisional (%v).", err)
 	}
-	for _, p := range pictures(spec) {
+	for _, p := range j.Pictures(spec) {
 		page.Sections = append(page.Sections, Section{Figure: j.figure(ctx, p)})
 	}
 	return page
 }
 
-func (j Job) figure(ctx context.Context, p picture) (f figure.Figure) {
+func (j Job) figure(ctx context.Context, p Picture) (f figure.Figure) {
 	giveUp := func(cause any) {
-		f = figure.Figure{Name: p.name, Title: p.title, Caption: fmt.Sprintf("This figure could not be made: %v.", cause)}
+		f = figure.Figure{Name: p.Name, Title: p.Title, Caption: fmt.Sprintf("This figure could not be made: %v.", cause)}
 	}
 	// No fault in a picture may cost the result that it shows.
 	defer func() {
@@ -99,8 +69,8 @@ func (j Job) figure(ctx context.Context, p picture) (f figure.Figure) {
 			giveUp(cause)
 		}
 	}()
-	f = figure.Figure{Name: p.name, Title: p.title}
-	if err := p.draw(j, ctx, &f); err != nil {
+	f = figure.Figure{Name: p.Name, Title: p.Title}
+	if err := p.Draw(ctx, j, &f); err != nil {
 		giveUp(err)
 	}
 	return f

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/prototext"
 
+	"github.com/geospec/geospec/internal/figure"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/raw"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
@@ -53,7 +54,13 @@ func TestShellGivesArgumentsBack(t *testing.T) {
 
 func embedded(t *testing.T, open func(context.Context, string) (io.ReadCloser, error)) Job {
 	t.Helper()
-	return Job{Open: open, Outcome: job.Outcome{
+	draw := func(ctx context.Context, j Job, f *figure.Figure) error {
+		points, err := j.Scatter(ctx, f, job.EmbeddingArray, "coordinate", 0, 2)
+		f.Add(Cloud(points))
+		return err
+	}
+	pictures := func(*geospecv1.JobSpec) []Picture { return []Picture{{"embedding", "Embedding", draw}, Convergence} }
+	return Job{Open: open, Pictures: pictures, Outcome: job.Outcome{
 		Result: result(t, `spec{model{kind:"sphere" n:1000000 d:3} embed{}} graph{vertices:1000000} embedding{dim:3}`),
 		Arrays: []*geospecv1.Array{{Name: job.EmbeddingArray, Encoding: "float64", Rows: 1e6, Columns: 3}},
 	}}
@@ -96,7 +103,7 @@ func TestAFigureThatFailsKeepsItsFiles(t *testing.T) {
 				t.Errorf("%s cannot be written", file.Name)
 			}
 		}
-		if want := FileNames(j.Result.GetSpec()); !slices.Equal(names, want) {
+		if want := j.Pictures.FileNames(j.Result.GetSpec()); !slices.Equal(names, want) {
 			t.Errorf("the files are %q, and %q were announced", names, want)
 		}
 	}

@@ -15,18 +15,20 @@ import (
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/pkg/graph"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
 // mostRows bounds a scatter plot, and so the size of a report.
 const mostRows = 2000
 
-func (j Job) vertices() int { return int(j.Result.GetGraph().GetVertices()) }
+// Vertices returns the number of rows of each array.
+func (j Job) Vertices() int { return int(j.Result.GetGraph().GetVertices()) }
 
 // sampledRows returns the same ascending rows for every array of a job: one from
 // each of equal runs, at random, since a fixed stride can fall in step with a lattice.
 func (j Job) sampledRows() []int {
-	n, random := int64(j.vertices()), rand.New(rand.NewPCG(1, 1))
+	n, random := int64(j.Vertices()), rand.New(rand.NewPCG(1, 1))
 	runs := min(n, mostRows)
 	rows := make([]int, runs)
 	for i := range runs {
@@ -37,11 +39,14 @@ func (j Job) sampledRows() []int {
 }
 
 func (j Job) describeSample() string {
-	if j.vertices() <= mostRows {
+	if j.Vertices() <= mostRows {
 		return "Each dot is a vertex."
 	}
-	return fmt.Sprintf("The dots are a sample of %s of the %s vertices.", humanize.Comma(mostRows), humanize.Comma(int64(j.vertices())))
+	return fmt.Sprintf("The dots are a sample of %s of the %s vertices.", humanize.Comma(mostRows), humanize.Comma(int64(j.Vertices())))
 }
+
+// Has reports whether the job kept an array.
+func (j Job) Has(array string) bool { return j.array(array) != nil }
 
 // array returns the description of an array, or nil.
 func (j Job) array(name string) *geospecv1.Array {
@@ -59,9 +64,9 @@ func (j Job) read(ctx context.Context, array string, use func(*bufio.Reader) err
 	return errors.Join(use(bufio.NewReaderSize(r, 1<<18)), r.Close())
 }
 
-// sample streams an array, and keeps so many columns of the sampled rows, or as many
+// Sample streams an array, and keeps so many columns of the sampled rows, or as many
 // as there are, from column first on.
-func (j Job) sample(ctx context.Context, name string, first, columns int) (kept [][]float64, err error) {
+func (j Job) Sample(ctx context.Context, name string, first, columns int) (kept [][]float64, err error) {
 	array := j.array(name)
 	if array == nil {
 		return nil, fmt.Errorf("the job did not keep its %s", name)
@@ -107,7 +112,7 @@ func pick[T float64 | float32 | int8](r io.Reader, rows []int, width, first, col
 func (j Job) sampledNames(ctx context.Context) ([]string, error) {
 	rows := j.sampledRows()
 	names := make([]string, len(rows))
-	if j.array(job.NamesArray) == nil {
+	if !j.Has(job.NamesArray) {
 		return names, nil
 	}
 	return names, j.read(ctx, job.NamesArray, func(r *bufio.Reader) error {
@@ -120,6 +125,28 @@ func (j Job) sampledNames(ctx context.Context) ([]string, error) {
 			if row == rows[i] {
 				names[i] = string(name)
 				i++
+			}
+		}
+		return nil
+	})
+}
+
+// EachDegree visits each vertex's number of neighbours, itself not among them.
+func (j Job) EachDegree(ctx context.Context, visit func(degree int)) error {
+	g := j.Result.GetGraph()
+	return j.read(ctx, job.GraphArray, func(r *bufio.Reader) error {
+		for range graph.ShardCount(j.Vertices()) {
+			rows, err := graph.ReadCSR(r, 2*int64(g.GetEdges())+int64(g.GetSelfLoops()))
+			if err != nil {
+				return err
+			}
+			for i := range rows.Len() {
+				neighbours, _ := rows.Row(i)
+				degree := len(neighbours)
+				if _, loop := slices.BinarySearch(neighbours, uint32(rows.First+i)); loop {
+					degree--
+				}
+				visit(degree)
 			}
 		}
 		return nil

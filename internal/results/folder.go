@@ -53,7 +53,7 @@ type Folder struct {
 }
 
 // Check refuses, before any work is done, a job whose files would replace others.
-func (f Folder) Check(spec *geospecv1.JobSpec) error {
+func (f Folder) Check(spec *geospecv1.JobSpec, pictures report.Pictures) error {
 	if _, ok := graphFiles[f.GraphFormat]; !ok {
 		return fault.Inputf("--out-format must be mtx, edges or npz, not %q", f.GraphFormat)
 	}
@@ -61,7 +61,7 @@ func (f Folder) Check(spec *geospecv1.JobSpec) error {
 	for _, file := range f.files(spec) {
 		names = append(names, file.name)
 	}
-	return f.CheckFree(append(names, report.FileNames(spec)...))
+	return f.CheckFree(append(names, pictures.FileNames(spec)...))
 }
 
 // Make makes the folder, and fails unless it can be written to. It removes the drafts of
@@ -100,7 +100,7 @@ func (f Folder) Write(ctx context.Context, j report.Job, meter *Meter) ([]string
 		files = append(files, report.File{Name: file.name, Write: func(w io.Writer) error { return file.write(from, w) }})
 	}
 	files = append(files, j.Page(ctx).Files()...)
-	if err := f.publish(ctx, files, f.outdated(j.Result.GetSpec(), Names(files))); err != nil {
+	if err := f.publish(ctx, files, f.outdated(j.Result.GetSpec(), j.Pictures, Names(files))); err != nil {
 		return nil, err
 	}
 	return Names(files), nil
@@ -109,7 +109,7 @@ func (f Folder) Write(ctx context.Context, j report.Job, meter *Meter) ([]string
 // outdated lists the figures and the embedding's table of the result in the folder
 // that a job with these files leaves behind. They would pass for the new job's. One
 // that may be the new job's input stays.
-func (f Folder) outdated(spec *geospecv1.JobSpec, written []string) (names []string) {
+func (f Folder) outdated(spec *geospecv1.JobSpec, pictures report.Pictures, written []string) (names []string) {
 	isFile := func(name string) bool {
 		info, err := os.Lstat(filepath.Join(f.Path, name))
 		return err == nil && info.Mode().IsRegular()
@@ -122,8 +122,8 @@ func (f Folder) outdated(spec *geospecv1.JobSpec, written []string) (names []str
 	if err != nil || (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &old) != nil || old.GetSpec().GetTask() == nil {
 		return nil
 	}
-	names = slices.DeleteFunc(report.FileNames(old.GetSpec()), func(name string) bool { return !report.IsFigureFile(name) })
-	if old.GetSpec().GetEmbed() != nil && old.GetSpec().GetModel() == nil {
+	names = slices.DeleteFunc(pictures.FileNames(old.GetSpec()), func(name string) bool { return !report.IsFigureFile(name) })
+	if slices.ContainsFunc(f.files(old.GetSpec()), func(file file) bool { return file.name == embeddingTable }) {
 		names = append(names, embeddingTable)
 	}
 	input := filepath.Base(cmp.Or(spec.GetGraph().GetFile(), spec.GetVectors().GetFile()))

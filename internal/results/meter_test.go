@@ -28,7 +28,8 @@ func TestTheMeterEndsWithTheFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	var meter Meter
-	files, err := Folder{Path: t.TempDir(), GraphFormat: "mtx"}.Write(t.Context(), report.Job{Outcome: outcome, Open: machine.OpenArray}, &meter)
+	none := func(*geospecv1.JobSpec) []report.Picture { return nil }
+	files, err := Folder{Path: t.TempDir(), GraphFormat: "mtx"}.Write(t.Context(), report.Job{Outcome: outcome, Open: machine.OpenArray, Pictures: none}, &meter)
 	if err != nil || math.Abs(meter.Share()-1) > 0.01 {
 		t.Errorf("after %s the share is %g: %v", strings.Join(files, ", "), meter.Share(), err)
 	}

@@ -14,21 +14,13 @@ import (
 // SeedFlag is the flag over which a plot takes means.
 const SeedFlag = "seed"
 
-// headlines lists what is worth plotting for each job. The first that is known wins.
-var headlines = map[string][]string{
-	"generate":    {"graph.edges"},
-	"spectrum":    {"concentration.norm", "spectrum.eigenvalues.max"},
-	"embed":       {"embedding.vector_error", "embedding.eigenvalues.max"},
-	"communities": {"communities.errors", "communities.certified"},
-	"maxcut":      {"maxcut.cut"},
-	"sync":        {"sync.condition_number", "sync.delta"},
-	"theory":      {"theory.norm_rate", "theory.bulk_edge"},
-}
-
 // Plot chooses a sweep's axes. An empty field is chosen from the points.
 type Plot struct {
 	X string // a flag
 	Y string // a column of the table
+
+	// Headlines are the columns worth plotting for the job. Without a Y, the first that is known wins.
+	Headlines []string
 }
 
 // Check refuses axes that the points cannot have.
@@ -56,7 +48,7 @@ func (p Plot) column(points []*Point) column {
 	if found {
 		return c
 	}
-	for _, name := range slices.Concat(headlines[points[0].Job], []string{"graph.edges"}) {
+	for _, name := range slices.Concat(p.Headlines, []string{"graph.edges"}) {
 		if c, found = numericColumn(name); found && c.known(points) {
 			break
 		}

@@ -76,6 +76,8 @@ func TestKeyFollowsWhatDecidesAResult(t *testing.T) {
 	}
 }
 
+var cuts = Plot{Headlines: []string{"sync.delta", "maxcut.cut"}}
+
 // fakes returns a grid whose cut is n times the seed. run may spoil a result.
 func fakes(t *testing.T, run func(*Point, *geospecv1.Result) error, rows [][]Setting, lists ...List) []*Point {
 	t.Helper()
@@ -163,7 +165,7 @@ func TestBadPointsAreMarkedAndLeftOutOfMeans(t *testing.T) {
 		}
 	}
 	var got []string
-	for _, s := range slices.DeleteFunc(Plot{}.Figure(points).Series, func(s figure.Series) bool { return s.Quiet }) {
+	for _, s := range slices.DeleteFunc(cuts.Figure(points).Series, func(s figure.Series) bool { return s.Quiet }) {
 		got = append(got, fmt.Sprint(s.Name, s.Points))
 	}
 	want := []string{"model a[{10 15 } {20 40 }]", "model b[{10 15 } {20 30 }]", "did not converge[{10 30 } {10 30 }]", "failed[{20 0 }]"}
@@ -210,7 +212,7 @@ func TestNoMeanWhereARunLacksTheValue(t *testing.T) {
 	}, nil, List{"n", []string{"10", "20"}}, List{"model", []string{"a", "b"}}, List{SeedFlag, []string{"1", "2"}})
 	must(t, Progress{}.Run(t.Context(), points, func(int) {}))
 	var got []string
-	for _, s := range (Plot{}).Figure(points).Series[2:] {
+	for _, s := range cuts.Figure(points).Series[2:] {
 		got = append(got, fmt.Sprint(s.Name, s.Points))
 	}
 	want := []string{"model b, each run[{10 10 } {20 20 } {20 40 }]", "model b[{20 30 }]", "2 without a value (no mean there)[{10 0 } {10 0 }]"}

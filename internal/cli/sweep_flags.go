@@ -75,19 +75,23 @@ comma-separated list, and writes one table and a plot. Run it again with the sam
 		Args: cobra.NoArgs,
 	}
 	var names []string
-	for _, maker := range sweptMakers() {
-		job := maker()
+	add := func(job *cobra.Command, headlines []string) {
 		names = append(names, job.Name())
-		cmd.AddCommand(sweepJobCommand(job))
+		cmd.AddCommand(sweepJobCommand(job, headlines))
 	}
+	for _, k := range kinds {
+		add(k.command(), k.headlines)
+	}
+	add(theoryCommand(), theoryHeadlines)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		return fault.Inputf("sweep needs a job: %s", strings.Join(names, ", "))
 	}
 	return cmd
 }
 
-func sweepJobCommand(job *cobra.Command) *cobra.Command {
-	f := &sweepFlags{lists: make(map[string]*listFlag)}
+// sweepJobCommand takes its help and the names of its flags from a job's command.
+func sweepJobCommand(job *cobra.Command, headlines []string) *cobra.Command {
+	f := &sweepFlags{lists: make(map[string]*listFlag), plot: sweep.Plot{Headlines: headlines}}
 	cmd := &cobra.Command{
 		Use: job.Use, Short: job.Short, Args: cobra.NoArgs,
 		Long:    job.Short + ", at many settings.\nAny flag of the job may be a comma-separated list.",

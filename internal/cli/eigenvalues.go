@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/geospec/geospec/internal/figure"
+	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/pkg/analysis"
+	"github.com/geospec/geospec/pkg/models"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+const (
+	valuesPerLine = 6
+	mostValues    = 11 * valuesPerLine
+)
+
+const bulkCaveat = " The predicted bulk is the noise alone: at a small d, the higher orders of the edge kernel lie beyond it."
+
+// eigenvalues lists those of a job that has solved for some.
+func (s *summary) eigenvalues(spectrum *geospecv1.Spectrum) {
+	if spectrum == nil {
+		return
+	}
+	var values []string
+	for i, v := range spectrum.GetEigenvalues() {
+		values = append(values, fmt.Sprintf("%11s", supportedDigits(v, spectrum.GetResiduals()[i])))
+	}
+	if len(values) > mostValues {
+		values = slices.Replace(values, mostValues-valuesPerLine-1, len(values)-valuesPerLine, fmt.Sprintf("%11s", "..."))
+	}
+	label := "eigenvalues"
+	for row := range slices.Chunk(values, valuesPerLine) {
+		s.line(label, "%s", strings.Join(row, " "))
+		label = ""
+	}
+	s.line("evidence", "%s: worst residual %.1e, allowed %.1e",
+		ending(spectrum), slices.Max(spectrum.GetResiduals()), spectrum.GetAllowedResidual())
+}
+
+var eigenvaluesPicture = report.Picture{Name: "spectrum", Title: "Eigenvalues", Draw: drawEigenvalues}
+
+func drawEigenvalues(_ context.Context, j report.Job, f *figure.Figure) error {
+	spectrum, task := j.Result.GetSpectrum(), j.Result.GetSpec().GetSpectrum()
+	f.X, f.Y.Label = figure.Axis{Label: "position in descending order", Whole: true}, "eigenvalue"
+	f.Caption = "The eigenvalues behind the embedding."
+	if task != nil {
+		f.Caption = fmt.Sprintf("The %s operator, with --which %s.", task.GetOperator(), task.GetWhich())
+	}
+	sound := figure.Series{Name: "eigenvalue", Style: figure.Dots}
+	unsound := figure.Series{Name: "residual above the tolerance", Style: figure.Crosses, Ink: figure.Alarm}
+	allowed := j.Result.GetSpec().GetSolver().GetTol() * spectrum.GetNorm()
+	var positive, negative bool
+	for i, v := range spectrum.GetEigenvalues() {
+		series := &sound
+		if !spectrum.GetConverged() && !(spectrum.GetResiduals()[i] <= allowed) {
+			series = &unsound
+		}
+		series.Points = append(series.Points, figure.Point{X: float64(i + 1), Y: v})
+		positive, negative = positive || v > 0, negative || v < 0
+	}
+	if e := j.Result.GetEmbedding(); len(e.GetCandidates()) > 0 {
+		unused := figure.Series{Name: "left out", Style: figure.Dots, Ink: figure.Grey}
+		for i := len(spectrum.GetEigenvalues()); i < len(e.GetCandidates()); i++ {
+			unused.Points = append(unused.Points, figure.Point{X: float64(i + 1), Y: e.GetCandidates()[i]})
+		}
+		f.Add(unused)
+		f.Caption = "The eigenvalues behind the embedding, and the others that its dimension was chosen by."
+		if e.GetNoiseEdge() >= 2*slices.Min(e.GetCandidates())-e.GetCandidates()[0] { // or it would flatten them
+			f.Rule("edge of noise", 1, e.GetNoiseEdge())
+		}
+	}
+	f.Add(sound)
+	top, bulk := predictions(j.Result)
+	if top != nil && positive {
+		f.Rule(fmt.Sprintf("predicted mean of the top %d", j.Result.GetSpec().GetModel().GetD()), 1, *top)
+	}
+	if bulk != nil {
+		edges := figure.Series{Name: "predicted edge of the bulk", Style: figure.Level, Ink: figure.Grey}
+		if positive {
+			edges.Points = append(edges.Points, figure.Point{Y: *bulk})
+		}
+		if negative {
+			edges.Points = append(edges.Points, figure.Point{Y: -*bulk})
+		}
+		f.Add(edges)
+		f.Caption += bulkCaveat
+	}
+	f.Add(unsound)
+	return nil
+}
+
+// predictions says which of the theory's values describe the job's operator.
+func predictions(r *geospecv1.Result) (top, bulk *float64) {
+	spec, theory := r.GetSpec(), r.GetTheory()
+	if theory.GetBulkEdge() <= 0 {
+		return nil, nil
+	}
+	switch operator := analysis.Operator(spec.GetSpectrum().GetOperator()); {
+	case operator == analysis.DoubleCentered, spec.GetEmbed().GetEstimator() == string(analysis.PaperEstimator),
+		operator == analysis.PaperOperator(&models.Model{Kind: models.Kind(spec.GetModel().GetKind())}):
+		return theory.TopMean, &theory.BulkEdge
+	case operator.KeepsBulk():
+		return nil, &theory.BulkEdge
+	}
+	return nil, nil
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/geospec/geospec/internal/figure"
+	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/pkg/analysis"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+var communitiesKind = kind{
+	name:  "communities",
+	short: "Split the vertices in two, with a certificate",
+	example: `  geospec communities --model mixture --n 4000 --d 256 --degree 200 --mu 0.3
+  geospec communities --graph blogs.edges --labels parties.csv --out split`,
+	flags:     communitiesFlags,
+	summary:   (*summary).communities,
+	pictures:  always(report.Picture{Name: "communities", Title: "Communities", Draw: drawCommunities}, report.Convergence),
+	headlines: []string{"communities.errors", "communities.certified"},
+}
+
+func communitiesFlags(cmd flagged, spec *geospecv1.JobSpec) {
+	task := &geospecv1.CommunitiesTask{}
+	spec.Task, spec.Solver = &geospecv1.JobSpec_Communities{Communities: task}, &geospecv1.Solver{}
+	cmd.Flags().StringVar(&task.Estimator, "estimator", string(analysis.RefinedCommunities), "the `METHOD`: refined, spectral or paper")
+	cmd.Flags().String(labelsFlag, "", "count errors against this `FILE`, with a vertex and its label on each line")
+	offer(cmd, "estimator", analysis.CommunityEstimators...)
+	eigenFlags(cmd, spec.GetSolver())
+	programFlags(cmd, spec.GetSolver())
+	limitFlags(cmd, spec.GetSolver())
+}
+
+func (s *summary) communities(r *geospecv1.Result) {
+	s.eigenvalues(r.GetSpectrum())
+	c, task := r.GetCommunities(), r.GetSpec().GetCommunities()
+	sizes := append(c.GetSizes(), 0, 0)
+	s.line("communities", "%s estimator: %d and %d vertices, %d undetermined", task.GetEstimator(), sizes[0], sizes[1], c.GetUndetermined())
+	if c.Gap != nil {
+		s.line("relaxation", "value %.10g, bound %.10g, gap %.1e, rank %d", c.GetSdpValue(), c.GetUpperBound(), c.GetGap(), c.GetRank())
+		s.line("", "%s", ending(c))
+	}
+	if c.GetCertified() {
+		s.line("certificate", "these labels are the program's only optimum: margin %.2g, failure probability %.0e",
+			c.GetMargin(), c.GetFailureProbability())
+	} else {
+		s.line("certificate", "none: these labels are NOT CERTIFIED")
+	}
+	if c.Errors == nil {
+		return
+	}
+	s.line("truth", "%s among %s", counted(c.GetErrors(), "wrong label", ""), counted(c.GetCompared(), "vertex", "vertices"))
+	if isolated := append(c.GetIsolatedByClass(), 0, 0); isolated[0]+isolated[1] > 0 {
+		s.line("", "isolated, so beyond recovery: %d of the first class and %d of the second", isolated[0], isolated[1])
+	}
+	for _, note := range c.GetNotes() {
+		s.line("", "%s", note)
+	}
+}
+
+func drawCommunities(_ context.Context, j report.Job, f *figure.Figure) error {
+	c := j.Result.GetCommunities()
+	f.X.Label, f.Y = "label", figure.Axis{Label: "vertices", Zero: true, Whole: true}
+	for i, size := range c.GetSizes() {
+		report.AddBar(f, []string{"plus", "minus"}[i], figure.Ink(i), float64(size))
+	}
+	report.AddBar(f, "none", figure.Grey, float64(c.GetUndetermined()))
+	if c.Errors != nil {
+		report.AddBar(f, "wrong", figure.Alarm, float64(c.GetErrors()))
+	}
+	f.Caption = "The labels are not certified."
+	if c.GetCertified() {
+		f.Caption = "The labels are certified as the program's only optimum, which does not make them the true ones."
+	}
+	return nil
+}

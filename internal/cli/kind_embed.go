@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/figure"
+	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/pkg/analysis"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+var embedKind = kind{
+	name:  "embed",
+	short: "Place the vertices in space",
+	example: `  geospec embed --model sphere --n 100000 --d 32 --degree 200 --workers 2
+  geospec embed --graph network.edges --dim 2 --out layout
+  geospec embed --vectors words.npy --normalize --degree 30 --estimator adjacency`,
+	flags:     embedFlags,
+	settle:    settleDim,
+	summary:   (*summary).embedding,
+	pictures:  always(report.Picture{Name: "embedding", Title: "Embedding", Draw: drawEmbedding}, eigenvaluesPicture, report.Convergence),
+	headlines: []string{"embedding.vector_error", "embedding.eigenvalues.max"},
+}
+
+func embedFlags(cmd flagged, spec *geospecv1.JobSpec) {
+	task := &geospecv1.EmbedTask{}
+	spec.Task, spec.Solver = &geospecv1.JobSpec_Embed{Embed: task}, &geospecv1.Solver{}
+	cmd.Flags().StringVar(&task.Estimator, "estimator", "",
+		"the `METHOD`: refined, paper, normalized or adjacency (default: refined for\nthe sphere and gaussian models, paper for the mixture, else normalized)")
+	cmd.Flags().String("dim", "", "the dimension, `N|auto` (default: a model's d, else auto)")
+	optionalNumber(cmd, &task.Regularize, "regularize", 0, "what the normalized estimator adds to each degree (default: chosen\nfrom the data, for each component by itself)")
+	offer(cmd, "estimator", analysis.Estimators...)
+	eigenFlags(cmd, spec.GetSolver())
+	limitFlags(cmd, spec.GetSolver())
+}
+
+func settleDim(cmd flagged, spec *geospecv1.JobSpec) error {
+	task, dim := spec.GetEmbed(), cmd.Flags().Lookup("dim")
+	if task.AutoDim = dim.Value.String() == "auto"; task.GetAutoDim() || !dim.Changed {
+		return nil
+	}
+	if task.Dim = new(uint32); (*count)(task.Dim).Set(dim.Value.String()) != nil {
+		return fault.Inputf("--dim must be a whole number or auto, not %q", dim.Value)
+	}
+	return nil
+}
+
+func (s *summary) embedding(result *geospecv1.Result) {
+	s.eigenvalues(result.GetSpectrum())
+	e, task := result.GetEmbedding(), result.GetSpec().GetEmbed()
+	text := fmt.Sprintf("%s estimator, %s", task.GetEstimator(), counted(e.GetDim(), "dimension", ""))
+	switch {
+	case e.GetDimFound():
+		text += " (chosen from the spectrum)"
+	case e.DimFound != nil:
+		text += " (nothing in the spectrum stands out from noise)"
+	case task.GetAutoDim():
+		text += " (the elbow of the spectrum)"
+	}
+	if r := cmp.Or(e.Regularize, task.Regularize); r != nil {
+		text += fmt.Sprintf(", regularized by %.4g", *r)
+	}
+	s.line("embedding", "%s", text)
+	if job.SideBySide(result) {
+		s.line("", "each component is embedded by itself, and they lie side by side")
+	}
+	if e.VectorError != nil {
+		s.line("recovery", "vector error %.4f, Gram error %.4f, worst row %.4f", e.GetVectorError(), e.GetGramError(), e.GetRowError())
+	}
+}
+
+func drawEmbedding(ctx context.Context, j report.Job, f *figure.Figure) error {
+	points, err := j.Scatter(ctx, f, job.EmbeddingArray, "coordinate", 0, 2)
+	f.Add(report.Cloud(points))
+	if dim := j.Result.GetEmbedding().GetDim(); dim > 2 {
+		f.Caption += fmt.Sprintf(" These are the first 2 of %d coordinates.", dim)
+	}
+	if job.SideBySide(j.Result) {
+		f.Caption += " Each component is embedded by itself, so the distances between them mean nothing."
+	}
+	return err
+}

@@ -5,7 +5,6 @@ import (
 	"runtime"
 
 	"github.com/geospec/geospec/internal/cost"
-	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/timeleft"
 	"github.com/geospec/geospec/pkg/graph"
@@ -52,22 +51,10 @@ func (p *Plan) Forecast(h Hardware, export bool) timeleft.Forecast {
 
 // building returns the costs of the job, and the work on its graph.
 func (p *Plan) building(h Hardware) (cost.Costs, cost.Job) {
-	n, dim := float64(p.Rows), p.dim()
-	work := cost.Job{N: p.Rows, Workers: min(max(1, h.Workers), graph.ShardCount(p.Rows)), OneMachine: true, Entries: p.entries()}
+	costs, pairs := p.builder().costs(h.Kernel)
+	work := cost.Job{N: p.Rows, Workers: min(max(1, h.Workers), graph.ShardCount(p.Rows)), OneMachine: true, Entries: p.entries(), Pairs: pairs}
 	if work.Threads = work.Workers * max(1, h.Threads); h.Cores > 0 {
 		work.Threads = min(work.Threads, h.Cores)
-	}
-	costs := cost.Typical(h.Kernel, dim)
-	switch {
-	case dim > 0:
-		work.Pairs = n * (n - 1) / 2
-		if searching, pairs, pays := costs.Searching(p.Rows, dim, work.Entries/n); pays && engine.MayIndex(p.Rows, dim) {
-			costs, work.Pairs = searching, pairs
-		}
-	case p.Model != nil:
-		costs.Edge, costs.Vector = cost.DrawnEntry, 0
-	default:
-		costs.Edge, costs.Vector = cost.ListedEntry, 0
 	}
 	return costs, work
 }
@@ -82,13 +69,4 @@ func (p *Plan) arrayBytes() float64 {
 		columns = t.eigenproblem().Pairs(p.Rows)
 	}
 	return 8 * n * float64(columns)
-}
-
-// joinWeights returns [engine.JoinSpec]'s RowPairs and Sorting.
-func (p *Plan) joinWeights() (rowPairs, sorting float64) {
-	// The rest of an entry's cost comes as it is found.
-	const sortingShare = 0.5
-	n, c := float64(p.Rows), cost.Typical(kernel.Active(), p.dim())
-	edges := c.Edge * p.entries()
-	return c.Vector / c.Pair, sortingShare * edges / (edges + c.Vector*n + c.Pair*n*n/2)
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -24,10 +22,8 @@ const (
 	garbage = 1.2 // the heap over what is live in it
 
 	columnBytes = 2  // of a stored entry
+	weightBytes = 8  // more, if it has a weight
 	runBytes    = 4  // for each row and panel that has entries
-	pairBytes   = 4  // of an edge that waits to be sorted into rows
-	searchBytes = 12 // of an entry that a spatial search has just found: in scratch space, and sorted
-	stagedBytes = 7  // of an unweighted entry that waits to be merged
 	leastBytes  = 16 // for each vertex: offsets while building, and the components
 )
 
@@ -41,22 +37,6 @@ type Capacity struct {
 // Threads returns how many a job uses on a worker.
 func Threads(worker *geospecv1.Worker, p *geospecv1.Placement) int {
 	return int(max(1, min(worker.GetThreads(), cmp.Or(p.GetThreads(), worker.GetThreads()))))
-}
-
-// entries returns the expected number of stored entries, or a bound on it.
-func (p *Plan) entries() float64 {
-	if source := p.Spec.GetGraph(); source != nil {
-		return 2 * float64(p.Dataset.Manifest.GetGraph().GetEntries())
-	}
-	return float64(p.Rows) * (p.Spec.GetModel().GetDegree() + p.Spec.GetVectors().GetSampledDegree())
-}
-
-// dim returns the length of the vectors behind the graph, or 0.
-func (p *Plan) dim() int {
-	if p.Model != nil {
-		return p.Model.D
-	}
-	return p.Dataset.Dim()
 }
 
 // Memory estimates the peak bytes of the fullest of so many workers, or with none of a
@@ -96,44 +76,27 @@ func (p *Plan) FirstColumns() int {
 // WorkerMemory estimates the peak bytes of the fullest of so many workers, if the solver
 // holds so many columns.
 func (p *Plan) WorkerMemory(columns, engines, threads int) float64 {
-	n, entries := float64(p.Rows), p.entries()
 	engines = min(engines, graph.ShardCount(p.Rows))
-	stored := columnBytes*entries + runBytes*min(entries, n*math.Ceil(n/graph.PanelSize))
-	building, searching, fixed := stagedBytes*entries, 0.0, 4*n
-	if dim := p.dim(); dim > 0 {
-		strip := min(p.Rows, engine.StripRows(p.Rows, dim, engines))
-		stripBytes := float64(graph.StripBytes(strip, dim))
-		building = stripBytes*n/float64(strip) + pairBytes*entries*(1-0.5/float64(engines))
-		fixed += float64(threads) * (stripBytes + 4*entries*float64(strip)/n)
-		if engine.MayIndex(p.Rows, dim) { // the rows themselves choose the strategy, so either must fit
-			owned := p.Rows/engines + 1
-			slab, searched := engine.SlabRows(p.Rows, owned), float64(threads*engine.SearchRows(p.Rows, owned, threads))
-			searching = float64(graph.IndexBytes(slab, dim)) + min(n, searched)*(searchBytes*entries/n+float64(4*dim+24))
-			searching += max(stored, 4*entries*(1-float64(slab)/n)) / float64(engines)
-		}
-	} else if p.Model != nil { // drawn a strip at a time, straight into its rows
-		building, fixed = 0, fixed+float64(threads)*4*entries*min(1, float64(max(p.Model.TileSize(), graph.ShardSize(p.Rows)))/n)
-	} else if p.Dataset.Rules().Weighted {
-		stored, building = stored+8*entries, building+8*entries
-	}
-	if p.Spec.GetGraph() != nil {
-		// Merging sorts a run of shards in scratch space, and one may hold most entries.
-		fullest, shards := uint64(0), engine.MergedRows(p.Rows)/graph.ShardSize(p.Rows)
-		for counts := range slices.Chunk(p.Dataset.Manifest.GetGraph().GetShardEntries(), shards) {
-			fullest = max(fullest, total(counts))
-		}
-		fixed += 2 * building / max(entries, 1) * float64(fullest)
-	}
+	n, stored, build := float64(p.Rows), p.storedBytes(), p.builder().memory(engines, threads)
 	shared, each := p.productBytes(engines)
 	blocks := 8*n*float64(columns) + shared
-	fixed += each
-	peak := searching
+	fixed, peak := 4*n+build.scratch+each, build.peak
 	apart, beside := p.apartBytes(engines)
 	for _, share := range p.shares(engines) {
 		solving := max(share.rows*blocks, share.rows*8*n*float64(beside)+apart)
-		peak = max(peak, share.entries*(building+stored/4), share.entries*stored+solving)
+		peak = max(peak, share.entries*(build.waiting+stored/4), share.entries*stored+solving)
 	}
 	return ProcessBytes + garbage*(fixed+peak)
+}
+
+// storedBytes estimates the size of the graph's rows.
+func (p *Plan) storedBytes() float64 {
+	n, size := float64(p.Rows), p.builder().size()
+	bytes := columnBytes*size.entries + runBytes*min(size.entries, n*math.Ceil(n/graph.PanelSize))
+	if size.weighted {
+		bytes += weightBytes * size.entries
+	}
+	return bytes
 }
 
 // CentralMemory estimates the matrices that do not grow with the rows, if the solver
@@ -151,13 +114,12 @@ func (p *Plan) shares(engines int) []share {
 	if engines == 1 {
 		return []share{{1, 1}}
 	}
-	shares := make([]share, engines)
+	shares, size := make([]share, engines), p.builder().size()
 	for _, run := range p.Layout(engines).Runs() {
 		part := float64(run.Len()) / float64(p.Rows)
 		shares[run.Owner].rows += part
-		if p.Spec.GetGraph() != nil {
-			size, counts := graph.ShardSize(p.Rows), p.Dataset.Manifest.GetGraph().GetShardEntries()
-			part = float64(total(counts[run.First/size:(run.End+size-1)/size])) / max(p.entries(), 1)
+		if rows := graph.ShardSize(p.Rows); size.shards != nil {
+			part = float64(total(size.shards[run.First/rows:(run.End+rows-1)/rows])) / max(size.entries, 1)
 		}
 		shares[run.Owner].entries += part
 	}

@@ -170,13 +170,10 @@ func resolveModel(source *geospecv1.ModelSource) (err error) {
 
 // Layout shares the rows out evenly among at most so many engines.
 func (p *Plan) Layout(engines int) engine.Layout {
-	if p.Spec.GetGraph() == nil {
-		return engine.Balance(p.Rows, engines, nil)
-	}
 	// A row's dense work in a Lanczos step is worth about this many entries.
 	const rowCost = 100
-	var costs []float64
-	for _, entries := range p.Dataset.Manifest.GetGraph().GetShardEntries() {
+	var costs []float64 // nil for even shards
+	for _, entries := range p.builder().size().shards {
 		costs = append(costs, float64(entries)+rowCost*float64(graph.ShardSize(p.Rows)))
 	}
 	return engine.Balance(p.Rows, engines, costs)

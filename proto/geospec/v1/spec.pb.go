@@ -585,8 +585,8 @@ func (*GenerateTask) Descriptor() ([]byte, []int) {
 // SpectrumTask finds eigenpairs.
 type SpectrumTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// adjacency, centered, double-centered, normalized, laplacian,
-	// normalized-laplacian or residual.
+	// Such as adjacency, centered or laplacian. "geospec spectrum --help" lists
+	// them all.
 	Operator string `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
 	// The default is 10, or the number of vertices if that is less.
 	K *uint32 `protobuf:"varint,2,opt,name=k,proto3,oneof" json:"k,omitempty"`

@@ -3,14 +3,16 @@ package checkpoint
 import (
 	"bufio"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 
+	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/internal/spool"
+	"github.com/geospec/geospec/internal/wire"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
@@ -92,10 +94,11 @@ func (j *Journal) Replay(first uint64, ops []linalg.Op) ([][]float64, error) {
 	}
 	results := make([][]float64, len(ops))
 	for i, op := range ops {
-		if op.Kind.Fold() == linalg.FoldNone {
+		size := engine.ResultSize(op)
+		if size == 0 {
 			continue
 		}
-		results[i] = make([]float64, op.ResultSize())
+		results[i] = make([]float64, size)
 		if _, err := io.ReadFull(j.in, raw.Bytes(results[i])); err != nil {
 			return nil, errors.Join(ErrDiverged, err)
 		}
@@ -104,17 +107,9 @@ func (j *Journal) Replay(first uint64, ops []linalg.Op) ([][]float64, error) {
 }
 
 func hashOf(first uint64, ops []linalg.Op) [sha256.Size]byte {
-	hash := sha256.New()
-	for i, op := range ops {
-		head := []int{int(first) + i, len(op.Kind), len(op.Left), len(op.Right), len(op.Floats), len(op.Ints), op.Back, int(math.Float64bits(op.Scale))}
-		for _, blocks := range []linalg.Tall{op.Left, op.Right} {
-			for _, b := range blocks {
-				head = append(head, int(b.ID), b.Width)
-			}
-		}
-		for _, part := range [][]byte{raw.Bytes(head), []byte(op.Kind), raw.Bytes(op.Floats), raw.Bytes(op.Ints)} {
-			hash.Write(part)
-		}
+	data := binary.AppendUvarint(nil, first)
+	for _, op := range ops {
+		data = wire.AppendOp(data, op)
 	}
-	return [sha256.Size]byte(hash.Sum(nil))
+	return sha256.Sum256(data)
 }

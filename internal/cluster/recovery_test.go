@@ -19,6 +19,7 @@ import (
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/store/storetest"
 	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/pkg/linalg"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
@@ -338,10 +339,12 @@ func TestAPanicOnAWorkerFailsItsJobAlone(t *testing.T) {
 	r.intercept.Store(new(func(_ string, message any) error {
 		if request, _ := message.(*workerv1.SessionRequest); request.GetBatch() != nil {
 			ops := ok(wire.DecodeBatch(request.GetBatch()))(t)
-			for i := range ops {
-				ops[i].Ints, ops[i].Floats = nil, nil // which no operation expects
+			for _, op := range ops {
+				if mul, is := op.(*linalg.OpMul); is {
+					mul.M = nil // which it does not expect
+				}
 			}
-			request.GetBatch().Ops = ok(wire.EncodeBatch(0, ops))(t).GetOps()
+			request.GetBatch().Ops = wire.EncodeBatch(0, ops).GetOps()
 		}
 		return nil
 	}))

@@ -42,20 +42,22 @@ type guest struct {
 // endOfGuests takes the place of a row's label.
 const endOfGuests = graph.MaxVertices
 
-func (e *Engine) apart(ctx context.Context, op boundOp) (err error) {
-	first, end := int(op.Ints[0]), int(op.Ints[1])
+func apartSize(op *linalg.OpApart) int { return op.Dst.Columns() + linalg.ApartFigures }
+
+func (e *Engine) apart(ctx context.Context, op *linalg.OpApart) (_ Tree, err error) {
+	first, end, skipped := op.First, op.End, e.block(op.Skipped).data
 	p := &apartPass{
-		Engine: e, task: analysis.ApartOf(op.Floats), seed: op.Ints[2],
-		labels: op.right[1].data, points: op.left, results: make([]float64, op.ResultSize()),
+		Engine: e, task: analysis.ApartOf(op.Task), seed: op.Seed,
+		labels: e.block(op.Labels).data, points: e.tall(op.Dst), results: make([]float64, apartSize(op)),
 	}
 	p.task.Expired = e.Expired
 	if p.census, err = e.takeCensus(p.labels, end); err != nil {
-		return err
+		return nil, err
 	}
 	clear(e.blocks.spare[:]) // to make room for the guests
 	for i, label := range p.labels {
-		if op.right[0].data[i] = 0; int(label) >= first && int(label) < end && p.host(int(label)) == Nobody {
-			op.right[0].data[i] = label
+		if skipped[i] = 0; int(label) >= first && int(label) < end && p.host(int(label)) == Nobody {
+			skipped[i] = label
 		}
 	}
 	for first < end && err == nil {
@@ -63,8 +65,7 @@ func (e *Engine) apart(ctx context.Context, op boundOp) (err error) {
 		err = e.together(func() error { return p.round(ctx, first, next) })
 		first = next
 	}
-	*op.result = Tree{{Shard: e.shards[0].number, Values: p.results}}
-	return err
+	return Tree{{Shard: e.shards[0].number, Values: p.results}}, err
 }
 
 func (p *apartPass) bytes(label int) float64 {

@@ -8,20 +8,22 @@ import (
 
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/pkg/linalg"
 )
 
 // components numbers the owned rows by their connected components.
-func (e *Engine) components(ctx context.Context, op boundOp) error {
-	if columns(op.left) != 1 {
-		return fmt.Errorf("blocks %v are not the single column that components need", op.Left)
+func (e *Engine) components(ctx context.Context, op *linalg.OpComponents) error {
+	if op.Dst.Width != 1 {
+		return fmt.Errorf("block %v is not the single column that components need", op.Dst)
 	}
 	numbers, err := e.numberComponents(ctx)
 	if err != nil {
 		return err
 	}
+	dst := e.block(op.Dst).data
 	for _, s := range e.shards {
 		for i, number := range numbers[s.first:][:s.count] {
-			op.left[0].data[s.local+i] = float64(number)
+			dst[s.local+i] = float64(number)
 		}
 	}
 	return nil
@@ -85,17 +87,17 @@ func (e *Engine) takeCensus(labels []float64, count int) (census, error) {
 }
 
 // arrangePoints performs a [linalg.OpArrange].
-func (e *Engine) arrangePoints(_ context.Context, op boundOp) error {
-	labels := op.right[0].data
-	counts, err := e.takeCensus(labels, int(op.Ints[0]))
+func (e *Engine) arrangePoints(_ context.Context, op *linalg.OpArrange) error {
+	points, labels := e.tall(op.Points), e.block(op.Labels).data
+	counts, err := e.takeCensus(labels, op.Joined)
 	if err != nil {
 		return err
 	}
-	shelves := analysis.NewShelves(counts.rows, e.Rows(), columns(op.left))
+	shelves := analysis.NewShelves(counts.rows, e.Rows(), columns(points))
 	for i, label := range labels {
 		centre, scale := shelves.Place(int(label))
 		offsets := centre[:]
-		for _, m := range op.left {
+		for _, m := range points {
 			row := m.rows(i, 1).data
 			for j := range row {
 				if row[j] *= scale; j < len(offsets) {
@@ -108,11 +110,11 @@ func (e *Engine) arrangePoints(_ context.Context, op boundOp) error {
 	return nil
 }
 
-func fillIndicators(r *rowSlice) {
-	zero(r)
-	first := int(r.floats[0])
-	for _, m := range r.left {
-		for i, label := range r.right[0].data {
+func fillIndicators(r *rowSlice, op *linalg.OpIndicators) {
+	first := op.First
+	for _, m := range r.all(op.Dst) {
+		clear(m.data)
+		for i, label := range r.of(op.Labels).data {
 			if j := int(label) - first; j >= 0 && j < m.width {
 				m.data[i*m.width+j] = 1
 			}

@@ -9,12 +9,6 @@ import (
 // These row operations work on angles. The bits of math.Sin and math.Cos vary with
 // the CPU and the compiler's choice of fused operations, and these are fixed.
 
-func init() {
-	rowOps[linalg.OpWrap] = infallible(wrapAngles)
-	rowOps[linalg.OpCosSin] = infallible(cosSin)
-	rowOps[linalg.OpEntrywise] = infallible(entrywise)
-}
-
 const (
 	// π/2 as the nearest float64 and what that leaves out.
 	quarterTurnHigh = 0x1.921fb54442d18p0
@@ -29,8 +23,8 @@ func lessQuarters(x, k float64) float64 {
 	return math.FMA(-k, quarterTurnLow, math.FMA(-k, quarterTurnHigh, x))
 }
 
-func wrapAngles(r *rowSlice) {
-	data := r.left[0].data
+func wrapAngles(r *rowSlice, op *linalg.OpWrap) {
+	data := r.of(op.X).data
 	for i, x := range data {
 		if x > -math.Pi && x <= math.Pi {
 			continue
@@ -44,9 +38,9 @@ func wrapAngles(r *rowSlice) {
 	}
 }
 
-func cosSin(r *rowSlice) {
-	angles := r.right[0].data
-	cosines, sines := r.left[0].data[:len(angles)], r.left[1].data[:len(angles)]
+func cosSin(r *rowSlice, op *linalg.OpCosSin) {
+	angles := r.of(op.X).data
+	cosines, sines := r.of(op.Cos).data[:len(angles)], r.of(op.Sin).data[:len(angles)]
 	for i, angle := range angles {
 		// angle = k·π/2 + x with |x| ≤ π/4.
 		shifted := math.FMA(angle, 2/math.Pi, integerShift)
@@ -72,10 +66,10 @@ func cosSin(r *rowSlice) {
 	}
 }
 
-func entrywise(r *rowSlice) {
-	dst, a, b := r.left[0].data, r.floats[0], r.floats[1]
-	x, y := r.right[0].data[:len(dst)], r.right[1].data[:len(dst)]
-	u, v := r.right[2].data[:len(dst)], r.right[3].data[:len(dst)]
+func entrywise(r *rowSlice, op *linalg.OpEntrywise) {
+	dst, a, b := r.of(op.Dst).data, op.A, op.B
+	x, y := r.of(op.X).data[:len(dst)], r.of(op.Y).data[:len(dst)]
+	u, v := r.of(op.U).data[:len(dst)], r.of(op.V).data[:len(dst)]
 	for i := range dst {
 		dst[i] = float64(float64(a*x[i])*y[i]) + float64(float64(b*u[i])*v[i])
 	}

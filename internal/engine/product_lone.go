@@ -77,18 +77,18 @@ func (e *Engine) localProduct(ctx context.Context, y, x matrix, add panelProduct
 	})
 }
 
-func (e *Engine) multiply(ctx context.Context, op boundOp) error {
-	y, x, add := op.left[0], op.right[0], (*graph.Rows).AddProduct
+func (e *Engine) multiply(ctx context.Context, op *linalg.OpProduct) error {
+	y, x, add := e.block(op.Dst), e.block(op.X), (*graph.Rows).AddProduct
 	if err := e.planAlone(ctx); err != nil {
 		return err
 	}
-	if op.Kind == linalg.OpOffDiagonal {
+	if op.SkipDiagonal {
 		add = (*graph.Rows).AddOffDiagonalProduct
 	}
 	switch {
-	case op.Kind == linalg.OpSquaredProduct:
+	case op.Squared:
 		return e.product(ctx, y, x, (*graph.Rows).AddSquaredProduct)
-	case e.lone.flat != nil && (op.Kind == linalg.OpProduct || !e.lone.diagonal):
+	case e.lone.flat != nil && (!op.SkipDiagonal || !e.lone.diagonal):
 		return e.flatProduct(ctx, y, x)
 	case e.lone.local:
 		return e.localProduct(ctx, y, x, add)

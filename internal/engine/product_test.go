@@ -95,17 +95,18 @@ func checkProductsAndSums(t *testing.T, m enginetest.Matrix) {
 
 func TestBadBatchesAreErrors(t *testing.T) {
 	x, y := linalg.Block{ID: 1, Width: 2}, linalg.Block{ID: 2, Width: 2}
-	create := linalg.Op{Kind: linalg.OpNew, Left: linalg.Tall{x, y}}
+	create := &linalg.OpNew{Block: x}
 	for want, op := range map[string]linalg.Op{
-		"no operation":         {Kind: "from-the-future"},
-		"no block 9":           {Kind: linalg.OpColumnSums, Left: linalg.Tall{{ID: 9, Width: 2}}},
+		"no operation":         &struct{ FromTheFuture int }{},
+		"no block 9":           &linalg.OpColumnSums{X: linalg.Block{ID: 9, Width: 2}},
 		"cannot create":        create,
-		"make a product":       {Kind: linalg.OpProduct, Left: linalg.Tall{x}, Right: linalg.Tall{x}},
-		"no earlier reduction": {Kind: linalg.OpAddToRows, Left: linalg.Tall{x}, Back: 1},
-		"internal error":       {Kind: linalg.OpAxpby, Left: linalg.Tall{x}},
+		"make a product":       &linalg.OpProduct{Dst: x, X: x},
+		"no earlier reduction": &linalg.OpAddToRows{Dst: x, Row: linalg.Small{Back: 1}},
+		"two knots":            &linalg.OpCurve{Dst: x, X: y},
+		"internal error":       &linalg.OpMulAdd{Dst: linalg.Tall{x}, X: linalg.Tall{y}},
 	} {
 		e := enginetest.Load(t, make(enginetest.Matrix, 10)).Engine
-		if _, err := e.Run(t.Context(), 0, []linalg.Op{create, op}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := e.Run(t.Context(), 0, []linalg.Op{create, &linalg.OpNew{Block: y}, op}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

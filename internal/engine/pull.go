@@ -17,17 +17,11 @@ import (
 // between their dot products and their sum, at the usual dimensions.
 const pullBatch = 64
 
-func init() { rowOps[linalg.OpCurve] = mapCurve }
-
-func mapCurve(r *rowSlice) error {
-	f, err := linalg.CurveOf(r.floats)
-	if err != nil {
-		return err
+func mapCurve(r *rowSlice, op *linalg.OpCurve) {
+	dst := r.of(op.Dst).data
+	for i, v := range r.of(op.X).data {
+		dst[i], _ = op.F.At(v)
 	}
-	for i, v := range r.right[0].data {
-		r.left[0].data[i], _ = f.At(v)
-	}
-	return nil
 }
 
 func pullWidth(columns int) int {
@@ -47,25 +41,29 @@ type puller struct {
 	bend, slopes, squares []float64
 }
 
+// pulled returns the blocks that a pull sets.
+func pulled(op *linalg.OpPull) linalg.Tall {
+	return linalg.Pull{Force: op.Force, Bend: op.Bend, Slopes: op.Slopes, Squares: op.Squares}.Blocks()
+}
+
 // pull performs a [linalg.OpPull].
-func (e *Engine) pull(ctx context.Context, op boundOp) error {
-	blocks := len(op.right)
-	curve, err := linalg.CurveOf(op.Floats)
-	if err != nil || len(op.left) != blocks+3 || columns(op.left) != columns(op.right)+3 {
-		return errors.Join(err, errors.New("the operands do not make a pull"))
+func (e *Engine) pull(ctx context.Context, op *linalg.OpPull) error {
+	points, dst := e.tall(op.Points), e.tall(pulled(op))
+	if len(dst) != len(points)+3 || columns(dst) != columns(points)+3 {
+		return errors.New("the operands do not make a pull")
 	}
 	p := puller{
-		curve: kernel.Curve(curve), width: pullWidth(columns(op.right)), force: op.left[:blocks],
-		bend: op.left[blocks].data, slopes: op.left[blocks+1].data, squares: op.left[blocks+2].data,
+		curve: kernel.Curve(op.F), width: pullWidth(columns(points)), force: e.tall(op.Force),
+		bend: e.block(op.Bend).data, slopes: e.block(op.Slopes).data, squares: e.block(op.Squares).data,
 	}
 	if len(e.panels.packed) < e.rows*p.width {
 		e.panels.packed = allocateOf[float32](e.rows * p.width)
 	}
 	p.points = e.panels.packed
-	err = e.parallel(ctx, len(e.shards), func(_, i int) error {
+	err := e.parallel(ctx, len(e.shards), func(_, i int) error {
 		s := &e.shards[i]
-		p.pack(s, op.right)
-		for _, m := range op.left {
+		p.pack(s, points)
+		for _, m := range dst {
 			clear(m.rows(s.local, s.count).data)
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/random"
+	"github.com/geospec/geospec/pkg/linalg"
 )
 
 // These row operations solve the semidefinite relaxation and round it.
@@ -12,29 +13,27 @@ import (
 // tinyMetric keeps the preconditioner of an empty row finite.
 const tinyMetric = 0x1p-960
 
-func move(r *rowSlice) {
-	blocks := len(r.left) / 3
-	point, step, change := r.left[:blocks], r.left[blocks:], r.left[2*blocks:]
-	gradient, ease := r.right, r.right[blocks].data
+func move(r *rowSlice, op *linalg.OpMove) {
+	point, step, change := r.all(op.Point), r.all(op.Step), r.all(op.Change)
+	gradient, ease := r.all(op.Gradient), r.of(op.Ease).data
 	scale := r.scratch(r.count)
 	clear(scale)
 	for i, y := range point {
 		next := change[i].data
-		kernel.Propose(next, y.data, step[i].data, gradient[i].data, ease, r.floats[0], r.floats[1], r.floats[2])
+		kernel.Propose(next, y.data, step[i].data, gradient[i].data, ease, op.A, op.B, op.C)
 		kernel.RowDots(scale, next, next, y.width)
 	}
 	kernel.InverseRoots(scale)
 	for i, y := range point {
-		kernel.Arrive(y.data, step[i].data, change[i].data, scale, r.floats[3])
+		kernel.Arrive(y.data, step[i].data, change[i].data, scale, op.Keep)
 	}
 }
 
 // secant gives the kernel's sums, then the sum of the multipliers and of their changes.
-func secant(r *rowSlice) {
-	blocks := len(r.right) / 2
-	gradient, change, own, ease := r.left, r.left[blocks:], r.left[2*blocks].data, r.left[2*blocks+1].data
-	point, step, weights := r.right[:blocks], r.right[blocks:], r.right[2*blocks].data
-	factor, share := r.floats[0], r.floats[1]
+func secant(r *rowSlice, op *linalg.OpSecant) {
+	gradient, change, own, ease := r.all(op.Gradient), r.all(op.Change), r.of(op.Y).data, r.of(op.Ease).data
+	point, step, weights := r.all(op.Point), r.all(op.Step), r.of(op.Weights).data
+	factor, share := op.Factor, op.Share
 	dots := r.scratch(r.count)
 	clear(dots)
 	for i, y := range point {
@@ -53,21 +52,21 @@ func secant(r *rowSlice) {
 	}
 }
 
-func sign(r *rowSlice) {
-	dst := r.left[0].data
-	for i, v := range r.right[0].data {
+func sign(r *rowSlice, op *linalg.OpSign) {
+	dst := r.of(op.Dst).data
+	for i, v := range r.of(op.X).data {
 		if dst[i] = math.Copysign(1, v); v == 0 {
-			dst[i] = r.floats[0]
+			dst[i] = op.Tie
 		}
 	}
 }
 
 // flip takes the coins of a row from the bytes of one random word.
-func flip(r *rowSlice) {
-	x, field, level := r.left[0], r.right[0].data, r.right[1].data
-	seed, purpose := r.ints[0], random.Rounding.Nth(r.ints[1])
+func flip(r *rowSlice, op *linalg.OpFlip) {
+	x, field, level := r.of(op.X), r.of(op.Field).data, r.of(op.Level).data
+	seed, purpose := op.Seed, random.Rounding.Nth(op.Draw)
 	var odds [kernel.Width]uint64
-	for j, rate := range r.floats {
+	for j, rate := range op.Rates {
 		odds[j] = uint64(math.Ceil(256 * rate))
 	}
 	for i := range r.count {

@@ -13,54 +13,12 @@ import (
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
-// rowOp performs an operation on a slice of rows. The methods of [linalg.Space]
-// define them.
-type rowOp func(*rowSlice) error
+// The methods of [linalg.Space] define these operations on a slice of rows.
 
-var rowOps = map[linalg.Kind]rowOp{
-	linalg.OpNew:           infallible(zero),
-	linalg.OpRandom:        infallible(fillRandom),
-	linalg.OpUnit:          infallible(fillUnit),
-	linalg.OpLatent:        fillLatent,
-	linalg.OpLabels:        fillLabels,
-	linalg.OpDiagonal:      infallible(fillDiagonal),
-	linalg.OpIndicators:    infallible(fillIndicators),
-	linalg.OpAddToRows:     infallible(addToRows),
-	linalg.OpAxpby:         infallible(axpby),
-	linalg.OpScaleRows:     infallible(scaleRows),
-	linalg.OpAddScaledRows: infallible(addScaledRows),
-	linalg.OpAddRowDots:    infallible(addRowDots),
-	linalg.OpInverseSqrt:   infallible(inverseSqrt),
-	linalg.OpMul:           infallible(mul),
-	linalg.OpMulAdd:        infallible(mulAdd),
-	linalg.OpResiduals:     infallible(residuals),
-	linalg.OpMagnitudes:    infallible(fillMagnitudes),
-	linalg.OpSign:          infallible(sign),
-	linalg.OpFlip:          infallible(flip),
-	linalg.OpMove:          infallible(move),
-	linalg.OpSecant:        infallible(secant),
-	linalg.OpDot:           infallible(dot),
-	linalg.OpGram:          infallible(gram),
-	linalg.OpColumnSums:    infallible(columnSums),
-	linalg.OpColumnPeak:    infallible(columnPeak),
-	linalg.OpFirstAbove:    infallible(firstAbove),
-}
+func fillZeros(r *rowSlice, op *linalg.OpNew) { clear(r.of(op.Block).data) }
 
-func infallible(op func(*rowSlice)) rowOp {
-	return func(r *rowSlice) error {
-		op(r)
-		return nil
-	}
-}
-
-func zero(r *rowSlice) {
-	for _, m := range r.left {
-		clear(m.data)
-	}
-}
-
-func fillRandom(r *rowSlice) {
-	dst, seed, purpose := r.left[0], r.ints[0], random.Start.Nth(r.ints[1])
+func fillRandom(r *rowSlice, op *linalg.OpRandom) {
+	dst, seed, purpose := r.of(op.Dst), op.Seed, random.Start.Nth(op.Draw)
 	for i := range r.count {
 		stream := random.New(seed, purpose, uint64(r.first+i))
 		for j := range dst.width {
@@ -69,10 +27,10 @@ func fillRandom(r *rowSlice) {
 	}
 }
 
-func fillUnit(r *rowSlice) {
-	zero(r)
+func fillUnit(r *rowSlice, op *linalg.OpUnit) {
 	column := 0
-	for _, m := range r.left {
+	for _, m := range r.all(op.Dst) {
+		clear(m.data)
 		for j := range m.width {
 			if i := column + j - r.first; i >= 0 && i < r.count {
 				m.data[i*m.width+j] = 1
@@ -82,17 +40,18 @@ func fillUnit(r *rowSlice) {
 	}
 }
 
-func fillLatent(r *rowSlice) error {
-	vectors, dim := r.engine.vectors, columns(r.left)
+func fillLatent(r *rowSlice, op *linalg.OpLatent) {
+	vectors, dim := r.engine.vectors, columns(r.all(op.Dst))
 	if vectors == nil || vectors.Dim() != dim {
-		return errors.New("the graph was not built from vectors of this dimension")
+		r.err = errors.New("the graph was not built from vectors of this dimension")
+		return
 	}
 	rows := make([]float32, r.count*dim)
-	if err := vectors.Fill(r.ctx, rows, r.first); err != nil {
-		return err
+	if r.err = vectors.Fill(r.ctx, rows, r.first); r.err != nil {
+		return
 	}
 	column := 0
-	for _, m := range r.left {
+	for _, m := range r.all(op.Dst) {
 		for i := range r.count {
 			for j := range m.width {
 				m.data[i*m.width+j] = float64(rows[i*dim+column+j])
@@ -100,27 +59,26 @@ func fillLatent(r *rowSlice) error {
 		}
 		column += m.width
 	}
-	return nil
 }
 
-func fillLabels(r *rowSlice) error {
+func fillLabels(r *rowSlice, op *linalg.OpLabels) {
 	if r.engine.Labels == nil {
-		return errors.New("the graph has no true labels")
+		r.err = errors.New("the graph has no true labels")
+		return
 	}
-	labels := make([]float32, r.count)
-	err := r.engine.Labels.Fill(r.ctx, labels, r.first)
+	dst, labels := r.of(op.Dst).data, make([]float32, r.count)
+	r.err = r.engine.Labels.Fill(r.ctx, labels, r.first)
 	for i, label := range labels {
-		r.left[0].data[i] = float64(cmp.Compare(label, 0))
+		dst[i] = float64(cmp.Compare(label, 0))
 	}
-	return err
 }
 
-func fillDiagonal(r *rowSlice) {
-	r.shard.rows.Diagonal(r.left[0].data, r.first)
+func fillDiagonal(r *rowSlice, op *linalg.OpDiagonal) {
+	r.shard.rows.Diagonal(r.of(op.Dst).data, r.first)
 }
 
-func fillMagnitudes(r *rowSlice) {
-	r.shard.rows.Magnitudes(r.left[0].data, r.first)
+func fillMagnitudes(r *rowSlice, op *linalg.OpMagnitudes) {
+	r.shard.rows.Magnitudes(r.of(op.Dst).data, r.first)
 }
 
 // lines splits a block's values into whole cache lines and the rest. There are no
@@ -133,68 +91,71 @@ func lines(m matrix) (whole, rest []float64) {
 	return m.data[:end], m.data[end:]
 }
 
-func addToRows(r *rowSlice) {
+func addToRows(r *rowSlice, op *linalg.OpAddToRows) {
 	var line [kernel.Width]float64
+	row := op.Row.Values
 	for j := range line {
-		line[j] = r.floats[j%len(r.floats)]
+		line[j] = row[j%len(row)]
 	}
-	whole, data := lines(r.left[0])
+	whole, data := lines(r.of(op.Dst))
 	kernel.Update(whole, kernel.Width, ones[:len(whole)/kernel.Width], 1, line[:])
-	for ; len(data) > 0; data = data[len(r.floats):] {
-		for j, v := range r.floats {
+	for ; len(data) > 0; data = data[len(row):] {
+		for j, v := range row {
 			data[j] += v
 		}
 	}
 }
 
-func axpby(r *rowSlice) {
-	kernel.Axpby(r.left[0].data, r.floats[0], r.right[0].data, r.floats[1], r.right[1].data)
+func axpby(r *rowSlice, op *linalg.OpAxpby) {
+	kernel.Axpby(r.of(op.Dst).data, op.A, r.of(op.X).data, op.B, r.of(op.Y).data)
 }
 
-func scaleRows(r *rowSlice) {
-	kernel.ScaleRows(r.left[0].data, r.right[1].data, r.left[0].width, r.right[0].data)
+func scaleRows(r *rowSlice, op *linalg.OpScaleRows) {
+	kernel.ScaleRows(r.of(op.Dst).data, r.of(op.X).data, op.Dst.Width, r.of(op.D).data)
 }
 
-func addScaledRows(r *rowSlice) {
-	kernel.AddScaledRows(r.left[0].data, r.right[1].data, r.left[0].width, r.right[0].data)
+func addScaledRows(r *rowSlice, op *linalg.OpAddScaledRows) {
+	kernel.AddScaledRows(r.of(op.Dst).data, r.of(op.X).data, op.Dst.Width, r.of(op.D).data)
 }
 
-func addRowDots(r *rowSlice) {
-	kernel.RowDots(r.left[0].data, r.right[0].data, r.right[1].data, r.right[0].width)
+func addRowDots(r *rowSlice, op *linalg.OpAddRowDots) {
+	kernel.RowDots(r.of(op.Dst).data, r.of(op.X).data, r.of(op.Y).data, op.X.Width)
 }
 
-func inverseSqrt(r *rowSlice) {
-	for i, v := range r.right[0].data {
-		if v += r.floats[0]; v > 0 {
-			r.left[0].data[i] = 1 / math.Sqrt(v)
+func inverseSqrt(r *rowSlice, op *linalg.OpInverseSqrt) {
+	dst := r.of(op.Dst).data
+	for i, v := range r.of(op.X).data {
+		if v += op.Shift; v > 0 {
+			dst[i] = 1 / math.Sqrt(v)
 		} else {
-			r.left[0].data[i] = 0
+			dst[i] = 0
 		}
 	}
 }
 
 // mul goes through scratch space, since the destination may be a source.
-func mul(r *rowSlice) {
-	scratch := r.scratch(r.count * columns(r.left))
-	if width := sharedWidth(r.left); width > 0 && width < kernel.Width && width == sharedWidth(r.right) {
+func mul(r *rowSlice, op *linalg.OpMul) {
+	dst, x := r.all(op.Dst), r.all(op.X)
+	scratch := r.scratch(r.count * columns(dst))
+	if width := sharedWidth(dst); width > 0 && width < kernel.Width && width == sharedWidth(x) {
 		r.sources = r.sources[:0]
-		for _, m := range r.right {
+		for _, m := range x {
 			r.sources = append(r.sources, m.data)
 		}
-		if len(r.left) == 1 {
-			kernel.Combine(r.left[0].data, r.sources, width, r.floats)
+		if len(dst) == 1 {
+			kernel.Combine(dst[0].data, r.sources, width, op.M)
 			return
 		}
-		kernel.Combine(scratch, r.sources, width, r.floats)
+		kernel.Combine(scratch, r.sources, width, op.M)
 	} else {
 		clear(scratch)
-		products, rest := make([]matrix, len(r.left)), scratch
-		for i, m := range r.left {
+		products, rest := make([]matrix, len(dst)), scratch
+		for i, m := range dst {
 			products[i], rest = matrix{rest[:len(m.data)], m.width}, rest[len(m.data):]
 		}
-		accumulate(products, r.right, r.floats)
+		accumulate(products, x, op.M)
 	}
-	for _, m := range r.left {
+	for _, m := range dst {
 		scratch = scratch[copy(m.data, scratch):]
 	}
 }
@@ -207,16 +168,16 @@ func sharedWidth(blocks []matrix) int {
 	return blocks[0].width
 }
 
-func mulAdd(r *rowSlice) { accumulate(r.left, r.right, r.floats) }
+func mulAdd(r *rowSlice, op *linalg.OpMulAdd) { accumulate(r.all(op.Dst), r.all(op.X), op.M.Values) }
 
-func residuals(r *rowSlice) {
+func residuals(r *rowSlice, op *linalg.OpResiduals) {
 	var tile [kernel.Width * kernel.Width]float64
-	width := r.left[0].width
+	width := op.W.Width
 	for j := range width {
-		tile[j*width+j], _ = linalg.Quotient(r.floats, width, j)
+		tile[j*width+j], _ = linalg.Quotient(op.Forms.Values, width, j)
 	}
 	floats.Scale(-1, tile[:])
-	accumulate(r.left, r.right, tile[:])
+	kernel.Update(r.of(op.W).data, width, r.of(op.X).data, width, tile[:width*width])
 }
 
 func accumulate(dst, src []matrix, tiles []float64) {
@@ -229,10 +190,10 @@ func accumulate(dst, src []matrix, tiles []float64) {
 	}
 }
 
-func gram(r *rowSlice) {
+func gram(r *rowSlice, op *linalg.OpGram) {
 	tiles := r.sums
-	for _, x := range r.left {
-		for _, y := range r.right {
+	for _, x := range r.all(op.X) {
+		for _, y := range r.all(op.Y) {
 			size := x.width * y.width
 			kernel.Gram(tiles[:size], x.data, x.width, y.data, y.width)
 			tiles = tiles[size:]
@@ -240,9 +201,9 @@ func gram(r *rowSlice) {
 	}
 }
 
-func dot(r *rowSlice) {
-	for i, x := range r.left {
-		kernel.Gram(r.sums, x.data, 1, r.right[i].data, 1)
+func dot(r *rowSlice, op *linalg.OpDot) {
+	for i, x := range r.all(op.X) {
+		kernel.Gram(r.sums, x.data, 1, r.of(op.Y[i]).data, 1)
 	}
 }
 
@@ -253,10 +214,10 @@ var ones = func() (column [sliceRows]float64) {
 	return column
 }()
 
-func columnSums(r *rowSlice) {
+func columnSums(r *rowSlice, op *linalg.OpColumnSums) {
 	var line [kernel.Width]float64
-	width := r.left[0].width
-	whole, rest := lines(r.left[0])
+	width := op.X.Width
+	whole, rest := lines(r.of(op.X))
 	kernel.Gram(line[:], ones[:len(whole)/kernel.Width], 1, whole, kernel.Width)
 	for j, sum := range line {
 		r.sums[j%width] += sum
@@ -264,8 +225,8 @@ func columnSums(r *rowSlice) {
 	kernel.Gram(r.sums, ones[:len(rest)/width], 1, rest, width)
 }
 
-func columnPeak(r *rowSlice) {
-	for data := r.left[0].data; len(data) > 0; data = data[len(r.sums):] {
+func columnPeak(r *rowSlice, op *linalg.OpColumnPeak) {
+	for data := r.of(op.X).data; len(data) > 0; data = data[len(r.sums):] {
 		for j, peak := range r.sums {
 			if v := math.Abs(data[j]); v > peak || math.IsNaN(v) {
 				r.sums[j] = v
@@ -274,10 +235,10 @@ func columnPeak(r *rowSlice) {
 	}
 }
 
-func firstAbove(r *rowSlice) {
-	x := r.left[0]
+func firstAbove(r *rowSlice, op *linalg.OpFirstAbove) {
+	x := r.of(op.X)
 	for i := range r.count {
-		for j, level := range r.floats {
+		for j, level := range op.Levels {
 			if v := x.data[i*x.width+j]; math.Abs(v) >= level {
 				r.sums[j] = max(r.sums[j], linalg.FirstAboveKey(r.engine.Rows(), r.first+i, v))
 			}

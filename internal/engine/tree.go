@@ -37,7 +37,7 @@ func (t Tree) push(fold linalg.Fold, node Node) Tree {
 func Totals(ops []linalg.Op, trees []Tree) [][]float64 {
 	results := make([][]float64, len(ops))
 	for i, nodes := range trees {
-		results[i] = total(ops[i].Kind.Fold(), nodes)
+		results[i] = total(operationOf(ops[i]).fold, nodes)
 	}
 	return results
 }
@@ -45,7 +45,7 @@ func Totals(ops []linalg.Op, trees []Tree) [][]float64 {
 // Merge combines the siblings among the nodes, in any order, of each reduction in a batch.
 func Merge(ops []linalg.Op, trees []Tree) {
 	for i, nodes := range trees {
-		trees[i] = merged(ops[i].Kind.Fold(), nodes)
+		trees[i] = merged(operationOf(ops[i]).fold, nodes)
 	}
 }
 

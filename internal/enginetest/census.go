@@ -15,7 +15,7 @@ type Census struct {
 // Run implements [linalg.Backend].
 func (c *Census) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
 	for _, op := range ops {
-		c.Live += map[linalg.Kind]int{linalg.OpNew: 1, linalg.OpFree: -1}[op.Kind] * op.Left.Columns()
+		c.Live += linalg.Growth(op)
 		c.Peak = max(c.Peak, c.Live)
 	}
 	return c.Backend.Run(ctx, first, ops)

@@ -11,11 +11,7 @@ import (
 // members hear from the coordinator, and answer for the rest. A failure still comes
 // through the session of the member that had it, and so needs no other to survive.
 func (g *gang) runBatch(first uint64, ops []linalg.Op) ([][]float64, error) {
-	batch, err := wire.EncodeBatch(first, ops)
-	if err != nil {
-		return nil, err
-	}
-	request := &workerv1.SessionRequest{Request: &workerv1.SessionRequest_Batch{Batch: batch}}
+	request := &workerv1.SessionRequest{Request: &workerv1.SessionRequest_Batch{Batch: wire.EncodeBatch(first, ops)}}
 	heads := wire.RouteOf(wire.Coordinator, len(g.members)).Children
 	for _, rank := range heads {
 		g.members[rank].send(request)

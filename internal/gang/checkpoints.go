@@ -24,13 +24,7 @@ func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 	}
 	peak, now := columns, columns
 	for _, op := range ops {
-		switch op.Kind {
-		case linalg.OpNew:
-			now += op.Left.Columns()
-		case linalg.OpFree:
-			now -= op.Left.Columns()
-		default:
-		}
+		now += linalg.Growth(op)
 		peak = max(peak, now)
 	}
 	fits, err := m.reserve(peak)

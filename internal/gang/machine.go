@@ -137,19 +137,18 @@ func (m *machine) perform(first uint64, ops []linalg.Op) ([][]float64, error) {
 func (m *machine) count(ops []linalg.Op) {
 	m.total.RoundTrips++
 	for _, op := range ops {
-		switch op.Kind {
-		case linalg.OpNew:
-			for _, b := range op.Left {
-				m.live[b.ID] = b.Width
-			}
-		case linalg.OpFree:
-			for _, b := range op.Left {
+		switch op := op.(type) {
+		case *linalg.OpNew:
+			m.live[op.Block.ID] = op.Block.Width
+		case *linalg.OpFree:
+			for _, b := range op.Blocks {
 				delete(m.live, b.ID)
 			}
-		case linalg.OpProduct, linalg.OpOffDiagonal:
-			m.total.Products++
-			m.total.ProductColumns += uint64(op.Right.Columns())
-		default:
+		case *linalg.OpProduct:
+			if !op.Squared {
+				m.total.Products++
+				m.total.ProductColumns += uint64(op.X.Width)
+			}
 		}
 	}
 }

@@ -4,8 +4,6 @@ package wire
 import (
 	"fmt"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -31,37 +29,6 @@ func EncodeBlock(b linalg.Block) *storev1.Block {
 // DecodeBlock undoes [EncodeBlock].
 func DecodeBlock(b *storev1.Block) linalg.Block {
 	return linalg.Block{ID: b.GetId(), Width: int(b.GetWidth())}
-}
-
-// EncodeBatch returns the message for operations, of which the first has the given number.
-func EncodeBatch(first uint64, ops []linalg.Op) (_ *workerv1.Batch, err error) {
-	batch := &workerv1.Batch{First: first, Ops: make([][]byte, len(ops))}
-	for i, op := range ops {
-		batch.Ops[i], err = proto.Marshal(&workerv1.Op{
-			Kind: string(op.Kind), Left: Map(op.Left, EncodeBlock), Right: Map(op.Right, EncodeBlock),
-			Floats: op.Floats, Ints: op.Ints, Back: uint32(op.Back), Scale: op.Scale,
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return batch, nil
-}
-
-// DecodeBatch returns the operations of a batch.
-func DecodeBatch(batch *workerv1.Batch) ([]linalg.Op, error) {
-	ops := make([]linalg.Op, len(batch.GetOps()))
-	for i, encoded := range batch.GetOps() {
-		var op workerv1.Op
-		if err := proto.Unmarshal(encoded, &op); err != nil {
-			return nil, err
-		}
-		ops[i] = linalg.Op{
-			Kind: linalg.Kind(op.GetKind()), Left: Map(op.GetLeft(), DecodeBlock), Right: Map(op.GetRight(), DecodeBlock),
-			Floats: op.GetFloats(), Ints: op.GetInts(), Back: int(op.GetBack()), Scale: op.GetScale(),
-		}
-	}
-	return ops, nil
 }
 
 // EncodeExport returns an export's message.

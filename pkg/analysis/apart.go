@@ -18,13 +18,13 @@ type Apart struct {
 	Room float64
 }
 
-func (a Apart) floats() []float64 {
-	return []float64{float64(a.Dim), a.Tolerance, float64(a.MaxIterations), a.Room}
+func (a Apart) operand() linalg.ApartTask {
+	return linalg.ApartTask{Dim: a.Dim, MaxIterations: a.MaxIterations, Tolerance: a.Tolerance, Room: a.Room}
 }
 
-// ApartOf returns the task in an operation's Floats.
-func ApartOf(floats []float64) Apart {
-	return Apart{Dim: int(floats[0]), Room: floats[3], Control: eigen.Control{Tolerance: floats[1], MaxIterations: int(floats[2])}}
+// ApartOf returns the task of an operation.
+func ApartOf(t linalg.ApartTask) Apart {
+	return Apart{Dim: t.Dim, Room: t.Room, Control: eigen.Control{Tolerance: t.Tolerance, MaxIterations: t.MaxIterations}}
 }
 
 // Bytes estimates the memory that the task needs for a component.

@@ -98,7 +98,7 @@ type blindfold struct {
 }
 
 func (b blindfold) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
-	if slices.ContainsFunc(ops, func(op linalg.Op) bool { return op.Kind == linalg.OpLatent }) {
+	if slices.ContainsFunc(ops, func(op linalg.Op) bool { _, is := op.(*linalg.OpLatent); return is }) {
 		b.t.Error("the estimator read the latent rows")
 	}
 	return b.Backend.Run(ctx, first, ops)

@@ -85,7 +85,7 @@ func (c *collage) addOthers(first, end int) error {
 	c.opts.Dim = c.points.Columns()
 	task := Apart{Control: c.opts.Control, Dim: c.opts.Dim}
 	task.Room = task.RoomFor(s.Rows(), float64(c.g.Stats.Entries))
-	results, err := s.Apart(c.points, skipped, c.labels, first, end, task.floats())
+	results, err := s.Apart(c.points, skipped, c.labels, first, end, task.operand())
 	if err != nil {
 		return err
 	}

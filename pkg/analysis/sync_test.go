@@ -258,14 +258,16 @@ type storageMeter struct {
 
 func (m *storageMeter) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
 	for _, op := range ops {
-		for _, b := range op.Left {
-			switch {
-			case op.Kind == linalg.OpFree:
+		switch op := op.(type) {
+		case *linalg.OpFree:
+			for _, b := range op.Blocks {
 				m.spare[b.Width]++
-			case op.Kind == linalg.OpNew && m.spare[b.Width] > 0:
-				m.spare[b.Width]--
-			case op.Kind == linalg.OpNew:
-				m.columns += b.Width
+			}
+		case *linalg.OpNew:
+			if width := op.Block.Width; m.spare[width] > 0 {
+				m.spare[width]--
+			} else {
+				m.columns += width
 			}
 		}
 	}

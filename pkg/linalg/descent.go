@@ -14,10 +14,6 @@ import (
 // but more than doubles the passes and the storage.
 
 const (
-	// secantSums is the number of values that OpSecant returns: the five inner
-	// products of a [descent], then Σy and its change.
-	secantSums = 7
-
 	// metricShare of a row's weight is added to |y| in the preconditioner,
 	// since y alone may vanish.
 	metricShare = 0.1
@@ -137,25 +133,33 @@ func (p *sdp) search(a, b, c, promise float64) (moved bool, err error) {
 	return false, err
 }
 
+// OpMove takes the step of [sdp.move], and leaves Change undefined.
+type OpMove struct {
+	Point, Step, Change, Gradient Tall
+	Ease                          Block
+	A, B, C, Keep                 float64
+}
+
+// OpSecant makes y, E = 1/(|y| + Share·Weights), g and t from Cost·Point in Change. It
+// gives the five inner products of a [descent], then Σy and its change.
+type OpSecant struct {
+	Point, Step, Change, Gradient Tall
+	Y, Ease, Weights              Block
+	Factor, Share                 float64
+}
+
 // move adds a·Eg + b·s + c·Et to the point and normalizes its rows. The new s is the
 // point's change plus keep times the old s. It returns the objective's gain over
 // the total weight.
 func (p *sdp) move(a, b, c, keep float64) (float64, error) {
 	s := p.space
-	s.push(Op{
-		Kind: OpMove, Left: slices.Concat(p.point, p.step, p.change), Right: slices.Concat(p.gradient, Tall{p.ease}),
-		Floats: []float64{a, b, c, keep},
-	})
+	s.push(&OpMove{p.point, p.step, p.change, p.gradient, p.ease, a, b, c, keep})
 	for i, block := range p.point {
 		if err := p.Cost.Apply(s, p.change[i], block); err != nil {
 			return 0, err
 		}
 	}
-	// From Cost·Y in t this makes y, E = 1/(|y| + metricShare·Weights), g and t.
-	sums, err := s.reduce(Op{
-		Kind: OpSecant, Left: slices.Concat(p.gradient, p.change, Tall{p.y, p.ease}),
-		Right: slices.Concat(p.point, p.step, Tall{p.Weights}), Floats: []float64{p.Factor, metricShare},
-	})
+	sums, err := s.reduce(&OpSecant{p.point, p.step, p.change, p.gradient, p.y, p.ease, p.Weights, p.Factor, metricShare})
 	if err != nil {
 		return 0, err
 	}

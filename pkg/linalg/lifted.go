@@ -21,15 +21,12 @@ func (l Lifted) Apply(s *Space, dst, x Block) error {
 	return nil
 }
 
-// OpOffDiagonal is [OpProduct] without the matrix's diagonal.
-const OpOffDiagonal Kind = "off-diagonal-product"
-
 // OffDiagonal is the graph's matrix without its self-loops, which leave no rounding
 // error behind. [Adjacency] is faster on a graph that has none.
 type OffDiagonal struct{}
 
 // Apply implements [Operator].
 func (OffDiagonal) Apply(s *Space, dst, x Block) error {
-	s.push(Op{Kind: OpOffDiagonal, Left: Tall{dst}, Right: Tall{x}})
+	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: true})
 	return nil
 }

@@ -1,19 +1,12 @@
 package linalg
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/geospec/geospec/internal/small"
-)
-
-// Operations that apply a [Curve].
-const (
-	OpCurve Kind = "curve" // a row map
-	OpPull  Kind = "pull"  // a neighbour pass
 )
 
 // Curve is a piecewise linear function with evenly spaced knots, whose first and
@@ -33,15 +26,7 @@ func NewCurve(low, high float64, knots int, f func(float64) float64) Curve {
 	return c
 }
 
-// CurveOf returns the curve in an operation's Floats.
-func CurveOf(floats []float64) (Curve, error) {
-	if len(floats) < 4 {
-		return Curve{}, errors.New("a curve needs two knots")
-	}
-	return Curve{Start: floats[0], Density: floats[1], Values: floats[2:]}, nil
-}
-
-func (c *Curve) floats() []float64 { return slices.Concat([]float64{c.Start, c.Density}, c.Values) }
+func (c Curve) clone() Curve { return Curve{c.Start, c.Density, slices.Clone(c.Values)} }
 
 // At returns the curve's value and slope at a finite x.
 func (c *Curve) At(x float64) (value, slope float64) {
@@ -51,9 +36,15 @@ func (c *Curve) At(x float64) (value, slope float64) {
 	return c.Values[piece] + float64(rise*(place-float64(piece))), float64(rise * c.Density)
 }
 
+// OpCurve is [Space.MapCurve].
+type OpCurve struct {
+	Dst, X Block
+	F      Curve
+}
+
 // MapCurve sets each entry of dst to f at x's entry. dst may be x.
 func (s *Space) MapCurve(dst, x Block, f Curve) {
-	s.push(Op{Kind: OpCurve, Left: Tall{dst}, Right: Tall{x}, Floats: f.floats()})
+	s.push(&OpCurve{dst, x, f.clone()})
 }
 
 // Pull is what each row i gathers from its neighbours j, for points y with
@@ -77,10 +68,18 @@ func (s *Space) NewPull(columns int) Pull {
 // Blocks returns all the pull's blocks.
 func (p Pull) Blocks() Tall { return slices.Concat(p.Force, Tall{p.Bend, p.Slopes, p.Squares}) }
 
+// OpPull is [Space.Pull].
+type OpPull struct {
+	Force                 Tall
+	Bend, Slopes, Squares Block
+	Points                Tall
+	F                     Curve
+}
+
 // Pull sets dst in one pass over the graph's entries, whose weights it ignores.
 // The points are read in float32.
 func (s *Space) Pull(dst Pull, points Tall, f Curve) {
-	s.push(Op{Kind: OpPull, Left: dst.Blocks(), Right: points, Floats: f.floats()})
+	s.push(&OpPull{dst.Force, dst.Bend, dst.Slopes, dst.Squares, points, f.clone()})
 }
 
 // Whiten sets x = x·(xᵀx)^(−1/2), the nearest matrix with orthonormal columns.

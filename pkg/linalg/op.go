@@ -1,6 +1,9 @@
 package linalg
 
-import "context"
+import (
+	"context"
+	"reflect"
+)
 
 // BlockWidth is the largest number of columns in a block. Eight float64 values
 // fill one cache line, which is what a sparse product fetches for each entry.
@@ -24,99 +27,50 @@ func (t Tall) Columns() int {
 	return columns
 }
 
-// Kind names an operation. The [Space] method that queues it defines it.
-type Kind string
+// Op is one operation: a pointer to a struct of its operands, such as [OpAxpby]. The
+// [Space] method that queues it defines it, and the engine's table says how it runs.
+// Its blocks must be fields of their own, or lists, so that [Operands] finds them.
+//
+// A small matrix between two tall ones, whether an operand or a result, is stored tile
+// by tile: for each block on its left, for each block on its right, one row-major tile.
+type Op any
 
-// Operations that manage blocks or map each row by itself.
-const (
-	OpNew           Kind = "new"
-	OpFree          Kind = "free"
-	OpRandom        Kind = "random"
-	OpUnit          Kind = "unit"
-	OpLatent        Kind = "latent"
-	OpLabels        Kind = "labels"
-	OpDiagonal      Kind = "diagonal"
-	OpAddToRows     Kind = "add-to-rows"
-	OpAxpby         Kind = "axpby"
-	OpScaleRows     Kind = "scale-rows"
-	OpAddScaledRows Kind = "add-scaled-rows"
-	OpAddRowDots    Kind = "add-row-dots"
-	OpInverseSqrt   Kind = "inverse-sqrt"
-	OpMul           Kind = "mul"
-	OpMulAdd        Kind = "mul-add"
-	OpResiduals     Kind = "residuals"
-	OpMagnitudes    Kind = "magnitudes"
-	OpSign          Kind = "sign"
-	OpFlip          Kind = "flip"
-	OpMove          Kind = "move"
-)
+// Operands shows visit the address of each of an operation's fields.
+func Operands(op Op, visit func(operand any)) {
+	fields := reflect.ValueOf(op).Elem()
+	for i := range fields.NumField() {
+		visit(fields.Field(i).Addr().Interface())
+	}
+}
 
-// Reductions over rows.
-const (
-	OpGram       Kind = "gram"
-	OpColumnSums Kind = "column-sums"
-	OpColumnPeak Kind = "column-peak"
-	OpFirstAbove Kind = "first-above"
-	OpDot        Kind = "dot"
-	OpSecant     Kind = "secant"
-)
+// Growth returns the number of columns that an operation makes, less those that it frees.
+func Growth(op Op) int {
+	switch op := op.(type) {
+	case *OpNew:
+		return op.Block.Width
+	case *OpFree:
+		return -op.Blocks.Columns()
+	default:
+		return 0
+	}
+}
 
-// OpProduct is the neighbour pass that multiplies by the graph's matrix.
-const OpProduct Kind = "product"
+// Small is a small matrix or a row that may not be known yet: Values or, if Back is not 0,
+// Scale times the result of the reduction so many places earlier in the batch.
+type Small struct {
+	Values []float64
+	Back   int
+	Scale  float64
+}
 
 // Fold says how the partial results of a reduction combine.
 type Fold int
 
-// The folds. FoldNone marks an operation that returns nothing.
+// The folds.
 const (
-	FoldNone Fold = iota
-	FoldSum
+	FoldSum Fold = iota
 	FoldMax
 )
-
-// Fold returns the way results of this kind combine across shards.
-func (k Kind) Fold() Fold {
-	switch k {
-	case OpGram, OpColumnSums, OpDot, OpSecant:
-		return FoldSum
-	case OpColumnPeak, OpFirstAbove, OpApart:
-		return FoldMax
-	default:
-		return FoldNone
-	}
-}
-
-// Op is one operation. A small matrix between two tall ones, whether in Floats
-// or in a result, is stored tile by tile: for each block on its left, for each
-// block on its right, one row-major tile.
-type Op struct {
-	Kind   Kind
-	Left   Tall // the destination, or the left operand of a reduction
-	Right  Tall // the sources
-	Floats []float64
-	Ints   []uint64
-
-	// If Back is not 0, Floats is Scale times the result of the reduction so many
-	// places earlier in the batch.
-	Back  int
-	Scale float64
-}
-
-// ResultSize returns the number of values that a reduction gives.
-func (op Op) ResultSize() int {
-	switch op.Kind {
-	case OpGram:
-		return op.Left.Columns() * op.Right.Columns()
-	case OpDot:
-		return 1
-	case OpSecant:
-		return secantSums
-	case OpApart:
-		return op.Left.Columns() + ApartFigures
-	default:
-		return op.Left.Columns()
-	}
-}
 
 // Backend holds the blocks and the graph.
 type Backend interface {

@@ -71,11 +71,7 @@ func NewLaplacian(s *Space, loops bool) Laplacian {
 }
 
 func (l Laplacian) product(s *Space, dst, x Block) {
-	kind := OpProduct
-	if l.SkipLoops {
-		kind = OpOffDiagonal
-	}
-	s.push(Op{Kind: kind, Left: Tall{dst}, Right: Tall{x}})
+	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: l.SkipLoops})
 }
 
 // Apply implements [Operator].

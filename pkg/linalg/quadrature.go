@@ -136,15 +136,15 @@ type probes struct {
 }
 
 func (p *probes) multiply(s *Space, op Operator) error {
-	if c, is := op.(Centered); is { // whose Apply would spend a round trip on the sums
+	if c, is := op.(Centered); is { // whose Apply would make the engines wait for each block's sums
 		p.sums, p.centring = s.QueueColumnSums(p.u), c.P
 		s.Product(p.w, p.u)
 		s.Axpby(p.w, c.P, p.u, 1, p.w)
 	} else if err := op.Apply(s, p.w, p.u); err != nil {
 		return err
 	}
-	p.squares = s.later(Op{Kind: OpGram, Left: Tall{p.u}, Right: Tall{p.u}})
-	p.dots = s.later(Op{Kind: OpGram, Left: Tall{p.u}, Right: Tall{p.w}})
+	p.squares = s.QueueGram(Tall{p.u}, Tall{p.u})
+	p.dots = s.QueueGram(Tall{p.u}, Tall{p.w})
 	return nil
 }
 

@@ -19,7 +19,7 @@ type tripMeter struct {
 func (m *tripMeter) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
 	m.trips++
 	for _, op := range ops {
-		m.columns += map[linalg.Kind]int{linalg.OpNew: 1, linalg.OpFree: -1}[op.Kind] * op.Left.Columns()
+		m.columns += linalg.Growth(op)
 		m.peak = max(m.peak, m.columns)
 	}
 	return m.Backend.Run(ctx, first, ops)

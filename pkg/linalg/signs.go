@@ -11,6 +11,13 @@ import (
 // large, so that the sign of a symmetric vector does not hang on its last bits.
 const signSlack = 1e-5
 
+// OpFirstAbove gives, for each column, the key of the first entry whose magnitude
+// reaches the column's level.
+type OpFirstAbove struct {
+	X      Block
+	Levels []float64
+}
+
 // FirstAboveKey encodes an entry for OpFirstAbove, so that the largest key
 // belongs to the first row and its parity gives the sign. No entry has key 0.
 func FirstAboveKey(rows, row int, value float64) float64 {
@@ -26,14 +33,14 @@ func FirstAboveKey(rows, row int, value float64) float64 {
 func FixSigns(s *Space, x Tall) error {
 	peaks, keys := make([]*Pending, len(x)), make([]*Pending, len(x))
 	for i, b := range x {
-		peaks[i] = s.later(Op{Kind: OpColumnPeak, Left: Tall{b}})
+		peaks[i] = s.later(&OpColumnPeak{b})
 	}
 	if err := s.Flush(); err != nil {
 		return err
 	}
 	for i, b := range x {
 		floats.Scale(1-signSlack, peaks[i].Values)
-		keys[i] = s.later(Op{Kind: OpFirstAbove, Left: Tall{b}, Floats: peaks[i].Values})
+		keys[i] = s.later(&OpFirstAbove{b, peaks[i].Values})
 	}
 	if err := s.Flush(); err != nil {
 		return err

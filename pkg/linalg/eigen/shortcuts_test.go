@@ -23,11 +23,11 @@ type tally struct {
 
 func (c *tally) Run(ctx context.Context, first uint64, ops []linalg.Op) ([][]float64, error) {
 	for _, op := range ops {
-		if op.Kind == linalg.OpProduct {
+		switch op := op.(type) {
+		case *linalg.OpProduct:
 			c.products++
-		}
-		if op.Kind == linalg.OpGram {
-			c.gramColumns += op.Left.Columns()
+		case *linalg.OpGram:
+			c.gramColumns += op.X.Columns()
 		}
 	}
 	return c.Backend.Run(ctx, first, ops)

@@ -76,7 +76,7 @@ func TestARelayedBatchThatFailsEndsItsJob(t *testing.T) {
 		request, is := message.(*workerv1.SessionRequest)
 		if peers := request.GetPlace().GetPeers(); peers != nil {
 			head = peers[wire.RouteOf(crowd-1, crowd).Parent].GetAddress()
-		} else if is && target == head && batchFrom(midway)(request) {
+		} else if is && target == head && batchFrom(1)(request) {
 			request.GetBatch().First++ // the last to be sent, so only that head and its follower see this
 		}
 		return nil

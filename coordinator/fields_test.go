@@ -40,7 +40,7 @@ var honoured = []string{
 	`graph {dataset: COMPONENT largest_component: true} generate {}`,
 	`vectors {dataset: UNIT file: "b" threshold: 0.9 normalize: true} generate {}`,
 	`vectors {dataset: RAW degree: 1} generate {}`,
-	`MODEL generate {} | placement {min_workers: 2 max_workers: 3 threads: 5 discard_arrays: true priority: -2 deadline_seconds: 60}`,
+	`MODEL generate {} | placement {min_workers: 2 max_workers: 3 threads: 5 discard_arrays: true priority: -2 deadline_seconds: 60 no_reuse: true}`,
 }
 
 // refused has bad requests, under the field that each is refused for.
@@ -100,7 +100,7 @@ var refused = map[string][]string{
 // neverRefused lists the fields of which any value will do.
 var neverRefused = []string{
 	"spec.seed", "spec.graph.file", "spec.vectors.file", "spec.generate", "spec.maxcut", "spec.spectrum.density",
-	"placement.max_workers", "placement.threads", "placement.discard_arrays", "placement.priority",
+	"placement.max_workers", "placement.threads", "placement.discard_arrays", "placement.priority", "placement.no_reuse",
 }
 
 // desk is a coordinator that has some datasets and no workers.

@@ -31,13 +31,14 @@ type scheduler struct {
 	tenants []*tenant // oldest first, until each has freed its workers
 	live    []*geospecv1.Worker
 	listed  map[string]*geospecv1.Worker
-	counted time.Time // up to which the claims' times run
-	stale   bool      // the grants are
+	kept    map[string]*keptGraph // by key
+	counted time.Time             // up to which the claims' times run
+	stale   bool                  // the grants are
 }
 
 // schedule runs the queue's jobs until ctx ends.
 func (c *coordinator) schedule(ctx context.Context, q *queue) error {
-	s := &scheduler{coordinator: c, q: q, planning: make(chan struct{}, plansAtOnce), kick: make(chan struct{}, 1)}
+	s := &scheduler{coordinator: c, q: q, kept: make(map[string]*keptGraph), planning: make(chan struct{}, plansAtOnce), kick: make(chan struct{}, 1)}
 	var running sync.WaitGroup
 	defer running.Wait()
 	for {
@@ -108,6 +109,7 @@ func (s *scheduler) deal() {
 	claims, before := s.advance(), make([]admission.Grant, len(s.tenants))
 	for i, t := range s.tenants {
 		t.claim.Cost, before[i] = t.job.PauseCost(), t.claim.Grant
+		t.seekGraph()
 	}
 	admission.Deal(claims, s.live, s.limits())
 	s.stale = false
@@ -126,6 +128,11 @@ func (s *scheduler) change(edit func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	edit()
+	s.outdate()
+}
+
+// outdate has the grants renewed. The caller holds mu.
+func (s *scheduler) outdate() {
 	s.stale = true
 	select {
 	case s.kick <- struct{}{}:

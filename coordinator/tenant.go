@@ -29,9 +29,11 @@ type tenant struct {
 	s     *scheduler
 	entry *entry
 	job   *gang.Job
+	key   string // of its graph, if that may be kept
 
 	// Guarded by the scheduler's mu.
 	claim   admission.Claim
+	seeks   string // the key of a kept graph, until the job begins; only run sets it
 	offered signal
 }
 
@@ -59,14 +61,10 @@ func (t *tenant) run(leading context.Context) {
 	if leading.Err() != nil {
 		return // the next leader takes the job over, and its workers keep their rows
 	}
-	record, err := t.s.q.update(t.entry, func(record *storev1.JobRecord) { conclude(record, outcome, err) })
+	record, err := t.end(leading, outcome, err)
 	if err != nil {
 		return
 	}
-	j.Log.Info("job ended", "state", stateLabel(record.GetJob().GetState()), "reason", record.GetJob().GetReason())
-	j.Release(leading)
-	t.s.change(func() { t.s.tenants = slices.DeleteFunc(t.s.tenants, func(other *tenant) bool { return other == t }) })
-
 	if record.GetJob().GetResult() != nil {
 		err = t.s.store.TidyJob(leading, j.ID, record.GetEpoch())
 	} else if record.GetEpoch() > 0 {
@@ -75,6 +73,28 @@ func (t *tenant) run(leading context.Context) {
 	if err != nil && leading.Err() == nil {
 		j.Log.Warn("removing a job's saved work", "error", err)
 	}
+}
+
+// end records a job's end and frees its workers. Only one that has a result leaves its graph
+// on them, so cancelling a job frees all its memory.
+func (t *tenant) end(ctx context.Context, outcome gang.Outcome, failure error) (*storev1.JobRecord, error) {
+	kept := &keptGraph{}
+	if failure == nil && t.key != "" {
+		kept = t.s.list(t.job.Leaves(t.key)) // before a user can see the end, and submit the next job
+		defer close(kept.released)
+	}
+	record, err := t.s.q.update(t.entry, func(record *storev1.JobRecord) { conclude(record, outcome, failure) })
+	if err != nil {
+		return nil, err
+	}
+	t.job.Log.Info("job ended", "state", stateLabel(record.GetJob().GetState()), "reason", record.GetJob().GetReason())
+	if record.GetJob().GetState() == geospecv1.JobState_JOB_STATE_CANCELLED {
+		t.s.unlist(kept)
+		kept = &keptGraph{}
+	}
+	t.job.Release(ctx, kept.Kept)
+	t.s.change(func() { t.s.tenants = slices.DeleteFunc(t.s.tenants, func(other *tenant) bool { return other == t }) })
+	return record, nil
 }
 
 func (t *tenant) perform(ctx context.Context) (outcome gang.Outcome, err error) {
@@ -91,12 +111,21 @@ func (t *tenant) perform(ctx context.Context) (outcome gang.Outcome, err error) 
 		return outcome, cmp.Or(context.Cause(ctx), err)
 	}
 	needs := t.s.needsOf(j.Plan, t.Record().GetJob().GetPlacement(), j.Plan.FirstColumns())
-	t.s.change(func() { t.claim.Needs = needs })
+	if !t.Record().GetJob().GetPlacement().GetNoReuse() {
+		t.key = j.Plan.GraphKey()
+	}
+	t.s.awaitRelease(ctx, t.key) // or the job would find the workers that keep its graph busy
+	t.s.change(func() {
+		if t.claim.Needs = needs; !t.claim.Begun {
+			t.seeks = t.key
+		}
+	})
 	for offer, changed := t.Offer(); len(offer.Workers) == 0; offer, changed = t.Offer() {
 		if err := t.Await(ctx, changed); err != nil {
 			return outcome, err
 		}
 	}
+	j.Inherits = t.inherit(ctx)
 	return j.Run(ctx)
 }
 
@@ -198,7 +227,14 @@ func (t *tenant) Take(offer gang.Offer) {
 	})
 }
 
-func (t *tenant) Built(whole bool) { t.s.change(func() { t.claim.Built = whole }) }
+func (t *tenant) Built(whole bool) {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	if t.claim.Built && !whole { // only building can call for more workers
+		t.s.outdate()
+	}
+	t.claim.Built = whole
+}
 
 func (t *tenant) Grow(plan *job.Plan, columns int) error {
 	needs := t.s.needsOf(plan, t.Record().GetJob().GetPlacement(), columns)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,16 +27,22 @@ var errReplaced = errors.New("a later attempt at the job has begun")
 // holding is what a worker has of one job. Only the session under way uses its graph,
 // pieces and tally.
 type holding struct {
-	graph   engine.Holding
+	graph   *engine.Holding
+	bytes   uint64 // of the graph, when it was last loaded
 	owned   []*geospecv1.ShardRange
 	unsaved unsavedPieces
 	tally   *geospecv1.WorkerShare
+}
+
+func newHolding() *holding {
+	return &holding{graph: &engine.Holding{}, tally: &geospecv1.WorkerShare{}}
 }
 
 // tenancy is a job's place on a worker. It is guarded by the holdings' lock.
 type tenancy struct {
 	epoch  uint64
 	memory uint64
+	found  uint64   // the bytes of the rows that its session began with, until they have moved to their owners
 	held   *holding // nil once freed; the epoch still fences off earlier attempts
 	expiry *time.Timer
 
@@ -45,12 +52,16 @@ type tenancy struct {
 	links *links
 }
 
-// holdings is the jobs on a worker.
+// bytes returns the memory that the job may use.
+func (t *tenancy) bytes() uint64 { return max(t.memory, t.found) }
+
+// holdings is the jobs on a worker, and the graphs that they have left.
 type holdings struct {
 	memory uint64
 
 	mu   sync.Mutex
 	jobs map[string]*tenancy
+	kept []*keptGraph // the least recently used first
 	trim *time.Timer
 }
 
@@ -92,9 +103,9 @@ func (h *holdings) enter(open *workerv1.Open, end context.CancelCauseFunc) (held
 		return nil, nil, fmt.Errorf("attempt %d: %w", open.GetAttempt().GetEpoch(), errReplaced)
 	}
 	if t.held == nil {
-		t.held = &holding{tally: &geospecv1.WorkerShare{}}
+		t.held = cmp.Or(h.take(open.GetKeptGraph()), newHolding())
 	}
-	t.memory, t.end, t.ended = open.GetMemoryBytes(), end, make(chan struct{})
+	t.memory, t.found, t.end, t.ended = open.GetMemoryBytes(), t.held.bytes, end, make(chan struct{})
 	h.makeRoom()
 	return t.held, func() {
 		h.mu.Lock()
@@ -106,18 +117,38 @@ func (h *holdings) enter(open *workerv1.Open, end context.CancelCauseFunc) (held
 	}, nil
 }
 
-// makeRoom frees idle holdings while the jobs have been promised more than there is.
+// reserve changes the memory set aside for an attempt that is under way.
+func (h *holdings) reserve(attempt *workerv1.Attempt, bytes uint64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if t := h.jobs[attempt.GetJob()]; t != nil && t.epoch == attempt.GetEpoch() && t.end != nil {
+		t.memory = bytes
+		h.makeRoom()
+	}
+}
+
+// regrouped says that a job has only its own rows here, which its promise covers.
+func (h *holdings) regrouped(job string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := h.jobs[job]
+	t.found, t.held.bytes = 0, 0
+}
+
+// makeRoom frees idle holdings while the jobs have been promised more than there is. Kept
+// graphs have only what is left.
 func (h *holdings) makeRoom() {
 	promised := uint64(0)
 	for _, t := range h.jobs {
-		promised += t.memory
+		promised += t.bytes()
 	}
 	for _, t := range h.jobs {
 		if promised > h.memory && t.end == nil {
-			promised -= t.memory
-			t.held, t.memory = nil, 0
+			promised -= t.bytes()
+			t.held, t.memory, t.found = nil, 0, 0
 		}
 	}
+	h.dropBeside(promised)
 }
 
 // expire forgets a job unless a session comes for it in time.
@@ -137,14 +168,18 @@ func (h *holdings) expire(job string, t *tenancy) {
 	h.trim.Reset(trimAfter)
 }
 
-// release frees a job's holding, unless a later attempt has it.
-func (h *holdings) release(attempt *workerv1.Attempt) {
+// release frees a job's holding, unless a later attempt has it. With a key, its graph is kept.
+func (h *holdings) release(attempt *workerv1.Attempt, key string) {
 	t := h.fence(attempt)
 	defer h.mu.Unlock()
 	if t == nil {
 		return
 	}
-	t.held, t.memory = nil, 0
+	if key != "" && t.held != nil {
+		h.keep(key, t.held)
+	}
+	t.held, t.memory, t.found = nil, 0, 0
+	h.makeRoom()
 	if h.expire(attempt.GetJob(), t); t.epoch <= 1 { // there is no earlier attempt to refuse
 		t.expiry.Stop()
 		delete(h.jobs, attempt.GetJob())
@@ -186,9 +221,16 @@ func (h *holdings) promised() (bytes uint64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, t := range h.jobs {
-		bytes += t.memory
+		bytes += t.bytes()
 	}
 	return bytes
+}
+
+// spare returns the memory in kept graphs.
+func (h *holdings) spare() uint64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.keptBytes()
 }
 
 // drain waits a while for the sessions under way to end.
@@ -213,5 +255,6 @@ func (h *holdings) close() {
 			t.expiry.Stop()
 		}
 	}
+	h.dropBeside(h.memory)
 	h.trim.Stop()
 }

@@ -26,10 +26,10 @@ func TestALaterEpochFencesOffEarlierOnes(t *testing.T) {
 	if err != nil || second != first || !errors.Is(context.Cause(replaced), errReplaced) {
 		t.Fatalf("a later attempt gave %v, and ended the earlier with %v", err, context.Cause(replaced))
 	}
-	if h.release(&workerv1.Attempt{Job: "job", Epoch: 4}); len(h.sessions()) != 1 {
+	if h.release(&workerv1.Attempt{Job: "job", Epoch: 4}, ""); len(h.sessions()) != 1 {
 		t.Error("an earlier attempt released a later one")
 	}
-	h.release(&workerv1.Attempt{Job: "job", Epoch: 5})
+	h.release(&workerv1.Attempt{Job: "job", Epoch: 5}, "")
 	if _, _, _, err := visit(h, "job", 4, 10); !errors.Is(err, errReplaced) || h.promised() != 0 {
 		t.Errorf("after the job's end an earlier attempt gave %v, and %d bytes are held", err, h.promised())
 	}

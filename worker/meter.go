@@ -23,6 +23,7 @@ func newMetrics(registry prometheus.Registerer, h *holdings) *metrics {
 	}
 	gauge("geospec_worker_jobs", "Jobs that this worker is working on.", func() float64 { return float64(len(h.sessions())) })
 	gauge("geospec_worker_promised_bytes", "Memory set aside for the jobs that it holds.", func() float64 { return float64(h.promised()) })
+	gauge("geospec_worker_kept_bytes", "Memory in the graphs that it keeps for later jobs.", func() float64 { return float64(h.spare()) })
 	seconds := auto.NewCounterVec(prometheus.CounterOpts{
 		Name: "geospec_worker_seconds_total", Help: "Time in jobs, by activity. Sending overlaps the others.",
 	}, []string{"activity"})

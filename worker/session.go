@@ -122,6 +122,8 @@ func (s *session) answer(ctx context.Context, request *workerv1.SessionRequest) 
 	case *workerv1.SessionRequest_Load:
 		loaded, err := s.load(ctx, request.Load, s.progress())
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Loaded{Loaded: wire.EncodeLoaded(loaded)}}, err
+	case *workerv1.SessionRequest_HandOver:
+		return done(), s.regroup(ctx)
 	case *workerv1.SessionRequest_Batch:
 		partials, err := s.runBatch(ctx, request.Batch)
 		return &workerv1.SessionResponse{Response: &workerv1.SessionResponse_Partials{Partials: partials}}, err
@@ -151,7 +153,7 @@ func (s *session) place(ctx context.Context, place *workerv1.Place) (err error) 
 	config := engine.Config{
 		Layout: engine.Layout{Rows: s.plan.Rows, Engines: len(peers), Owners: wire.Map(place.GetOwners(), wire.Int)},
 		Rank:   rank, Peers: s.links, Threads: int(place.GetThreads()),
-		Holding: &s.graph, SkipComponents: place.GetSkipComponents(), GPU: s.gpu,
+		Holding: s.graph, SkipComponents: place.GetSkipComponents(), GPU: s.gpu,
 	}
 	if holders := place.GetHolders(); len(holders) > 0 {
 		config.Holders = wire.Map(holders, wire.Int)
@@ -165,11 +167,20 @@ func (s *session) place(ctx context.Context, place *workerv1.Place) (err error) 
 	return nil
 }
 
-func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(share float64)) (engine.Loaded, error) {
+// regroup moves the built shards to their owners.
+func (s *session) regroup(ctx context.Context) error {
 	if err := s.links.connect(s.end); err != nil {
-		return engine.Loaded{}, err
+		return err
 	}
 	if err := s.engine.Regroup(ctx); err != nil {
+		return err
+	}
+	s.holdings.regrouped(s.attempt.GetJob())
+	return nil
+}
+
+func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(share float64)) (engine.Loaded, error) {
+	if err := s.regroup(ctx); err != nil {
 		return engine.Loaded{}, err
 	}
 	strip := s.plan.StripRows(int(load.GetFirstWorkers()))
@@ -189,6 +200,7 @@ func (s *session) load(ctx context.Context, load *workerv1.Load, progress func(s
 		s.log.Warn("the processor took over from the GPU", "cause", cause)
 	}
 	if err == nil {
+		s.bytes = s.plan.GraphMemory(loaded.Entries)
 		pieces.forget()
 	} else if s.isLeaving() {
 		err = errors.Join(err, pieces.save(s.lifetime))

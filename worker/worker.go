@@ -188,8 +188,14 @@ func (w *service) confirm(ctx context.Context, err error) error {
 	return w.checkStore(ctx, cluster)
 }
 
+// Reserve implements the worker protocol.
+func (w *service) Reserve(_ context.Context, request *workerv1.ReserveRequest) (*workerv1.ReserveResponse, error) {
+	w.holdings.reserve(request.GetAttempt(), request.GetMemoryBytes())
+	return &workerv1.ReserveResponse{}, nil
+}
+
 // Release implements the worker protocol.
 func (w *service) Release(_ context.Context, request *workerv1.ReleaseRequest) (*workerv1.ReleaseResponse, error) {
-	w.holdings.release(request.GetAttempt())
+	w.holdings.release(request.GetAttempt(), request.GetKeptGraph())
 	return &workerv1.ReleaseResponse{}, nil
 }

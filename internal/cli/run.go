@@ -37,6 +37,7 @@ type jobFlags struct {
 	requestID              string
 	minWorkers, maxWorkers count
 	priority               int32
+	noReuse                bool
 	deadline               seconds
 }
 
@@ -55,6 +56,7 @@ func newJobFlags(cmd flagged, k kind) *jobFlags {
 	flags.StringVar(&f.requestID, "request-id", "", "with --server: repeating the command with this `ID` picks up its job, and makes no second one")
 	flags.Var(&f.minWorkers, "min-workers", "with --server: wait for so many workers, and use at least that many")
 	flags.Var(&f.maxWorkers, "max-workers", "with --server: use at most so many workers (default: those that make the job faster)")
+	flags.BoolVar(&f.noReuse, "no-reuse", false, "with --server: build the graph even if the cluster has kept it, and do not keep it")
 	flags.Int32Var(&f.priority, "priority", 0, "with --server: go before jobs with a lower `N`, and pause them if need be")
 	return f
 }
@@ -64,7 +66,7 @@ func (f *jobFlags) choosePlace(cmd flagged) error {
 	if !cmd.Flags().Changed("workers") && !cmd.Flags().Changed("server") {
 		f.server = os.Getenv(serverVariable)
 	}
-	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "request-id", "min-workers", "max-workers", "priority", "tls", "insecure")
+	local, remote := firstGiven(cmd, "workers", "memory"), firstGiven(cmd, "detach", "request-id", "min-workers", "max-workers", "no-reuse", "priority", "tls", "insecure")
 	switch {
 	case f.server != "" && local != "":
 		return fault.Inputf("--%s does not go with --server or %s", local, serverVariable)
@@ -183,7 +185,7 @@ func (s *session) execute(ctx context.Context) error {
 	if s.server != "" {
 		return s.submit(ctx, s.server, &geospecv1.Placement{
 			MinWorkers: uint32(s.minWorkers), MaxWorkers: uint32(s.maxWorkers), Threads: uint32(s.local.threads),
-			DiscardArrays: s.discardArrays, Priority: s.priority, DeadlineSeconds: float64(s.deadline),
+			DiscardArrays: s.discardArrays, Priority: s.priority, DeadlineSeconds: float64(s.deadline), NoReuse: s.noReuse,
 		})
 	}
 

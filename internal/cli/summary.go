@@ -39,6 +39,9 @@ func (s *summary) result(r *geospecv1.Result) {
 	s.beside(r)
 
 	run, times := r.GetRun(), fmt.Sprintf("graph %.2f s", r.GetTimings().GetGraphSeconds())
+	if run.GetGraphReused() {
+		times += " (reused)"
+	}
 	if r.GetSpec().GetGenerate() == nil {
 		times += fmt.Sprintf(", solve %.2f s", r.GetTimings().GetSolveSeconds())
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // placeFlags say where and when a job runs, and so are in no spec.
-var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers", "priority", "deadline"}
+var placeFlags = []string{"workers", "threads", "memory", "server", "tls", "insecure", "min-workers", "max-workers", "no-reuse", "priority", "deadline"}
 
 // binder turns the text of points into jobs. It reads each file once.
 type binder struct {

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/gang"
+	"github.com/geospec/geospec/internal/gang/rules"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/store/storetest"
 	"github.com/geospec/geospec/internal/wire"
@@ -320,7 +320,7 @@ func TestASolverStartsOverIfItsJournalIsOfOtherOperations(t *testing.T) {
 func TestAJobThatNeverMakesHeadwayFails(t *testing.T) {
 	r, _, id, release := begin(t, never)
 	// It has one recovery left, and the new coordinator's is that one.
-	r.rewrite(id, release, func(record *storev1.JobRecord) { record.Setbacks = gang.MaxSetbacks - 1 })
+	r.rewrite(id, release, func(record *storev1.JobRecord) { record.Setbacks = rules.MaxSetbacks - 1 })
 	r.intercept.Store(new(func(_ string, message any) error {
 		if request, _ := message.(*workerv1.SessionRequest); request.GetLoad() != nil {
 			return errInjected
@@ -329,7 +329,7 @@ func TestAJobThatNeverMakesHeadwayFails(t *testing.T) {
 	}))
 	r.elect()
 	_, err := r.api.Wait(t.Context(), id, nil)
-	if err == nil || !strings.Contains(err.Error(), fmt.Sprint(gang.MaxSetbacks, " recoveries")) || !strings.Contains(err.Error(), "was lost") {
+	if err == nil || !strings.Contains(err.Error(), fmt.Sprint(rules.MaxSetbacks, " recoveries")) || !strings.Contains(err.Error(), "was lost") {
 		t.Errorf("got %v", err)
 	}
 }

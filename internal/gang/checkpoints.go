@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/gang/rules"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/wire"
 	"github.com/geospec/geospec/pkg/linalg"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
@@ -15,8 +19,7 @@ import (
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
-// safePoint comes before each batch. It takes a checkpoint if one is due or the job
-// cannot stay on its workers, and then moves the job if its offer has changed.
+// safePoint comes before each batch. It may take a checkpoint, and end the attempt with a move.
 func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 	columns := 0
 	for _, width := range m.live {
@@ -31,22 +34,26 @@ func (m *machine) safePoint(ctx context.Context, ops []linalg.Op) error {
 	if err != nil {
 		return err
 	}
-	bytes, start := 8*float64(columns)*float64(m.Rows()), time.Now()
+	bytes := 8 * float64(columns) * float64(m.Rows())
 	m.priceSolve(bytes)
-	if fits && m.change.Load() != shrunk && !m.pace.due(start, bytes, len(m.members)) {
-		return nil
-	}
-	if m.next > m.saved {
-		if err := m.checkpoint(ctx, start); err != nil {
-			return err
+	for {
+		start := time.Now()
+		point := rules.SafePoint{
+			Change: rules.Change(m.change.Load()), Outgrown: !fits, Unsaved: m.next > m.saved, Due: m.pace.Due(start, bytes, len(m.members)),
 		}
-		m.pace.took(start, time.Now(), bytes)
-		m.total.CheckpointSeconds += time.Since(start).Seconds()
+		switch point.Step() {
+		case rules.GoOn:
+			return nil
+		case rules.Move:
+			return errMove
+		case rules.Save:
+			if err := m.checkpoint(ctx, start); err != nil {
+				return err
+			}
+			m.pace.Took(start, time.Now(), bytes)
+			m.total.CheckpointSeconds += time.Since(start).Seconds()
+		}
 	}
-	if !fits || m.change.Load() != unchanged {
-		return errMove
-	}
-	return nil
 }
 
 // reserve sets memory aside for so many columns, and reports whether the attempt's
@@ -66,7 +73,20 @@ func (m *machine) reserve(columns int) (fits bool, err error) {
 	}
 	m.Host.Take(offer)
 	m.bytes = offer.Bytes
-	return true, nil
+
+	// The workers may have lent that memory to graphs that they keep.
+	var group errgroup.Group
+	request := &workerv1.ReserveRequest{Attempt: m.attemptID(), MemoryBytes: m.bytes}
+	for _, w := range m.members {
+		group.Go(func() error {
+			if _, err := w.api.Reserve(m.ctx, request); err != nil {
+				m.fail(lost(w.Worker, rpc.Plain(err).Error()))
+			}
+			return context.Cause(m.ctx)
+		})
+	}
+	err = group.Wait()
+	return err == nil, err
 }
 
 func (m *machine) checkpoint(ctx context.Context, start time.Time) error {
@@ -79,7 +99,7 @@ func (m *machine) checkpoint(ctx context.Context, start time.Time) error {
 		Blocks: save.GetBlocks(), Parts: m.parts(), Graph: m.graph, Clock: m.clock.save(m.building),
 		Run: &geospecv1.Run{
 			Checkpoints: m.total.GetCheckpoints() + 1, CheckpointSeconds: m.total.GetCheckpointSeconds() + time.Since(start).Seconds(),
-			Shares: m.run.tallies.all(),
+			Shares: m.run.tallies.all(), GraphReused: m.reused,
 		},
 	}
 	if err := checkpoint.Write(ctx, m.Store, m.ID, name, manifest, m.journal); err != nil {
@@ -93,7 +113,7 @@ func (m *machine) checkpoint(ctx context.Context, start time.Time) error {
 		return err
 	}
 	m.saved, m.total.Checkpoints = m.next, manifest.GetRun().GetCheckpoints()
-	clear(m.roster.strikes)
+	m.recovery.Saved()
 
 	kept := m.Host.Record().GetCheckpoints()
 	m.pruning.Wait()
@@ -115,8 +135,9 @@ func (m *machine) recall(ctx context.Context) (err error) {
 		}
 		m.base, err = checkpoint.Read(ctx, m.Store, m.ID, names[0], m.journal)
 		if err == nil {
-			if m.graph == nil {
+			if !m.loaded {
 				m.graph, m.building = m.base.GetGraph(), m.base.GetClock().GetGraphSeconds()
+				m.loaded, m.reused = true, m.base.GetRun().GetGraphReused()
 			}
 			m.run.tallies.inherit(m.base.GetRun().GetShares())
 			return nil
@@ -139,7 +160,6 @@ func (m *machine) skip(why string) error {
 // restore gives the workers the blocks of the recalled checkpoint, or of the one before
 // if those are damaged.
 func (m *machine) restore(ctx context.Context) error {
-	m.Host.Built(true)
 	for names := m.Host.Record().GetCheckpoints(); len(names) > 0; {
 		m.report(&geospecv1.Progress{Phase: job.PhaseRecover})
 		damage, err := m.restoreBlocks(checkpoint.Folder(m.ID, names[0]).Folder)

@@ -42,7 +42,7 @@ type machine struct {
 
 	// What the watcher and the solver tell each other.
 	loading atomic.Bool
-	change  atomic.Int32
+	change  atomic.Int32 // a [rules.Change]
 
 	reporter reporter
 }
@@ -57,15 +57,20 @@ func (m *machine) parts() []uint32 {
 func (m *machine) Load(ctx context.Context, progress func(share float64)) (engine.Loaded, error) {
 	start := time.Now()
 	loaded, err := m.build(ctx, progress)
-	if m.graph == nil {
+	if !m.loaded {
 		m.building += time.Since(start).Seconds()
 	}
 	if err != nil {
 		return loaded, err
 	}
 	if m.graph == nil {
-		m.graph, m.headway = wire.EncodeLoaded(loaded), true
+		m.graph = wire.EncodeLoaded(loaded)
 	}
+	if !m.loaded {
+		m.loaded = true
+		m.recovery.Built()
+	}
+	m.Host.Built(true)
 	whole := wire.DecodeLoaded(m.graph)
 	if loaded.Stats != whole.Stats {
 		return loaded, errors.New("internal error: the rebuilt graph is not the one that was lost")
@@ -84,7 +89,7 @@ func (m *machine) build(ctx context.Context, progress func(share float64)) (load
 	defer m.loading.Store(false)
 	shares, sum := make([]float64, len(m.members)), 0.0
 	responses, err := m.ask(func(to *member) *workerv1.SessionRequest {
-		load := &workerv1.Load{FirstWorkers: m.Host.Record().GetFirstWorkers(), SaveEvery: durationpb.New(m.pace.joinInterval())}
+		load := &workerv1.Load{FirstWorkers: m.Host.Record().GetFirstWorkers(), SaveEvery: durationpb.New(m.pace.JoinInterval())}
 		for i := to.rank; i < len(saved); i += len(m.members) {
 			load.Pieces = append(load.Pieces, saved[i])
 		}
@@ -92,9 +97,7 @@ func (m *machine) build(ctx context.Context, progress func(share float64)) (load
 	}, func(rank int, share float64) {
 		sum, shares[rank] = sum+share-shares[rank], share
 		mean := min(1, sum/float64(len(shares)))
-		if mean >= m.furthest+0.01 {
-			m.furthest, m.headway = mean, true
-		}
+		m.recovery.Building(mean)
 		m.priceJoin(mean)
 		progress(mean)
 	})

@@ -36,13 +36,13 @@ func (m *machine) priceSolve(bytes float64) {
 			m.warmUp = time.Since(m.began)
 		}
 	}
-	saving := m.pace.expected(bytes, len(m.members))
-	m.price(saving+max(saving, m.warmUp.Seconds()), m.building)
+	saving := m.pace.Expected(bytes, len(m.members))
+	m.price(saving+max(saving, m.warmUp.Seconds()), m.rebuilding())
 }
 
 func (m *machine) price(kept, building float64) {
 	if m.Plan.Joins() { // of which a long one is read back from the store
-		building = min(building, m.pace.joinInterval().Seconds())
+		building = min(building, m.pace.JoinInterval().Seconds())
 	}
 	m.pauseCost.Store(&admission.Cost{Kept: kept, Evicted: kept + building})
 }

@@ -56,7 +56,7 @@ func (m *machine) shares() []*geospecv1.WorkerShare {
 func (m *machine) Describe() *geospecv1.Run {
 	run := proto.CloneOf(m.total)
 	run.JobId, run.Workers, run.Shares, run.Recoveries = m.ID, uint32(len(m.members)), m.shares(), m.Host.Record().GetRecoveries()
-	run.MemoryBytes = m.bytes + job.ProcessBytes
+	run.MemoryBytes, run.GraphReused = m.bytes+job.ProcessBytes, m.reused
 	var tiers []string
 	for _, w := range m.members {
 		run.Threads += uint32(job.Threads(w.Worker, m.placement))

@@ -22,11 +22,6 @@ const (
 	// A worker that is left out is probed again at these intervals, which double.
 	firstRetry, lastRetry = 20 * time.Millisecond, 2 * time.Second
 
-	// A worker at one end of so many broken links in a row sits out for a while, and
-	// twice as long the next time.
-	mostStrikes           = 3
-	firstBench, lastBench = time.Minute, time.Hour
-
 	// leavePatience is how long a worker takes to leave, at most.
 	leavePatience = 8 * time.Second
 )
@@ -52,8 +47,6 @@ type roster struct {
 	*Job
 	ctx     context.Context // ends with the job
 	probers sync.WaitGroup
-	strikes map[string]int               // by id
-	benched map[string]time.Duration     // for how long each last sat out
 	used    map[string]*geospecv1.Worker // in any attempt
 }
 
@@ -80,24 +73,44 @@ func (r *roster) probe(ctx context.Context, w *geospecv1.Worker) (*contact, erro
 	})
 }
 
-// reach returns contacts with all the workers, or leaves out those that do not answer
-// and returns nil.
-func (r *roster) reach(ctx context.Context, workers []*geospecv1.Worker) []*contact {
+// probeAll returns a contact with each worker, or nil for one that does not answer. silent is
+// told of those concurrently.
+func (r *roster) probeAll(ctx context.Context, workers []*geospecv1.Worker, silent func(*geospecv1.Worker, error)) []*contact {
 	contacts := make([]*contact, len(workers))
 	var group sync.WaitGroup
 	for i, w := range workers {
 		group.Go(func() {
 			var err error
 			if contacts[i], err = r.probe(ctx, w); err != nil && ctx.Err() == nil {
-				r.leaveOut(w, err.Error(), firstRetry)
+				silent(w, err)
 			}
 		})
 	}
-	if group.Wait(); slices.Contains(contacts, nil) {
+	group.Wait()
+	return contacts
+}
+
+// reach returns contacts with all the workers, or leaves out those that do not answer
+// and returns nil.
+func (r *roster) reach(ctx context.Context, workers []*geospecv1.Worker) []*contact {
+	contacts := r.probeAll(ctx, workers, func(w *geospecv1.Worker, err error) { r.leaveOut(w, err.Error(), firstRetry) })
+	if slices.Contains(contacts, nil) {
 		hangUp(contacts)
 		return nil
 	}
 	return contacts
+}
+
+// donors returns contacts with those of some workers that can hand their rows over.
+func (r *roster) donors(holders []*geospecv1.Worker) []*contact {
+	holders = slices.DeleteFunc(holders, func(w *geospecv1.Worker) bool { return !r.Host.Listed(w.GetId()) || r.Host.Leaving(w.GetId()) })
+	for _, w := range holders {
+		r.used[w.GetId()] = w
+	}
+	contacts := r.probeAll(r.ctx, holders, func(w *geospecv1.Worker, err error) {
+		r.Log.Info("doing without a worker's rows", "worker", w.GetId(), "cause", err)
+	})
+	return slices.DeleteFunc(contacts, func(c *contact) bool { return c == nil })
 }
 
 // leaveOut keeps a worker from the job for a time, and then until it answers or is no
@@ -152,23 +165,13 @@ func (r *roster) seeOff(leavers []*geospecv1.Worker) {
 	}
 }
 
-// strike blames both ends of a link. If two workers cannot reach each other, one must
-// sit out; if one can reach no other, its strikes mount fastest.
-func (r *roster) strike(link linkError) {
-	r.strikes[link.from]++
-	r.strikes[link.to]++
-	for _, id := range []string{link.to, link.from} {
-		if r.strikes[id] >= mostStrikes {
-			clear(r.strikes)
-			r.benched[id] = min(max(firstBench, 2*r.benched[id]), lastBench)
-			r.leaveOut(r.used[id], "its links with other workers keep breaking", r.benched[id])
-		}
+// release tells every worker that the job has used to free what it holds, but for a graph
+// to keep. One that does not hear frees it all after a while.
+func (r *roster) release(ctx context.Context, attempt *workerv1.Attempt, keep Kept) {
+	keys := make(map[string]string, len(keep.Workers))
+	for _, w := range keep.Workers {
+		keys[w.GetId()] = keep.Key
 	}
-}
-
-// release tells every worker that the job has used to free what it holds. One that
-// does not hear does so after a while.
-func (r *roster) release(ctx context.Context, attempt *workerv1.Attempt) {
 	var group sync.WaitGroup
 	for w := range maps.Values(r.used) {
 		group.Go(func() {
@@ -177,7 +180,7 @@ func (r *roster) release(ctx context.Context, attempt *workerv1.Attempt) {
 					return
 				}
 				c, err := r.call(ctx, w, func(ctx context.Context, api workerv1.WorkerServiceClient) error {
-					_, err := api.Release(ctx, &workerv1.ReleaseRequest{Attempt: attempt})
+					_, err := api.Release(ctx, &workerv1.ReleaseRequest{Attempt: attempt, KeptGraph: keys[w.GetId()]})
 					return err
 				})
 				if err == nil {

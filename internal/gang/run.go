@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/geospec/geospec/internal/admission"
 	"github.com/geospec/geospec/internal/checkpoint"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/gang/rules"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/store"
@@ -24,15 +26,10 @@ import (
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
-// MaxSetbacks is the most failures in a row that a job recovers from without making
-// headway: a checkpoint, or another hundredth of its graph.
-const MaxSetbacks = 25
-
-// With these pauses between attempts, a job fails for four minutes before it gives up.
-const firstPause, lastPause = 10 * time.Millisecond, 15 * time.Second
-
 // errMove ends an attempt that has saved its work, so that the job can change workers.
 var errMove = errors.New("the job is moving to other workers")
+
+var errLeaderLost = errors.New("its coordinator was lost")
 
 // Offer is the workers that a job may use now.
 type Offer struct {
@@ -86,6 +83,9 @@ type Job struct {
 	// SaveEvery, if not 0, is the time between saves, whatever they cost.
 	SaveEvery time.Duration
 
+	// Inherits is a graph that an earlier job has left to this one.
+	Inherits Kept
+
 	run       *run
 	pauseCost atomic.Pointer[admission.Cost] // nil while a pause would undo the attempt
 }
@@ -100,19 +100,22 @@ type Outcome struct {
 // result is also in its checkpoints.
 type run struct {
 	*Job
-	roster  *roster
-	journal *checkpoint.Journal
-	pace    pace
-	tallies tallies
-	pruning sync.WaitGroup
+	roster   *roster
+	journal  *checkpoint.Journal
+	recovery *rules.Recovery
+	pace     rules.Pace
+	tallies  tallies
+	pruning  sync.WaitGroup
 
-	workers  []*geospecv1.Worker // of the last attempt
-	columns  int                 // of tall data, for which memory is set aside
-	graph    *storev1.Loaded     // once it has been whole
-	building float64             // seconds spent on it until then
-	reached  float64             // the share of it that has been built
-	furthest float64             // that share when it last counted as headway
-	headway  bool                // since the record last said so
+	workers []*geospecv1.Worker // of the last attempt, or of the job that left the graph
+	columns int                 // of tall data, for which memory is set aside
+
+	inherited Kept            // until the workers have said what is left of it
+	graph     *storev1.Loaded // once its figures are known
+	reused    bool            // they were inherited
+	loaded    bool            // it has been whole in this job
+	building  float64         // seconds spent on it until then
+	reached   float64         // the share of it that has been built
 }
 
 // Run runs the job to its end, or until ctx ends. It goes on from whatever the job's
@@ -125,72 +128,74 @@ func (j *Job) Run(ctx context.Context) (Outcome, error) {
 	defer journal.Close()
 	ctx, stop := context.WithCancel(ctx)
 	r := &run{
-		Job: j, columns: j.Plan.FirstColumns(), journal: journal, tallies: make(tallies), pace: pace{every: j.SaveEvery, last: time.Now()},
-		roster: &roster{Job: j, ctx: ctx, strikes: make(map[string]int), benched: make(map[string]time.Duration), used: make(map[string]*geospecv1.Worker)},
+		Job: j, columns: j.Plan.FirstColumns(), journal: journal, tallies: make(tallies), inherited: j.Inherits, workers: j.Inherits.Workers,
+		recovery: rules.NewRecovery(j.Host.Record().GetSetbacks()), pace: rules.NewPace(time.Now(), j.SaveEvery),
+		roster: &roster{Job: j, ctx: ctx, used: make(map[string]*geospecv1.Worker)},
 	}
 	j.run = r
 	defer r.pruning.Wait()
 	defer r.roster.probers.Wait()
 	defer stop()
 
-	var setback error
-	if j.Host.Record().GetAttempting() {
-		if setback = errors.New("its coordinator was lost"); j.Host.Record().GetSetbacks() >= MaxSetbacks {
-			return Outcome{}, r.backOff(ctx, setback)
-		}
+	var outcome Outcome
+	if err = errMove; j.Host.Record().GetAttempting() {
+		err = errLeaderLost
 	}
-	for {
-		outcome, err := r.attempt(ctx, setback)
-		_, passing := errors.AsType[passingError](err)
-		switch {
-		case ctx.Err() != nil:
-			return Outcome{}, context.Cause(ctx)
-		case errors.Is(err, errMove):
-			setback = nil
-		case errors.Is(err, checkpoint.ErrDiverged):
-			j.Log.Warn("starting the solver over", "cause", err)
-			if err := j.Host.Update(func(record *storev1.JobRecord) { record.Checkpoints = nil }); err != nil {
-				return Outcome{}, err
-			}
-			setback = err
-		case passing || errors.Is(err, store.ErrUnavailable):
-			j.Log.Warn("recovering", "cause", err)
-			if link, broke := errors.AsType[linkError](err); broke {
-				r.roster.strike(link)
-			}
-			setback = err
-			if err := r.backOff(ctx, setback); err != nil {
-				return Outcome{}, err
-			}
-		default:
+	for ctx.Err() == nil {
+		next := r.recovery.After(endOf(err))
+		if next.Finish {
 			return outcome, err
 		}
+		if err := r.prepare(ctx, next, err); err != nil {
+			return Outcome{}, err
+		}
+		outcome, err = r.attempt(ctx, next.Recovers)
+	}
+	return Outcome{}, context.Cause(ctx)
+}
+
+// endOf sorts the error of an attempt, which may be nil.
+func endOf(err error) rules.End {
+	link, _ := errors.AsType[linkError](err)
+	switch _, passing := errors.AsType[passingError](err); {
+	case errors.Is(err, errMove):
+		return rules.End{Cause: rules.Moved}
+	case errors.Is(err, errLeaderLost):
+		return rules.End{Cause: rules.LeaderLost}
+	case errors.Is(err, checkpoint.ErrDiverged):
+		return rules.End{Cause: rules.Diverged}
+	case passing || errors.Is(err, store.ErrUnavailable):
+		return rules.End{Cause: rules.Fault, From: link.from, To: link.to}
+	default:
+		return rules.End{Cause: rules.Final}
 	}
 }
 
-// backOff pauses the longer the more often the job has failed without headway, and in
-// the end gives up.
-func (r *run) backOff(ctx context.Context, setback error) error {
-	switch failures := r.Host.Record().GetSetbacks(); {
-	case r.headway || failures == 0:
-	case failures >= MaxSetbacks:
-		return fmt.Errorf("giving up after %d recoveries without headway, the last because %s", MaxSetbacks, setback.Error())
-	default:
-		sleep(ctx, min(firstPause<<failures, lastPause))
+// prepare does what must come between an attempt that ended with a cause, and the next.
+func (r *run) prepare(ctx context.Context, next rules.Next, cause error) error {
+	switch {
+	case next.GiveUp:
+		return fmt.Errorf("giving up after %d recoveries without headway, the last because %s", rules.MaxSetbacks, cause.Error())
+	case next.StartOver:
+		r.Log.Warn("starting the solver over", "cause", cause)
+		return r.Host.Update(func(record *storev1.JobRecord) { record.Checkpoints = nil })
+	case next.Recovers:
+		r.Log.Warn("recovering", "cause", cause)
 	}
+	if next.Bench != "" {
+		r.roster.leaveOut(r.roster.used[next.Bench], "its links with other workers keep breaking", next.BenchFor)
+	}
+	sleep(ctx, next.Pause)
 	return context.Cause(ctx)
 }
 
-// Release frees what the workers hold of a job that has ended.
-func (j *Job) Release(ctx context.Context) {
-	if j.run != nil {
-		j.run.roster.release(ctx, &workerv1.Attempt{Job: j.ID, Epoch: j.Host.Record().GetEpoch()})
-	}
+// attemptID names the latest attempt.
+func (r *run) attemptID() *workerv1.Attempt {
+	return &workerv1.Attempt{Job: r.ID, Epoch: r.Host.Record().GetEpoch()}
 }
 
-// attempt runs the job on one set of workers, under a new epoch. setback is the
-// failure that it follows, if any.
-func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err error) {
+// attempt runs the job on one set of workers, under a new epoch.
+func (r *run) attempt(ctx context.Context, recovers bool) (outcome Outcome, err error) {
 	defer fault.Contain(&err)
 	offer, contacts, err := r.roster.assemble()
 	if err != nil {
@@ -199,15 +204,21 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	defer hangUp(contacts)
 	defer r.Host.Take(Offer{})
 	defer r.pauseCost.Store(nil)
-	if setback == nil && r.graph == nil && r.Plan.Joins() {
+	var donors []*contact
+	switch built := r.graph != nil || r.inherited.Key != ""; {
+	case recovers: // so the workers that it has lost have nothing to give
+	case built:
+		donors = r.roster.donors(without(r.workers, offer.Workers))
+		defer hangUp(donors)
+	case r.Plan.Joins():
 		r.roster.seeOff(without(r.workers, offer.Workers))
 	}
 	r.workers = offer.Workers
-	if err := r.Host.Update(func(record *storev1.JobRecord) { r.begin(record, setback) }); err != nil {
+	if err := r.Host.Update(func(record *storev1.JobRecord) { r.begin(record, recovers) }); err != nil {
 		return Outcome{}, err
 	}
-	r.headway = false
-	g, err := openGang(ctx, contacts, r.tallies)
+	all := slices.Concat(contacts, donors)
+	g, err := openGang(ctx, all, r.tallies)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -215,8 +226,11 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer g.close()
-	watcher.Go(func() { m.watch(offer.Workers) })
+	watcher.Go(func() { m.watch(wire.Map(all, func(c *contact) *geospecv1.Worker { return c.Worker })) })
 
+	if len(donors) > 0 {
+		return Outcome{}, m.handOver(len(contacts), offer.Bytes)
+	}
 	if err := m.place(offer.Bytes); err != nil {
 		return Outcome{}, err
 	}
@@ -230,17 +244,13 @@ func (r *run) attempt(ctx context.Context, setback error) (outcome Outcome, err 
 	return outcome, err
 }
 
-func (r *run) begin(record *storev1.JobRecord, setback error) {
+func (r *run) begin(record *storev1.JobRecord, recovers bool) {
 	if record.Epoch++; record.GetFirstWorkers() == 0 {
 		record.FirstWorkers, record.Job.StartTime = uint32(len(r.workers)), timestamppb.Now()
 	}
 	record.Workers = wire.Map(r.workers, (*geospecv1.Worker).GetId)
 	record.Job.State, record.Attempting = geospecv1.JobState_JOB_STATE_RUNNING, true
-	if r.headway {
-		record.Setbacks = 0
-	}
-	if setback != nil {
+	if record.Setbacks = r.recovery.Setbacks; recovers {
 		record.Recoveries++
-		record.Setbacks++
 	}
 }

@@ -141,7 +141,7 @@ func (r Remote) Run(ctx context.Context, spec *geospecv1.JobSpec, workers int) (
 	defer done()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(tidyTimeout, done) })()
 	created, err := r.API.Submit(last, spec, &geospecv1.Placement{
-		MinWorkers: uint32(workers), MaxWorkers: uint32(workers), Threads: uint32(r.Threads), DiscardArrays: true,
+		MinWorkers: uint32(workers), MaxWorkers: uint32(workers), Threads: uint32(r.Threads), DiscardArrays: true, NoReuse: true,
 	})
 	if err != nil {
 		return nil, err

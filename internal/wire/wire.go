@@ -106,5 +106,15 @@ func EncodeShards(shards []int) []*geospecv1.ShardRange {
 	return ranges
 }
 
+// DecodeShards undoes [EncodeShards].
+func DecodeShards(ranges []*geospecv1.ShardRange) (shards []int) {
+	for _, r := range ranges {
+		for shard := r.GetFirst(); shard < r.GetEnd(); shard++ {
+			shards = append(shards, int(shard))
+		}
+	}
+	return shards
+}
+
 // Int converts a number from a message.
 func Int[T int32 | uint32](v T) int { return int(v) }

@@ -97,7 +97,7 @@ func (c *cluster) stop() {
 // run returns a job's end and its time. watch sees each state on the way.
 func (c *cluster) run(spec *geospecv1.JobSpec, watch func(*geospecv1.Job)) (*geospecv1.Job, time.Duration) {
 	began := time.Now()
-	created := must(c.api.Submit(c.Context(), spec, &geospecv1.Placement{MinWorkers: uint32(len(c.workers))}))
+	created := must(c.api.Submit(c.Context(), spec, &geospecv1.Placement{MinWorkers: uint32(len(c.workers)), NoReuse: true}))
 	j, err := c.api.Wait(c.Context(), created.GetId(), watch)
 	if j.GetResult() == nil && j.GetState() != geospecv1.JobState_JOB_STATE_CANCELLED {
 		c.Fatal(err)

@@ -93,7 +93,7 @@ func BenchmarkLink(b *testing.B) {
 	h.throttle(b, rate)
 	var slowed []scaling.Measurement
 	for range runs {
-		m := h.client.job(b, "spectrum --model sphere --min-workers 2 "+job)
+		m := h.client.job(b, "spectrum --model sphere --min-workers 2 --no-reuse "+job)
 		if slowed = append(slowed, m); m.Digest != unthrottled[0].Digest {
 			b.Fatal("the slow link changed the result")
 		}

@@ -242,8 +242,10 @@ type Placement struct {
 	Priority int32 `protobuf:"varint,5,opt,name=priority,proto3" json:"priority,omitempty"`
 	// The job fails if it has not ended so long after its start_time. 0 sets no deadline.
 	DeadlineSeconds float64 `protobuf:"fixed64,6,opt,name=deadline_seconds,json=deadlineSeconds,proto3" json:"deadline_seconds,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Build the graph even if the cluster has kept it, and do not keep it afterwards.
+	NoReuse       bool `protobuf:"varint,7,opt,name=no_reuse,json=noReuse,proto3" json:"no_reuse,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Placement) Reset() {
@@ -316,6 +318,13 @@ func (x *Placement) GetDeadlineSeconds() float64 {
 		return x.DeadlineSeconds
 	}
 	return 0
+}
+
+func (x *Placement) GetNoReuse() bool {
+	if x != nil {
+		return x.NoReuse
+	}
+	return false
 }
 
 // Progress is the state of a running job.
@@ -1145,7 +1154,7 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"start_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x1f\n" +
 	"\vqueue_place\x18\r \x01(\rR\n" +
-	"queuePlace\"\xd5\x01\n" +
+	"queuePlace\"\xf0\x01\n" +
 	"\tPlacement\x12\x1f\n" +
 	"\vmin_workers\x18\x01 \x01(\rR\n" +
 	"minWorkers\x12\x1f\n" +
@@ -1154,7 +1163,8 @@ const file_geospec_v1_job_proto_rawDesc = "" +
 	"\athreads\x18\x03 \x01(\rR\athreads\x12%\n" +
 	"\x0ediscard_arrays\x18\x04 \x01(\bR\rdiscardArrays\x12\x1a\n" +
 	"\bpriority\x18\x05 \x01(\x05R\bpriority\x12)\n" +
-	"\x10deadline_seconds\x18\x06 \x01(\x01R\x0fdeadlineSeconds\"\xc8\x03\n" +
+	"\x10deadline_seconds\x18\x06 \x01(\x01R\x0fdeadlineSeconds\x12\x19\n" +
+	"\bno_reuse\x18\a \x01(\bR\anoReuse\"\xc8\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x1c\n" +

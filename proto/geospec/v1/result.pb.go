@@ -1068,7 +1068,9 @@ type Run struct {
 	// The GPUs that tested pairs, separated by commas.
 	Gpu string `protobuf:"bytes,15,opt,name=gpu,proto3" json:"gpu,omitempty"`
 	// Why a GPU that was found left its work to the processor.
-	GpuError      string `protobuf:"bytes,16,opt,name=gpu_error,json=gpuError,proto3" json:"gpu_error,omitempty"`
+	GpuError string `protobuf:"bytes,16,opt,name=gpu_error,json=gpuError,proto3" json:"gpu_error,omitempty"`
+	// The job began with the whole graph that an earlier one had left on the workers.
+	GraphReused   bool `protobuf:"varint,17,opt,name=graph_reused,json=graphReused,proto3" json:"graph_reused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1213,6 +1215,13 @@ func (x *Run) GetGpuError() string {
 		return x.GpuError
 	}
 	return ""
+}
+
+func (x *Run) GetGraphReused() bool {
+	if x != nil {
+		return x.GraphReused
+	}
+	return false
 }
 
 // WorkerShare is one worker's part in a job, and what it has done for it.
@@ -1635,7 +1644,7 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\x06errors\x18\x02 \x03(\x01R\x06errors\"S\n" +
 	"\aTimings\x12#\n" +
 	"\rgraph_seconds\x18\x01 \x01(\x01R\fgraphSeconds\x12#\n" +
-	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\x84\x04\n" +
+	"\rsolve_seconds\x18\x02 \x01(\x01R\fsolveSeconds\"\xa7\x04\n" +
 	"\x03Run\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x18\n" +
 	"\aworkers\x18\x02 \x01(\rR\aworkers\x12\x18\n" +
@@ -1657,7 +1666,8 @@ const file_geospec_v1_result_proto_rawDesc = "" +
 	"\x0fproduct_columns\x18\r \x01(\x04R\x0eproductColumns\x12!\n" +
 	"\fmemory_bytes\x18\x0e \x01(\x04R\vmemoryBytes\x12\x10\n" +
 	"\x03gpu\x18\x0f \x01(\tR\x03gpu\x12\x1b\n" +
-	"\tgpu_error\x18\x10 \x01(\tR\bgpuError\"\xdf\x03\n" +
+	"\tgpu_error\x18\x10 \x01(\tR\bgpuError\x12!\n" +
+	"\fgraph_reused\x18\x11 \x01(\bR\vgraphReused\"\xdf\x03\n" +
 	"\vWorkerShare\x12\x16\n" +
 	"\x06worker\x18\x01 \x01(\tR\x06worker\x12.\n" +
 	"\x06shards\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x06shards\x12\x12\n" +

@@ -78,7 +78,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8, 0}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{10, 0}
 }
 
 // Attempt identifies one run of a job. A worker refuses an epoch that is earlier
@@ -225,16 +225,107 @@ func (*ProbeResponse) Descriptor() ([]byte, []int) {
 	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{2}
 }
 
-type ReleaseRequest struct {
+type ReserveRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Attempt       *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	MemoryBytes   uint64                 `protobuf:"varint,2,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReserveRequest) Reset() {
+	*x = ReserveRequest{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReserveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReserveRequest) ProtoMessage() {}
+
+func (x *ReserveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReserveRequest.ProtoReflect.Descriptor instead.
+func (*ReserveRequest) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ReserveRequest) GetAttempt() *Attempt {
+	if x != nil {
+		return x.Attempt
+	}
+	return nil
+}
+
+func (x *ReserveRequest) GetMemoryBytes() uint64 {
+	if x != nil {
+		return x.MemoryBytes
+	}
+	return 0
+}
+
+type ReserveResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReserveResponse) Reset() {
+	*x = ReserveResponse{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReserveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReserveResponse) ProtoMessage() {}
+
+func (x *ReserveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReserveResponse.ProtoReflect.Descriptor instead.
+func (*ReserveResponse) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{4}
+}
+
+type ReleaseRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Attempt *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// If not empty, the worker keeps its rows of the graph under this key, for a
+	// while and as its memory allows.
+	KeptGraph     string `protobuf:"bytes,2,opt,name=kept_graph,json=keptGraph,proto3" json:"kept_graph,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -246,7 +337,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[3]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -259,7 +350,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{3}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ReleaseRequest) GetAttempt() *Attempt {
@@ -267,6 +358,13 @@ func (x *ReleaseRequest) GetAttempt() *Attempt {
 		return x.Attempt
 	}
 	return nil
+}
+
+func (x *ReleaseRequest) GetKeptGraph() string {
+	if x != nil {
+		return x.KeptGraph
+	}
+	return ""
 }
 
 type ReleaseResponse struct {
@@ -277,7 +375,7 @@ type ReleaseResponse struct {
 
 func (x *ReleaseResponse) Reset() {
 	*x = ReleaseResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -289,7 +387,7 @@ func (x *ReleaseResponse) String() string {
 func (*ReleaseResponse) ProtoMessage() {}
 
 func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[4]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -302,7 +400,7 @@ func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{4}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{6}
 }
 
 type SessionRequest struct {
@@ -316,6 +414,7 @@ type SessionRequest struct {
 	//	*SessionRequest_Export
 	//	*SessionRequest_Save
 	//	*SessionRequest_Restore
+	//	*SessionRequest_HandOver
 	Request       isSessionRequest_Request `protobuf_oneof:"request"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -323,7 +422,7 @@ type SessionRequest struct {
 
 func (x *SessionRequest) Reset() {
 	*x = SessionRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -335,7 +434,7 @@ func (x *SessionRequest) String() string {
 func (*SessionRequest) ProtoMessage() {}
 
 func (x *SessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[5]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -348,7 +447,7 @@ func (x *SessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionRequest.ProtoReflect.Descriptor instead.
 func (*SessionRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{5}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SessionRequest) GetRequest() isSessionRequest_Request {
@@ -421,6 +520,15 @@ func (x *SessionRequest) GetRestore() *Restore {
 	return nil
 }
 
+func (x *SessionRequest) GetHandOver() *HandOver {
+	if x != nil {
+		if x, ok := x.Request.(*SessionRequest_HandOver); ok {
+			return x.HandOver
+		}
+	}
+	return nil
+}
+
 type isSessionRequest_Request interface {
 	isSessionRequest_Request()
 }
@@ -453,6 +561,10 @@ type SessionRequest_Restore struct {
 	Restore *Restore `protobuf:"bytes,7,opt,name=restore,proto3,oneof"`
 }
 
+type SessionRequest_HandOver struct {
+	HandOver *HandOver `protobuf:"bytes,8,opt,name=hand_over,json=handOver,proto3,oneof"`
+}
+
 func (*SessionRequest_Open) isSessionRequest_Request() {}
 
 func (*SessionRequest_Place) isSessionRequest_Request() {}
@@ -466,6 +578,8 @@ func (*SessionRequest_Export) isSessionRequest_Request() {}
 func (*SessionRequest_Save) isSessionRequest_Request() {}
 
 func (*SessionRequest_Restore) isSessionRequest_Request() {}
+
+func (*SessionRequest_HandOver) isSessionRequest_Request() {}
 
 type SessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -486,7 +600,7 @@ type SessionResponse struct {
 
 func (x *SessionResponse) Reset() {
 	*x = SessionResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +612,7 @@ func (x *SessionResponse) String() string {
 func (*SessionResponse) ProtoMessage() {}
 
 func (x *SessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[6]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +625,7 @@ func (x *SessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionResponse.ProtoReflect.Descriptor instead.
 func (*SessionResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{6}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SessionResponse) GetResponse() isSessionResponse_Response {
@@ -631,7 +745,7 @@ type Done struct {
 
 func (x *Done) Reset() {
 	*x = Done{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +757,7 @@ func (x *Done) String() string {
 func (*Done) ProtoMessage() {}
 
 func (x *Done) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[7]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +770,7 @@ func (x *Done) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Done.ProtoReflect.Descriptor instead.
 func (*Done) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{7}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{9}
 }
 
 // Failure is the detail in the status with which a worker ends a session. A status
@@ -672,7 +786,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -684,7 +798,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[8]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -697,7 +811,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{8}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -719,15 +833,17 @@ type Open struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Attempt *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	Spec    *v1.JobSpec            `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
-	// The memory set aside for the job on this worker.
-	MemoryBytes   uint64 `protobuf:"varint,3,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	// The memory set aside for the job on this worker: 0 if it only hands rows over.
+	MemoryBytes uint64 `protobuf:"varint,3,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	// The key of a kept graph, which becomes the job's if it has no rows here yet.
+	KeptGraph     string `protobuf:"bytes,4,opt,name=kept_graph,json=keptGraph,proto3" json:"kept_graph,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Open) Reset() {
 	*x = Open{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +855,7 @@ func (x *Open) String() string {
 func (*Open) ProtoMessage() {}
 
 func (x *Open) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[9]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +868,7 @@ func (x *Open) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Open.ProtoReflect.Descriptor instead.
 func (*Open) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{9}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Open) GetAttempt() *Attempt {
@@ -776,6 +892,13 @@ func (x *Open) GetMemoryBytes() uint64 {
 	return 0
 }
 
+func (x *Open) GetKeptGraph() string {
+	if x != nil {
+		return x.KeptGraph
+	}
+	return ""
+}
+
 // Held is what a worker has from earlier sessions.
 type Held struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -788,7 +911,7 @@ type Held struct {
 
 func (x *Held) Reset() {
 	*x = Held{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -800,7 +923,7 @@ func (x *Held) String() string {
 func (*Held) ProtoMessage() {}
 
 func (x *Held) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[10]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -813,7 +936,7 @@ func (x *Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Held.ProtoReflect.Descriptor instead.
 func (*Held) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{10}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Held) GetOwned() []*v1.ShardRange {
@@ -835,7 +958,7 @@ type Place struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The rank of each shard's owner.
 	Owners []uint32 `protobuf:"varint,1,rep,packed,name=owners,proto3" json:"owners,omitempty"`
-	// The rank that has each shard built, or -1. Empty in the first attempt.
+	// The rank that has each shard built, or -1. Empty if nothing is built or saved.
 	Holders []int32 `protobuf:"zigzag32,2,rep,packed,name=holders,proto3" json:"holders,omitempty"`
 	// By rank.
 	Peers          []*Peer `protobuf:"bytes,3,rep,name=peers,proto3" json:"peers,omitempty"`
@@ -848,7 +971,7 @@ type Place struct {
 
 func (x *Place) Reset() {
 	*x = Place{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +983,7 @@ func (x *Place) String() string {
 func (*Place) ProtoMessage() {}
 
 func (x *Place) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[11]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +996,7 @@ func (x *Place) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Place.ProtoReflect.Descriptor instead.
 func (*Place) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{11}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Place) GetOwners() []uint32 {
@@ -928,7 +1051,7 @@ type Peer struct {
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +1063,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[12]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -953,7 +1076,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{12}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Peer) GetId() string {
@@ -984,7 +1107,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -996,7 +1119,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[13]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1009,7 +1132,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{13}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Load) GetFirstWorkers() uint32 {
@@ -1033,6 +1156,44 @@ func (x *Load) GetSaveEvery() *durationpb.Duration {
 	return nil
 }
 
+// HandOver comes in place of Load, and ends the attempt's work. It moves the built
+// shards to their owners, so that workers which own none can leave.
+type HandOver struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HandOver) Reset() {
+	*x = HandOver{}
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HandOver) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HandOver) ProtoMessage() {}
+
+func (x *HandOver) ProtoReflect() protoreflect.Message {
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HandOver.ProtoReflect.Descriptor instead.
+func (*HandOver) Descriptor() ([]byte, []int) {
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{16}
+}
+
 // Save writes the worker's rows of some blocks to a checkpoint's folder.
 type Save struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1044,7 +1205,7 @@ type Save struct {
 
 func (x *Save) Reset() {
 	*x = Save{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1217,7 @@ func (x *Save) String() string {
 func (*Save) ProtoMessage() {}
 
 func (x *Save) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[14]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1069,7 +1230,7 @@ func (x *Save) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Save.ProtoReflect.Descriptor instead.
 func (*Save) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{14}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Save) GetFolder() string {
@@ -1099,7 +1260,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1272,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[15]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1285,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{15}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Restore) GetFolder() string {
@@ -1169,7 +1330,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1342,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[16]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1355,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{16}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Batch) GetFirst() uint64 {
@@ -1227,7 +1388,7 @@ type Op struct {
 
 func (x *Op) Reset() {
 	*x = Op{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1239,7 +1400,7 @@ func (x *Op) String() string {
 func (*Op) ProtoMessage() {}
 
 func (x *Op) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[17]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1252,7 +1413,7 @@ func (x *Op) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Op.ProtoReflect.Descriptor instead.
 func (*Op) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{17}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Op) GetKind() string {
@@ -1317,7 +1478,7 @@ type Partials struct {
 
 func (x *Partials) Reset() {
 	*x = Partials{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1490,7 @@ func (x *Partials) String() string {
 func (*Partials) ProtoMessage() {}
 
 func (x *Partials) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[18]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1503,7 @@ func (x *Partials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partials.ProtoReflect.Descriptor instead.
 func (*Partials) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{18}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Partials) GetNodes() []*Node {
@@ -1372,7 +1533,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1545,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[19]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1558,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{19}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Node) GetOp() uint32 {
@@ -1440,7 +1601,7 @@ type Export struct {
 
 func (x *Export) Reset() {
 	*x = Export{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1452,7 +1613,7 @@ func (x *Export) String() string {
 func (*Export) ProtoMessage() {}
 
 func (x *Export) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1465,7 +1626,7 @@ func (x *Export) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Export.ProtoReflect.Descriptor instead.
 func (*Export) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{20}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Export) GetName() string {
@@ -1503,7 +1664,7 @@ type ExchangeRequest struct {
 
 func (x *ExchangeRequest) Reset() {
 	*x = ExchangeRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1515,7 +1676,7 @@ func (x *ExchangeRequest) String() string {
 func (*ExchangeRequest) ProtoMessage() {}
 
 func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1528,7 +1689,7 @@ func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeRequest.ProtoReflect.Descriptor instead.
 func (*ExchangeRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{21}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ExchangeRequest) GetData() []byte {
@@ -1567,7 +1728,7 @@ type ExchangeResponse struct {
 
 func (x *ExchangeResponse) Reset() {
 	*x = ExchangeResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1579,7 +1740,7 @@ func (x *ExchangeResponse) String() string {
 func (*ExchangeResponse) ProtoMessage() {}
 
 func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1592,7 +1753,7 @@ func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeResponse.ProtoReflect.Descriptor instead.
 func (*ExchangeResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{22}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{25}
 }
 
 var File_geospec_worker_v1_worker_proto protoreflect.FileDescriptor
@@ -1606,10 +1767,16 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\fProbeRequest\x12\x16\n" +
 	"\x06worker\x18\x01 \x01(\tR\x06worker\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\"\x0f\n" +
-	"\rProbeResponse\"F\n" +
+	"\rProbeResponse\"i\n" +
+	"\x0eReserveRequest\x124\n" +
+	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12!\n" +
+	"\fmemory_bytes\x18\x02 \x01(\x04R\vmemoryBytes\"\x11\n" +
+	"\x0fReserveResponse\"e\n" +
 	"\x0eReleaseRequest\x124\n" +
-	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\"\x11\n" +
-	"\x0fReleaseResponse\"\xf9\x02\n" +
+	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12\x1d\n" +
+	"\n" +
+	"kept_graph\x18\x02 \x01(\tR\tkeptGraph\"\x11\n" +
+	"\x0fReleaseResponse\"\xb5\x03\n" +
 	"\x0eSessionRequest\x12-\n" +
 	"\x04open\x18\x01 \x01(\v2\x17.geospec.worker.v1.OpenH\x00R\x04open\x120\n" +
 	"\x05place\x18\x02 \x01(\v2\x18.geospec.worker.v1.PlaceH\x00R\x05place\x12-\n" +
@@ -1617,7 +1784,8 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\x05batch\x18\x04 \x01(\v2\x18.geospec.worker.v1.BatchH\x00R\x05batch\x123\n" +
 	"\x06export\x18\x05 \x01(\v2\x19.geospec.worker.v1.ExportH\x00R\x06export\x12-\n" +
 	"\x04save\x18\x06 \x01(\v2\x17.geospec.worker.v1.SaveH\x00R\x04save\x126\n" +
-	"\arestore\x18\a \x01(\v2\x1a.geospec.worker.v1.RestoreH\x00R\arestoreB\t\n" +
+	"\arestore\x18\a \x01(\v2\x1a.geospec.worker.v1.RestoreH\x00R\arestore\x12:\n" +
+	"\thand_over\x18\b \x01(\v2\x1b.geospec.worker.v1.HandOverH\x00R\bhandOverB\t\n" +
 	"\arequest\"\xd1\x02\n" +
 	"\x0fSessionResponse\x12-\n" +
 	"\x04done\x18\x01 \x01(\v2\x17.geospec.worker.v1.DoneH\x00R\x04done\x12-\n" +
@@ -1638,11 +1806,13 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\n" +
 	"KIND_INPUT\x10\x01\x12\r\n" +
 	"\tKIND_LINK\x10\x02\x12\x10\n" +
-	"\fKIND_PASSING\x10\x03\"\x88\x01\n" +
+	"\fKIND_PASSING\x10\x03\"\xa7\x01\n" +
 	"\x04Open\x124\n" +
 	"\aattempt\x18\x01 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12'\n" +
 	"\x04spec\x18\x02 \x01(\v2\x13.geospec.v1.JobSpecR\x04spec\x12!\n" +
-	"\fmemory_bytes\x18\x03 \x01(\x04R\vmemoryBytes\"b\n" +
+	"\fmemory_bytes\x18\x03 \x01(\x04R\vmemoryBytes\x12\x1d\n" +
+	"\n" +
+	"kept_graph\x18\x04 \x01(\tR\tkeptGraph\"b\n" +
 	"\x04Held\x12,\n" +
 	"\x05owned\x18\x01 \x03(\v2\x16.geospec.v1.ShardRangeR\x05owned\x12,\n" +
 	"\x05built\x18\x02 \x03(\v2\x16.geospec.v1.ShardRangeR\x05built\"\xbf\x01\n" +
@@ -1660,7 +1830,9 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\rfirst_workers\x18\x01 \x01(\rR\ffirstWorkers\x12\x16\n" +
 	"\x06pieces\x18\x02 \x03(\tR\x06pieces\x128\n" +
 	"\n" +
-	"save_every\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\tsaveEvery\"O\n" +
+	"save_every\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\tsaveEvery\"\n" +
+	"\n" +
+	"\bHandOver\"O\n" +
 	"\x04Save\x12\x16\n" +
 	"\x06folder\x18\x01 \x01(\tR\x06folder\x12/\n" +
 	"\x06blocks\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x06blocks\"\x88\x01\n" +
@@ -1699,10 +1871,11 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"\aattempt\x18\x02 \x01(\v2\x1a.geospec.worker.v1.AttemptR\aattempt\x12\x12\n" +
 	"\x04rank\x18\x03 \x01(\rR\x04rank\x12\x14\n" +
 	"\x05relay\x18\x04 \x01(\bR\x05relay\"\x12\n" +
-	"\x10ExchangeResponse2\xda\x02\n" +
+	"\x10ExchangeResponse2\xac\x03\n" +
 	"\rWorkerService\x12J\n" +
 	"\x05Probe\x12\x1f.geospec.worker.v1.ProbeRequest\x1a .geospec.worker.v1.ProbeResponse\x12T\n" +
 	"\aSession\x12!.geospec.worker.v1.SessionRequest\x1a\".geospec.worker.v1.SessionResponse(\x010\x01\x12P\n" +
+	"\aReserve\x12!.geospec.worker.v1.ReserveRequest\x1a\".geospec.worker.v1.ReserveResponse\x12P\n" +
 	"\aRelease\x12!.geospec.worker.v1.ReleaseRequest\x1a\".geospec.worker.v1.ReleaseResponse\x12U\n" +
 	"\bExchange\x12\".geospec.worker.v1.ExchangeRequest\x1a#.geospec.worker.v1.ExchangeResponse(\x01B=Z;github.com/geospec/geospec/proto/geospec/worker/v1;workerv1b\x06proto3"
 
@@ -1719,81 +1892,88 @@ func file_geospec_worker_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_geospec_worker_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_geospec_worker_v1_worker_proto_goTypes = []any{
 	(Failure_Kind)(0),           // 0: geospec.worker.v1.Failure.Kind
 	(*Attempt)(nil),             // 1: geospec.worker.v1.Attempt
 	(*ProbeRequest)(nil),        // 2: geospec.worker.v1.ProbeRequest
 	(*ProbeResponse)(nil),       // 3: geospec.worker.v1.ProbeResponse
-	(*ReleaseRequest)(nil),      // 4: geospec.worker.v1.ReleaseRequest
-	(*ReleaseResponse)(nil),     // 5: geospec.worker.v1.ReleaseResponse
-	(*SessionRequest)(nil),      // 6: geospec.worker.v1.SessionRequest
-	(*SessionResponse)(nil),     // 7: geospec.worker.v1.SessionResponse
-	(*Done)(nil),                // 8: geospec.worker.v1.Done
-	(*Failure)(nil),             // 9: geospec.worker.v1.Failure
-	(*Open)(nil),                // 10: geospec.worker.v1.Open
-	(*Held)(nil),                // 11: geospec.worker.v1.Held
-	(*Place)(nil),               // 12: geospec.worker.v1.Place
-	(*Peer)(nil),                // 13: geospec.worker.v1.Peer
-	(*Load)(nil),                // 14: geospec.worker.v1.Load
-	(*Save)(nil),                // 15: geospec.worker.v1.Save
-	(*Restore)(nil),             // 16: geospec.worker.v1.Restore
-	(*Batch)(nil),               // 17: geospec.worker.v1.Batch
-	(*Op)(nil),                  // 18: geospec.worker.v1.Op
-	(*Partials)(nil),            // 19: geospec.worker.v1.Partials
-	(*Node)(nil),                // 20: geospec.worker.v1.Node
-	(*Export)(nil),              // 21: geospec.worker.v1.Export
-	(*ExchangeRequest)(nil),     // 22: geospec.worker.v1.ExchangeRequest
-	(*ExchangeResponse)(nil),    // 23: geospec.worker.v1.ExchangeResponse
-	(*v11.Loaded)(nil),          // 24: geospec.store.v1.Loaded
-	(*v1.WorkerShare)(nil),      // 25: geospec.v1.WorkerShare
-	(*v1.JobSpec)(nil),          // 26: geospec.v1.JobSpec
-	(*v1.ShardRange)(nil),       // 27: geospec.v1.ShardRange
-	(*durationpb.Duration)(nil), // 28: google.protobuf.Duration
-	(*v11.Block)(nil),           // 29: geospec.store.v1.Block
+	(*ReserveRequest)(nil),      // 4: geospec.worker.v1.ReserveRequest
+	(*ReserveResponse)(nil),     // 5: geospec.worker.v1.ReserveResponse
+	(*ReleaseRequest)(nil),      // 6: geospec.worker.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),     // 7: geospec.worker.v1.ReleaseResponse
+	(*SessionRequest)(nil),      // 8: geospec.worker.v1.SessionRequest
+	(*SessionResponse)(nil),     // 9: geospec.worker.v1.SessionResponse
+	(*Done)(nil),                // 10: geospec.worker.v1.Done
+	(*Failure)(nil),             // 11: geospec.worker.v1.Failure
+	(*Open)(nil),                // 12: geospec.worker.v1.Open
+	(*Held)(nil),                // 13: geospec.worker.v1.Held
+	(*Place)(nil),               // 14: geospec.worker.v1.Place
+	(*Peer)(nil),                // 15: geospec.worker.v1.Peer
+	(*Load)(nil),                // 16: geospec.worker.v1.Load
+	(*HandOver)(nil),            // 17: geospec.worker.v1.HandOver
+	(*Save)(nil),                // 18: geospec.worker.v1.Save
+	(*Restore)(nil),             // 19: geospec.worker.v1.Restore
+	(*Batch)(nil),               // 20: geospec.worker.v1.Batch
+	(*Op)(nil),                  // 21: geospec.worker.v1.Op
+	(*Partials)(nil),            // 22: geospec.worker.v1.Partials
+	(*Node)(nil),                // 23: geospec.worker.v1.Node
+	(*Export)(nil),              // 24: geospec.worker.v1.Export
+	(*ExchangeRequest)(nil),     // 25: geospec.worker.v1.ExchangeRequest
+	(*ExchangeResponse)(nil),    // 26: geospec.worker.v1.ExchangeResponse
+	(*v11.Loaded)(nil),          // 27: geospec.store.v1.Loaded
+	(*v1.WorkerShare)(nil),      // 28: geospec.v1.WorkerShare
+	(*v1.JobSpec)(nil),          // 29: geospec.v1.JobSpec
+	(*v1.ShardRange)(nil),       // 30: geospec.v1.ShardRange
+	(*durationpb.Duration)(nil), // 31: google.protobuf.Duration
+	(*v11.Block)(nil),           // 32: geospec.store.v1.Block
 }
 var file_geospec_worker_v1_worker_proto_depIdxs = []int32{
-	1,  // 0: geospec.worker.v1.ReleaseRequest.attempt:type_name -> geospec.worker.v1.Attempt
-	10, // 1: geospec.worker.v1.SessionRequest.open:type_name -> geospec.worker.v1.Open
-	12, // 2: geospec.worker.v1.SessionRequest.place:type_name -> geospec.worker.v1.Place
-	14, // 3: geospec.worker.v1.SessionRequest.load:type_name -> geospec.worker.v1.Load
-	17, // 4: geospec.worker.v1.SessionRequest.batch:type_name -> geospec.worker.v1.Batch
-	21, // 5: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
-	15, // 6: geospec.worker.v1.SessionRequest.save:type_name -> geospec.worker.v1.Save
-	16, // 7: geospec.worker.v1.SessionRequest.restore:type_name -> geospec.worker.v1.Restore
-	8,  // 8: geospec.worker.v1.SessionResponse.done:type_name -> geospec.worker.v1.Done
-	11, // 9: geospec.worker.v1.SessionResponse.held:type_name -> geospec.worker.v1.Held
-	24, // 10: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.store.v1.Loaded
-	19, // 11: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
-	25, // 12: geospec.worker.v1.SessionResponse.tally:type_name -> geospec.v1.WorkerShare
-	0,  // 13: geospec.worker.v1.Failure.kind:type_name -> geospec.worker.v1.Failure.Kind
-	1,  // 14: geospec.worker.v1.Open.attempt:type_name -> geospec.worker.v1.Attempt
-	26, // 15: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
-	27, // 16: geospec.worker.v1.Held.owned:type_name -> geospec.v1.ShardRange
-	27, // 17: geospec.worker.v1.Held.built:type_name -> geospec.v1.ShardRange
-	13, // 18: geospec.worker.v1.Place.peers:type_name -> geospec.worker.v1.Peer
-	28, // 19: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
-	29, // 20: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
-	29, // 21: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
-	29, // 22: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
-	29, // 23: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
-	20, // 24: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
-	25, // 25: geospec.worker.v1.Partials.tallies:type_name -> geospec.v1.WorkerShare
-	29, // 26: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
-	1,  // 27: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
-	2,  // 28: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest
-	6,  // 29: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
-	4,  // 30: geospec.worker.v1.WorkerService.Release:input_type -> geospec.worker.v1.ReleaseRequest
-	22, // 31: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
-	3,  // 32: geospec.worker.v1.WorkerService.Probe:output_type -> geospec.worker.v1.ProbeResponse
-	7,  // 33: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
-	5,  // 34: geospec.worker.v1.WorkerService.Release:output_type -> geospec.worker.v1.ReleaseResponse
-	23, // 35: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
-	32, // [32:36] is the sub-list for method output_type
-	28, // [28:32] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	1,  // 0: geospec.worker.v1.ReserveRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	1,  // 1: geospec.worker.v1.ReleaseRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	12, // 2: geospec.worker.v1.SessionRequest.open:type_name -> geospec.worker.v1.Open
+	14, // 3: geospec.worker.v1.SessionRequest.place:type_name -> geospec.worker.v1.Place
+	16, // 4: geospec.worker.v1.SessionRequest.load:type_name -> geospec.worker.v1.Load
+	20, // 5: geospec.worker.v1.SessionRequest.batch:type_name -> geospec.worker.v1.Batch
+	24, // 6: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
+	18, // 7: geospec.worker.v1.SessionRequest.save:type_name -> geospec.worker.v1.Save
+	19, // 8: geospec.worker.v1.SessionRequest.restore:type_name -> geospec.worker.v1.Restore
+	17, // 9: geospec.worker.v1.SessionRequest.hand_over:type_name -> geospec.worker.v1.HandOver
+	10, // 10: geospec.worker.v1.SessionResponse.done:type_name -> geospec.worker.v1.Done
+	13, // 11: geospec.worker.v1.SessionResponse.held:type_name -> geospec.worker.v1.Held
+	27, // 12: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.store.v1.Loaded
+	22, // 13: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
+	28, // 14: geospec.worker.v1.SessionResponse.tally:type_name -> geospec.v1.WorkerShare
+	0,  // 15: geospec.worker.v1.Failure.kind:type_name -> geospec.worker.v1.Failure.Kind
+	1,  // 16: geospec.worker.v1.Open.attempt:type_name -> geospec.worker.v1.Attempt
+	29, // 17: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
+	30, // 18: geospec.worker.v1.Held.owned:type_name -> geospec.v1.ShardRange
+	30, // 19: geospec.worker.v1.Held.built:type_name -> geospec.v1.ShardRange
+	15, // 20: geospec.worker.v1.Place.peers:type_name -> geospec.worker.v1.Peer
+	31, // 21: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
+	32, // 22: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
+	32, // 23: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
+	32, // 24: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
+	32, // 25: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
+	23, // 26: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
+	28, // 27: geospec.worker.v1.Partials.tallies:type_name -> geospec.v1.WorkerShare
+	32, // 28: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
+	1,  // 29: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	2,  // 30: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest
+	8,  // 31: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
+	4,  // 32: geospec.worker.v1.WorkerService.Reserve:input_type -> geospec.worker.v1.ReserveRequest
+	6,  // 33: geospec.worker.v1.WorkerService.Release:input_type -> geospec.worker.v1.ReleaseRequest
+	25, // 34: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
+	3,  // 35: geospec.worker.v1.WorkerService.Probe:output_type -> geospec.worker.v1.ProbeResponse
+	9,  // 36: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
+	5,  // 37: geospec.worker.v1.WorkerService.Reserve:output_type -> geospec.worker.v1.ReserveResponse
+	7,  // 38: geospec.worker.v1.WorkerService.Release:output_type -> geospec.worker.v1.ReleaseResponse
+	26, // 39: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
+	35, // [35:40] is the sub-list for method output_type
+	30, // [30:35] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_geospec_worker_v1_worker_proto_init() }
@@ -1801,7 +1981,7 @@ func file_geospec_worker_v1_worker_proto_init() {
 	if File_geospec_worker_v1_worker_proto != nil {
 		return
 	}
-	file_geospec_worker_v1_worker_proto_msgTypes[5].OneofWrappers = []any{
+	file_geospec_worker_v1_worker_proto_msgTypes[7].OneofWrappers = []any{
 		(*SessionRequest_Open)(nil),
 		(*SessionRequest_Place)(nil),
 		(*SessionRequest_Load)(nil),
@@ -1809,8 +1989,9 @@ func file_geospec_worker_v1_worker_proto_init() {
 		(*SessionRequest_Export)(nil),
 		(*SessionRequest_Save)(nil),
 		(*SessionRequest_Restore)(nil),
+		(*SessionRequest_HandOver)(nil),
 	}
-	file_geospec_worker_v1_worker_proto_msgTypes[6].OneofWrappers = []any{
+	file_geospec_worker_v1_worker_proto_msgTypes[8].OneofWrappers = []any{
 		(*SessionResponse_Done)(nil),
 		(*SessionResponse_Held)(nil),
 		(*SessionResponse_Progress)(nil),
@@ -1824,7 +2005,7 @@ func file_geospec_worker_v1_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_worker_v1_worker_proto_rawDesc), len(file_geospec_worker_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   23,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	WorkerService_Probe_FullMethodName    = "/geospec.worker.v1.WorkerService/Probe"
 	WorkerService_Session_FullMethodName  = "/geospec.worker.v1.WorkerService/Session"
+	WorkerService_Reserve_FullMethodName  = "/geospec.worker.v1.WorkerService/Reserve"
 	WorkerService_Release_FullMethodName  = "/geospec.worker.v1.WorkerService/Release"
 	WorkerService_Exchange_FullMethodName = "/geospec.worker.v1.WorkerService/Exchange"
 )
@@ -38,6 +39,8 @@ type WorkerServiceClient interface {
 	// answer, and load may send progress before its own. The worker's rows of the
 	// graph outlive the session; its blocks do not.
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SessionRequest, SessionResponse], error)
+	// Reserve raises the memory that Open set aside, as a solver grows.
+	Reserve(ctx context.Context, in *ReserveRequest, opts ...grpc.CallOption) (*ReserveResponse, error)
 	// Release frees what the worker holds of a job that no longer needs it.
 	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
 	// Exchange carries bytes from one worker of an open session to another.
@@ -75,6 +78,16 @@ func (c *workerServiceClient) Session(ctx context.Context, opts ...grpc.CallOpti
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_SessionClient = grpc.BidiStreamingClient[SessionRequest, SessionResponse]
 
+func (c *workerServiceClient) Reserve(ctx context.Context, in *ReserveRequest, opts ...grpc.CallOption) (*ReserveResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReserveResponse)
+	err := c.cc.Invoke(ctx, WorkerService_Reserve_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *workerServiceClient) Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReleaseResponse)
@@ -111,6 +124,8 @@ type WorkerServiceServer interface {
 	// answer, and load may send progress before its own. The worker's rows of the
 	// graph outlive the session; its blocks do not.
 	Session(grpc.BidiStreamingServer[SessionRequest, SessionResponse]) error
+	// Reserve raises the memory that Open set aside, as a solver grows.
+	Reserve(context.Context, *ReserveRequest) (*ReserveResponse, error)
 	// Release frees what the worker holds of a job that no longer needs it.
 	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
 	// Exchange carries bytes from one worker of an open session to another.
@@ -130,6 +145,9 @@ func (UnimplementedWorkerServiceServer) Probe(context.Context, *ProbeRequest) (*
 }
 func (UnimplementedWorkerServiceServer) Session(grpc.BidiStreamingServer[SessionRequest, SessionResponse]) error {
 	return status.Error(codes.Unimplemented, "method Session not implemented")
+}
+func (UnimplementedWorkerServiceServer) Reserve(context.Context, *ReserveRequest) (*ReserveResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Reserve not implemented")
 }
 func (UnimplementedWorkerServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
@@ -183,6 +201,24 @@ func _WorkerService_Session_Handler(srv interface{}, stream grpc.ServerStream) e
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_SessionServer = grpc.BidiStreamingServer[SessionRequest, SessionResponse]
 
+func _WorkerService_Reserve_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReserveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).Reserve(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_Reserve_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).Reserve(ctx, req.(*ReserveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WorkerService_Release_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReleaseRequest)
 	if err := dec(in); err != nil {
@@ -218,6 +254,10 @@ var WorkerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Probe",
 			Handler:    _WorkerService_Probe_Handler,
+		},
+		{
+			MethodName: "Reserve",
+			Handler:    _WorkerService_Reserve_Handler,
 		},
 		{
 			MethodName: "Release",

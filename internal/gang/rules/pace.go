@@ -1,4 +1,4 @@
-package gang
+package rules
 
 import (
 	"cmp"
@@ -26,9 +26,9 @@ const (
 	leastOutage  = 2    // seconds
 )
 
-// pace decides when to take a checkpoint: once the time since the last pays for it.
-type pace struct {
-	every time.Duration // if not 0, overrides all else
+// Pace decides when to take a checkpoint: once the time since the last pays for it.
+type Pace struct {
+	every time.Duration
 
 	last  time.Time // the end of the last checkpoint, or the start of the job
 	bytes float64   // of the last
@@ -36,32 +36,37 @@ type pace struct {
 	debt  float64   // the seconds by which those so far have exceeded their share
 }
 
-func (p *pace) joinInterval() time.Duration { return cmp.Or(p.every, joinInterval) }
+// NewPace returns that of a job which starts now. If every is not 0, it overrides all else.
+func NewPace(now time.Time, every time.Duration) Pace { return Pace{every: every, last: now} }
 
-// due reports whether a checkpoint of so many bytes is due.
-func (p *pace) due(now time.Time, bytes float64, workers int) bool {
+// JoinInterval returns the time between two saves of a join's pieces.
+func (p *Pace) JoinInterval() time.Duration { return cmp.Or(p.every, joinInterval) }
+
+// Due reports whether a checkpoint of so many bytes is due.
+func (p *Pace) Due(now time.Time, bytes float64, workers int) bool {
 	since := now.Sub(p.last)
 	if p.every > 0 {
 		return since >= p.every
 	}
-	return since >= leastInterval && since.Seconds()*checkpointShare >= p.expected(bytes, workers)+p.debt
+	return since >= leastInterval && since.Seconds()*checkpointShare >= p.Expected(bytes, workers)+p.debt
 }
 
-// expected returns the seconds that a checkpoint is likely to take.
-func (p *pace) expected(bytes float64, workers int) float64 {
+// Expected returns the seconds that a checkpoint is likely to take.
+func (p *Pace) Expected(bytes float64, workers int) float64 {
 	return p.estimate(bytes, assumedRate*math.Sqrt(float64(workers)))
 }
 
 // estimate returns the seconds that a checkpoint will take, at a rate that holds until
 // one has been timed.
-func (p *pace) estimate(bytes, rate float64) float64 {
+func (p *Pace) estimate(bytes, rate float64) float64 {
 	if p.bytes >= timedBytes {
 		rate = p.bytes / p.cost
 	}
 	return p.cost + max(0, bytes-p.bytes)/rate
 }
 
-func (p *pace) took(start, end time.Time, bytes float64) {
+// Took notes a checkpoint of so many bytes.
+func (p *Pace) Took(start, end time.Time, bytes float64) {
 	cost := min(end.Sub(start).Seconds(), leastOutage+mostSurprise*p.estimate(bytes, slowRate))
 	p.debt = max(0, p.debt+cost-start.Sub(p.last).Seconds()*checkpointShare)
 	p.last, p.bytes, p.cost = end, bytes, cost

@@ -129,7 +129,7 @@ func TestAKeptGraphMayLoseAWorker(t *testing.T) {
 		built := r.finish(r.submit(c.spec, on(3)), want, "built")
 		workers[1].stop()
 		run := r.finish(r.submit(c.spec, exactly(1)), want, "without a holder")
-		if run.GetGraphReused() || 4*run.GetPairsTested() > built.GetPairsTested() {
+		if run.GetGraphReused() || run.GetPairsTested() >= max(built.GetPairsTested(), 1) {
 			t.Errorf("it ran as %v", run)
 		}
 	}

@@ -3,6 +3,7 @@
 package cost
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/geospec/geospec/pkg/graph"
@@ -25,7 +26,7 @@ type Costs struct {
 	Byte float64 `json:"byte"`
 
 	RoundTrip float64 `json:"round_trip"` // with the coordinator's small dense problems
-	Fanout    float64 `json:"fanout"`     // what each worker adds to a round trip
+	Fanout    float64 `json:"fanout"`     // what each worker that a batch is passed to adds to a round trip
 }
 
 // Job counts the units of work in a job.
@@ -37,6 +38,8 @@ type Job struct {
 	Pairs, Entries float64 // tested, and stored
 	Products       float64
 	Columns        float64 // in all the products
+	Rounded        float64 // those of them with 32-bit operands
+	Received       float64 // the bytes that the mean worker got for them, if that was measured
 	DenseColumns   float64 // that cost [Costs.RowColumn]
 	RoundTrips     float64
 }
@@ -51,11 +54,12 @@ type Work struct {
 // Work shares the job out among its workers and their threads.
 func (j Job) Work() Work {
 	threads := float64(j.Threads)
+	modelled, _ := j.Exchanged()
 	w := Work{
 		Pairs: j.Pairs / threads, Edges: j.Entries / threads, Vectors: float64(j.N) * float64(j.Workers) / threads,
 		Entries: j.Products * j.Entries / threads, Visits: j.Products * Visits(j.N, j.Entries) / threads,
-		Bytes: Exchanged(j.N, j.Workers, j.Columns),
-		Rows:  j.DenseColumns * float64(j.N) / threads, Trips: j.RoundTrips, Fanout: j.RoundTrips * float64(j.Workers),
+		Bytes: cmp.Or(j.Received, modelled),
+		Rows:  j.DenseColumns * float64(j.N) / threads, Trips: j.RoundTrips, Fanout: j.RoundTrips * min(float64(j.Workers), fanout*levels(j.Workers)),
 	}
 	if j.OneMachine {
 		w.Bytes *= float64(j.Workers) / threads
@@ -63,10 +67,11 @@ func (j Job) Work() Work {
 	return w
 }
 
-// Exchanged returns the bytes that a worker receives to multiply so many columns.
-func Exchanged(n, workers int, columns float64) float64 {
-	return 8 * float64(n) * columns * float64(workers-1) / float64(workers)
-}
+// fanout is the most workers to which a process passes a batch on.
+const fanout = 16
+
+// levels returns how often a batch is passed on before it has reached so many workers.
+func levels(workers int) float64 { return max(1, math.Log(float64(workers))/math.Log(fanout)) }
 
 // Visits returns how many pairs of a row and a panel have an entry, if entries fall at
 // random. Each loads and stores a row of the product. In a small graph many entries

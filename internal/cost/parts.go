@@ -47,12 +47,23 @@ func (c Costs) Parts(job Job, net Network) (building, solving []Part) {
 	routed := edgeBytes * job.Entries / workers * (workers - 1) / workers
 	building = overlap(onWire(routed), math.Inf(1),
 		Part{Pairs, c.Pair * w.Pairs}, Part{Edges, c.Edge * w.Edges}, Part{Vectors, c.Vector * w.Vectors})
-	solving = overlap(onWire(Exchanged(job.N, job.Workers, job.Columns)), float64(graph.PanelCount(job.N)),
+
+	// Only a worker that is a group by itself, and takes a panel at a time, multiplies while it receives.
+	groups, _ := job.groups()
+	stages := 1
+	if panels := graph.PanelCount(job.N); groups == job.Workers && !graph.BandsPay(job.Entries/float64(job.N), panels) {
+		stages = panels
+	}
+	_, received := job.Exchanged()
+	solving = overlap(onWire(received), float64(stages),
 		Part{Entries, c.Entry*w.Entries + c.Visit*w.Visits}, Part{Bytes, c.Byte * w.Bytes})
 
-	delays := job.RoundTrips
-	if workers > 1 {
-		delays += job.Products / 2 // a product's first panel travels one way
+	// In a step the workers add up about so many small results among themselves. A product's
+	// operand then travels one way, and its sums once for each other member of a group.
+	const totals = 3
+	delays := job.RoundTrips * levels(job.Workers)
+	if workers > 1 && job.RoundTrips > 0 {
+		delays += job.Products * (totals*levels(job.Workers) + workers/float64(groups)/2)
 	}
 	return building, append(solving,
 		Part{Rows, c.RowColumn * w.Rows}, Part{RoundTrips, c.RoundTrip*w.Trips + c.Fanout*w.Fanout + net.Latency*delays})

@@ -138,7 +138,7 @@ func (p *apartPass) sendRows(ctx context.Context, sent [][]int, first, end int) 
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		rows := s.rows.CSR()
+		rows := s.built.rows().CSR()
 		for i, label := range labels {
 			if !inRound(label) {
 				continue

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
@@ -94,4 +95,9 @@ func columns(blocks []matrix) int {
 		total += m.width
 	}
 	return total
+}
+
+// allocateOf is [allocate] for 32-bit values.
+func allocateOf[T float32 | int32](count int) []T {
+	return raw.As[T](allocate((count + 1) / 2))[:count]
 }

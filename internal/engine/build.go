@@ -31,7 +31,7 @@ func (l *Loaded) Add(other Loaded) {
 // builder stores the missing shards as they come.
 type builder struct {
 	*Engine
-	held []*graph.Rows // built before, and so not yet in the forest
+	held []*builtShard // built before, and so not yet in the forest
 
 	mu     sync.Mutex
 	forest *graph.Forest // nil if the components are not counted
@@ -42,8 +42,8 @@ func (e *Engine) newBuilder() *builder {
 	if !e.SkipComponents {
 		b.forest = graph.NewForest(e.Rows())
 		for _, s := range e.shards {
-			if s.rows != nil {
-				b.held = append(b.held, s.rows)
+			if s.built != nil {
+				b.held = append(b.held, s.built)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (e *Engine) newBuilder() *builder {
 // may be called concurrently.
 func (b *builder) add(rows graph.CSR) {
 	for from := 0; from < rows.Len(); from += b.shardSize {
-		if first := rows.First + from; b.Layout.Owners[first/b.shardSize] == b.Rank && b.shardAt(first).rows == nil {
+		if first := rows.First + from; b.Layout.Owners[first/b.shardSize] == b.Rank && b.shardAt(first).built == nil {
 			b.put(rows.Slice(from, min(from+b.shardSize, rows.Len())))
 		}
 	}
@@ -72,7 +72,7 @@ func (b *builder) link(rows graph.CSR) {
 // finish describes all the owned shards.
 func (b *builder) finish(ctx context.Context) (Loaded, error) {
 	err := b.parallel(ctx, len(b.held), func(_, i int) error {
-		b.link(b.held[i].CSR())
+		b.link(b.held[i].rows().CSR())
 		return nil
 	})
 	if err != nil {
@@ -80,7 +80,7 @@ func (b *builder) finish(ctx context.Context) (Loaded, error) {
 	}
 	loaded := Loaded{PairsTested: b.PairsTested()}
 	for _, s := range b.shards {
-		loaded.Merge(b.Holding.shards[s.number].stats)
+		loaded.Merge(s.built.stats)
 	}
 	if b.forest != nil {
 		if err = b.mergeForests(b.forest); b.Rank == 0 {

@@ -34,7 +34,7 @@ func (e *Engine) numberComponents(ctx context.Context) ([]uint32, error) {
 	var mu sync.Mutex
 	forest := graph.NewForest(e.Rows())
 	link := func(_, i int) error {
-		rows := e.shards[i].rows.CSR()
+		rows := e.shards[i].built.rows().CSR()
 		mu.Lock()
 		defer mu.Unlock()
 		forest.LinkRows(rows)
@@ -70,7 +70,7 @@ func (e *Engine) takeCensus(labels []float64, count int) (census, error) {
 	counts := make([]uint32, 2*count)
 	add := func(i int, more uint32) { counts[i] += min(more, math.MaxUint32-counts[i]) }
 	for _, s := range e.shards {
-		rows := s.rows.CSR()
+		rows := s.built.rows().CSR()
 		for i, label := range labels[s.local:][:s.count] {
 			if cols, _ := rows.Row(i); int(label) < count {
 				add(int(label), 1)

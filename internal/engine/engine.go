@@ -40,6 +40,10 @@ type Config struct {
 	// GPU, if not nil, is asked for a card when there are pairs to test.
 	GPU gpu.Finder
 
+	// GroupSize, if not 0, is how many engines share their rows' columns in products, whatever
+	// bytes that saves. The largest that any engine has holds for all.
+	GroupSize int
+
 	// SkipComponents leaves the components uncounted.
 	SkipComponents bool
 }
@@ -63,23 +67,24 @@ type Engine struct {
 
 	vectors Vectors // nil unless the graph was joined from them
 
-	blocks  blockTable
-	panels  panelPlan
-	lone    lonePlan
-	crew    crew
-	scratch [][]float64 // by thread
-	nextOp  uint64
+	blocks    blockTable
+	placement *placement // nil before the first product
+	lap       *lap       // nil before the first pull
+	rounded   []int32    // room for the owned rows of an operand
+	crew      crew
+	scratch   [][]float64 // by thread
+	nextOp    uint64
 
-	pairsTested atomic.Int64
-	gpu         gpuRecord
-	inPasses    stopwatch
+	pairsTested      atomic.Int64
+	gpu              gpuRecord
+	inPasses, waited stopwatch
 }
 
 // shard is an owned shard. Blocks hold the owned rows back to back.
 type shard struct {
 	number, first, count int
 	local                int
-	rows                 *graph.Rows
+	built                *builtShard // nil until it is
 }
 
 // New returns an engine with no graph and no blocks.
@@ -91,7 +96,7 @@ func New(config Config) (*Engine, error) {
 		config.Threads = runtime.GOMAXPROCS(0)
 	}
 	if config.Holding = cmp.Or(config.Holding, &Holding{}); config.Holding.shards == nil {
-		config.Holding.shards, config.Holding.pieces = make(map[int]builtShard), make(map[int][]graph.Piece)
+		config.Holding.shards, config.Holding.pieces = make(map[int]*builtShard), make(map[int][]graph.Piece)
 	}
 	n := config.Layout.Rows
 	e := &Engine{
@@ -112,7 +117,6 @@ func New(config Config) (*Engine, error) {
 	}
 	e.crew.present = make([]atomic.Bool, config.Threads)
 	e.blocks = newBlockTable(e.rows)
-	e.panels = planPanels(config.Layout, config.Rank)
 	return e, nil
 }
 

@@ -66,7 +66,7 @@ func (e *Engine) exportRun(ctx context.Context, w io.Writer, encoding Encoding, 
 		count := min(step, run.End-first)
 		switch encoding {
 		case Sparse:
-			err = graph.WriteCSR(w, e.shardAt(first).rows.CSR())
+			err = graph.WriteCSR(w, e.shardAt(first).built.rows().CSR())
 		case Float64:
 			_, err = w.Write(interleave[float64](appendRows(nil, blocks, e.localRow(first), count), count))
 		case Int8:

@@ -19,14 +19,45 @@ const Nobody = -1
 // zero value is empty.
 type Holding struct {
 	mu     sync.Mutex
-	shards map[int]builtShard    // by number
+	shards map[int]*builtShard   // by number
 	pieces map[int][]graph.Piece // of a join, by the strip that waits for them
 	spare  []graph.Piece         // not yet offered to the engines that want them
 }
 
+// builtShard has a shard's rows by themselves, or else in a band with their neighbours.
 type builtShard struct {
-	rows  *graph.Rows
 	stats graph.Stats
+	alone *graph.Rows
+	band  *band
+}
+
+// band stands in for some shards while they serve only products, so that there is one copy.
+type band struct {
+	*graph.Band
+	shards []*builtShard
+	undo   sync.Once
+	undone bool
+}
+
+func standIn(joined *graph.Band, shards []shard) *band {
+	b := &band{Band: joined}
+	for _, s := range shards {
+		b.shards, s.built.alone, s.built.band = append(b.shards, s.built), nil, b
+	}
+	return b
+}
+
+// rows undoes any band that the shard is in. It may be called concurrently.
+func (s *builtShard) rows() *graph.Rows {
+	if b := s.band; b != nil {
+		b.undo.Do(func() {
+			for i, rows := range b.Shards() {
+				b.shards[i].alone = rows
+			}
+			b.undone = true
+		})
+	}
+	return s.alone
 }
 
 // Shards returns the numbers of the shards that are built, ascending.
@@ -35,11 +66,10 @@ func (h *Holding) Shards() []int { return slices.Sorted(maps.Keys(h.shards)) }
 // put stores the rows of an owned shard. It may be called concurrently.
 func (e *Engine) put(rows graph.CSR) {
 	s := e.shardAt(rows.First)
-	s.rows = graph.NewRows(rows)
-	built := builtShard{s.rows, graph.Describe(rows)}
+	s.built = &builtShard{stats: graph.Describe(rows), alone: graph.NewRows(rows)}
 	e.Holding.mu.Lock()
 	defer e.Holding.mu.Unlock()
-	e.Holding.shards[s.number] = built
+	e.Holding.shards[s.number] = s.built
 }
 
 // missing reports whether no engine had a shard when this one began.
@@ -50,7 +80,7 @@ func (e *Engine) missing(shard int) bool { return e.Holders == nil || e.Holders[
 func (e *Engine) missingSpans(limit int) []Span {
 	var spans []Span
 	for _, s := range e.shards {
-		if s.rows != nil {
+		if s.built != nil {
 			continue
 		}
 		if len(spans) == 0 || s.first%limit == 0 || spans[len(spans)-1].End != s.first {
@@ -81,7 +111,7 @@ func (e *Engine) Regroup(ctx context.Context) error {
 	}
 	send := func(peer int) error {
 		out := bufio.NewWriterSize(e.Peers.To(peer), outboxBytes)
-		if err := between(e.Rank, peer, func(shard int) error { return graph.WriteCSR(out, held[shard].rows.CSR()) }); err != nil {
+		if err := between(e.Rank, peer, func(shard int) error { return graph.WriteCSR(out, held[shard].rows().CSR()) }); err != nil {
 			return err
 		}
 		return out.Flush()
@@ -98,11 +128,11 @@ func (e *Engine) Regroup(ctx context.Context) error {
 	if err := e.together(append(e.forPeers(send), e.forPeers(receive)...)...); err != nil {
 		return err
 	}
-	maps.DeleteFunc(e.Holding.shards, func(shard int, _ builtShard) bool {
+	maps.DeleteFunc(e.Holding.shards, func(shard int, _ *builtShard) bool {
 		return e.Layout.Owners[shard] != e.Rank || e.missing(shard)
 	})
 	for i := range e.shards {
-		e.shards[i].rows = e.Holding.shards[e.shards[i].number].rows
+		e.shards[i].built = e.Holding.shards[e.shards[i].number]
 	}
 	return nil
 }

@@ -3,261 +3,286 @@ package engine
 import (
 	"context"
 	"io"
-	"sort"
+	"sync/atomic"
 	"time"
-	"unsafe"
 
+	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/raw"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 
-// A row meets the panels in order from its own, wrapping round. So a pass
-// makes one lap from the engine's first panel, in which rows join as the lap
-// passes them, and then goes on until the last rows to join have come full circle.
-// Panels met twice are kept in between. With contiguous shards those are the
-// engine's own, and every other panel passes through one buffer.
-//
-// Each engine sends its rows to each peer in the order of that peer's lap. Sending
-// waits for nothing but the reader, so the exchange cannot deadlock.
-
-// panelPlan is what every neighbour pass shares.
-type panelPlan struct {
-	spans [][]Span // by panel
-	start []int    // by engine: its first panel
-	last  int      // this engine's last panel
-
-	blocks panelBuffers[float64] // for products
-	points panelBuffers[float32] // for pulls
-	waited time.Duration
-	packed []float32 // a pull's copy of the owned points
-
-	arranged bool
-	sparse   bool // whether a row has few entries in a panel
-}
-
-// Waited returns how long neighbour passes have stood still for peers' rows. It may
-// be called between batches.
-func (e *Engine) Waited() time.Duration { return e.panels.waited }
-
-// panelBuffers holds the panels that are not this engine's alone.
-type panelBuffers[T float32 | float64] struct {
-	kept    [][]T // by panel: the buffer of one that is met twice
-	passing []T
-}
-
-func planPanels(l Layout, rank int) panelPlan {
-	count := graph.PanelCount(l.Rows)
-	plan := panelPlan{spans: make([][]Span, count), start: make([]int, l.Engines)}
-	plan.blocks.kept, plan.points.kept = make([][]float64, count), make([][]float32, count)
-	seen := make([]bool, l.Engines)
-	for _, span := range l.Spans(graph.PanelSize) {
-		panel := span.First / graph.PanelSize
-		plan.spans[panel] = append(plan.spans[panel], span)
-		if !seen[span.Owner] {
-			seen[span.Owner], plan.start[span.Owner] = true, panel
-		}
-		if span.Owner == rank {
-			plan.last = panel
-		}
+// multiply performs a [linalg.OpProduct].
+func (e *Engine) multiply(ctx context.Context, op *linalg.OpProduct) error {
+	y, x, terms := e.block(op.Dst), e.block(op.X), graph.AllEntries
+	if op.SkipDiagonal {
+		terms = graph.OffDiagonal
+	} else if op.Squared {
+		terms = graph.SquaredEntries
 	}
-	return plan
-}
-
-// panelProduct is [graph.Rows.AddProduct], or a variant of it.
-type panelProduct func(r *graph.Rows, y []float64, panel int, x []float64, width int)
-
-// product sets y = A·x, for the entries of A that add takes.
-func (e *Engine) product(ctx context.Context, y, x matrix, add panelProduct) error {
-	if err := e.arrange(ctx); err != nil {
+	p, err := e.place(ctx)
+	if err != nil {
 		return err
 	}
-	return lap(e, x.data, x.width, e.panels.abreast(x.width), &e.panels.blocks, func(stops []stop[float64]) error {
-		// A task has neighbouring shards, so that each can prefetch for the next.
-		first, last := stops[0].first, stops[len(stops)-1].end
-		group := 1 + (last-first)/(e.Threads*tasksPerThread)
-		return e.parallel(ctx, (last-first+group-1)/group, func(_, task int) error {
-			for i, end := first+task*group, min(first+(task+1)*group, last); i < end; i++ {
-				if i+1 < end {
-					e.shards[i+1].rows.Prefetch(stops[0].panel)
-				}
-				s := &e.shards[i]
-				dst := y.rows(s.local, s.count).data
-				for _, at := range stops {
-					if i >= at.fresh && i < at.end {
-						clear(dst)
-					}
-					if i >= at.first && i < at.end {
-						add(s.rows, dst, at.panel, at.rows, x.width)
-					}
-				}
-			}
-			return nil
-		})
-	})
-}
-
-// abreast returns how many panels a product takes at a time. On sparse rows it mostly
-// reads and writes its result, so it takes as many as fill the cache of one wide panel.
-func (p *panelPlan) abreast(width int) int {
-	if !p.sparse {
-		return 1
-	}
-	return linalg.BlockWidth / width
-}
-
-// arrange orders the rows for products before the first, which some jobs never reach.
-func (e *Engine) arrange(ctx context.Context) error {
-	if e.panels.arranged {
-		return nil
-	}
-	e.panels.arranged = true
-	const fewEntries = 8
-	e.panels.sparse = e.entries() < fewEntries*e.rows*len(e.panels.spans)
-	arrangers := make([]graph.Arranger, e.Threads)
-	return e.parallel(ctx, len(e.shards), func(thread, i int) error {
-		arrangers[thread].Arrange(e.shards[i].rows)
-		return nil
-	})
-}
-
-// entries counts those of the owned rows.
-func (e *Engine) entries() (count int) {
-	for _, s := range e.shards {
-		count += s.rows.Entries()
-	}
-	return count
-}
-
-// stop is one panel of an operand, and the owned shards from first to end that are to
-// meet it. Those from fresh on have met no panel before.
-type stop[T any] struct {
-	panel             int
-	rows              []T
-	first, fresh, end int
-}
-
-// lap shows each owned shard every panel of an operand, of which own has this
-// engine's rows. A visit gets up to abreast stops, which each shard must take in order.
-func lap[T float32 | float64](e *Engine, own []T, width, abreast int, buffers *panelBuffers[T], visit func([]stop[T]) error) error {
 	defer e.inPasses.add(time.Now())
-	x := operand[T]{e, own, width, buffers}
-	receive := func() error { return x.receive(abreast, visit) }
-	if e.Layout.Engines == 1 {
-		return guarded(receive)
+	whole, units, err := e.round(ctx, x, op.Noise)
+	if err != nil {
+		return err
 	}
-	return e.together(append(e.forPeers(x.send), receive)...)
+	if whole == nil {
+		return (&pass[float64]{Engine: e, placement: p, y: y, x: x.data, terms: terms}).run(ctx, true)
+	}
+	if err := (&pass[int32]{Engine: e, placement: p, y: y, x: whole, terms: terms}).run(ctx, !p.exactSums); err != nil {
+		return err
+	}
+	return e.eachShard(ctx, func(_ int, s *shard) { kernel.ScaleLanes(y.rows(s.local, s.count).data, units) })
 }
 
-// operand is an engine's side of a matrix that goes round in a lap.
-type operand[T float32 | float64] struct {
+// pass is one product under way. An engine sends each peer its rows of the operand, and then
+// the sums that go on to it as each step makes them. Reading waits for nothing but the sender,
+// and a step only for earlier hops, so the exchange cannot deadlock.
+type pass[T kernel.Term] struct {
 	*Engine
-	own     []T
-	width   int
-	buffers *panelBuffers[T]
+	*placement
+	y     matrix
+	x     []T // the owned rows
+	terms graph.Terms
+
+	steps  [][]leg
+	panels [][]T
+
+	// With peers: by panel, when its rows are here; by step, when its sums are, and when it is done.
+	arrived, due, done []gate
 }
 
-func (x operand[T]) ownRows(span Span) []T {
-	return x.own[x.localRow(span.First)*x.width:][:span.Len()*x.width]
+// gate opens once it has been passed so many times.
+type gate struct {
+	left atomic.Int32
+	open chan struct{} // nil if it awaits nothing
 }
 
-func (x operand[T]) send(peer int) error {
-	plan := &x.panels
-	for step := range plan.spans {
-		for _, span := range plan.spans[(plan.start[peer]+step)%len(plan.spans)] {
-			if span.Owner != x.Rank {
-				continue
+func (g *gate) expect() {
+	if g.left.Add(1) == 1 {
+		g.open = make(chan struct{})
+	}
+}
+
+func (g *gate) pass() {
+	if g.left.Add(-1) == 0 {
+		close(g.open)
+	}
+}
+
+// wait also returns when ctx ends, and adds its time to a stopwatch unless that is nil.
+func (g *gate) wait(ctx context.Context, watch *stopwatch) {
+	if g.left.Load() == 0 {
+		return
+	}
+	if watch != nil {
+		defer watch.add(time.Now())
+	}
+	select {
+	case <-g.open:
+	case <-ctx.Done():
+	}
+}
+
+func (p *pass[T]) run(ctx context.Context, ordered bool) error {
+	p.steps, p.panels = p.placement.steps[ordered], make([][]T, len(p.buffers))
+	p.arrived, p.due, p.done = make([]gate, len(p.panels)), make([]gate, len(p.steps)), make([]gate, len(p.steps))
+	for panel, buffer := range p.buffers {
+		p.panels[panel] = raw.As[T](buffer)
+	}
+	for _, s := range p.imports[p.Rank] {
+		if p.buffers[s.panel()] == nil {
+			p.panels[s.panel()] = p.own(s)
+		}
+	}
+	if p.Engines == 1 {
+		return guarded(func() error { return p.compute(ctx) })
+	}
+
+	sends, receives := make([]bool, p.Engines), make([]bool, p.Engines)
+	for i, step := range p.steps {
+		p.done[i].expect()
+		for _, l := range step {
+			if p.isPeer(l.from) {
+				receives[l.from] = true
+				p.due[i].expect()
 			}
-			if _, err := x.Peers.To(peer).Write(raw.Bytes(x.ownRows(span))); err != nil {
-				return err
+			if p.isPeer(l.to) {
+				sends[l.to] = true
+			}
+			if rows := p.chunks[l.chunk]; rows.Owner != p.Rank && p.sums[l.chunk] == nil {
+				p.sums[l.chunk] = allocate(rows.Len() * linalg.BlockWidth)
 			}
 		}
 	}
-	return nil
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var tasks []func() error
+	add := func(task func() error) {
+		tasks = append(tasks, func() error {
+			err := guarded(task)
+			if err != nil {
+				fail(err) // which opens the gates
+			}
+			return err
+		})
+	}
+	for peer := range p.Engines {
+		if peer == p.Rank {
+			continue
+		}
+		for _, s := range p.imports[peer] {
+			p.arrived[s.panel()].expect()
+		}
+		if sends[peer] || len(p.exports[peer]) > 0 {
+			add(func() error { return p.send(ctx, peer) })
+		}
+		if receives[peer] || len(p.imports[peer]) > 0 {
+			add(func() error { return p.receive(peer) })
+		}
+	}
+	add(func() error { return p.compute(ctx) })
+	return p.together(tasks...)
 }
 
-func (x operand[T]) receive(abreast int, visit func([]stop[T]) error) error {
-	plan := &x.panels
-	count, start := len(plan.spans), plan.start[x.Rank]
-	held, stops := make([][]T, count), make([]stop[T], 0, abreast)
+func (p *pass[T]) isPeer(engine int) bool { return engine != Nobody && engine != p.Rank }
 
-	// While peers' rows of the first panel are on their way, the rows of the second begin.
-	early := start < plan.last && !x.alone(start) && x.alone(start+1)
-	if early {
-		first := x.shardsBefore(start + 1)
-		if err := visit(append(stops, stop[T]{start + 1, x.ownRows(plan.spans[start+1][0]), first, first, x.shardsBefore(start + 2)})); err != nil {
+// own returns some of the engine's rows of the operand.
+func (p *pass[T]) own(s segment) []T { return p.x[p.localRow(s.First)*p.y.width:][:s.Len()*p.y.width] }
+
+// sumsOf returns those of a chunk.
+func (p *pass[T]) sumsOf(chunk int) matrix {
+	rows := p.chunks[chunk]
+	if rows.Owner == p.Rank {
+		return p.y.rows(p.localRow(rows.First), rows.Len())
+	}
+	return matrix{p.sums[chunk][:rows.Len()*p.y.width], p.y.width}
+}
+
+func (p *pass[T]) send(ctx context.Context, peer int) error {
+	out := p.Peers.To(peer)
+	for _, s := range p.exports[peer] {
+		if err := sendSegment(out, s, p.own(s), p.y.width); err != nil {
 			return err
 		}
 	}
-	for step, end := start, max(plan.last, start)+count; step < end; step++ {
-		panel := step % count
-		if step < start+count {
-			var err error
-			if held[panel], err = x.gather(panel, len(stops)); err != nil {
+	for i, step := range p.steps {
+		for _, l := range step {
+			if l.to != peer {
+				continue
+			}
+			if p.done[i].wait(ctx, nil); ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if _, err := out.Write(raw.Bytes(p.sumsOf(l.chunk).data)); err != nil {
 				return err
 			}
-		}
-		// Rows of panel p are at work from step p to step p+count−1.
-		at := stop[T]{panel, held[panel], x.shardsBefore(step - count + 1), x.shardsBefore(step), x.shardsBefore(step + 1)}
-		if early && step == start+1 {
-			at.end = at.fresh
-		}
-		stops = append(stops, at)
-		if len(stops) == abreast || step == end-1 {
-			if err := visit(stops); err != nil {
-				return err
-			}
-			stops = stops[:0]
 		}
 	}
 	return nil
 }
 
-// alone reports whether this engine owns all of a panel.
-func (e *Engine) alone(panel int) bool {
-	spans := e.panels.spans[panel]
-	return len(spans) == 1 && spans[0].Owner == e.Rank
+func (p *pass[T]) receive(peer int) error {
+	in := p.Peers.From(peer)
+	for _, s := range p.imports[peer] {
+		if err := receiveSegment(in, s, p.panels[s.panel()], p.y.width); err != nil {
+			return err
+		}
+		p.arrived[s.panel()].pass()
+	}
+	for i, step := range p.steps {
+		for _, l := range step {
+			if l.from != peer {
+				continue
+			}
+			if _, err := io.ReadFull(in, raw.Bytes(p.sumsOf(l.chunk).data)); err != nil {
+				return err
+			}
+			p.due[i].pass()
+		}
+	}
+	return nil
 }
 
-// shardsBefore counts the owned shards whose rows lie before a panel.
-func (e *Engine) shardsBefore(panel int) int {
-	return sort.Search(len(e.shards), func(i int) bool { return e.shards[i].first >= panel*graph.PanelSize })
+func (p *pass[T]) compute(ctx context.Context) error {
+	for _, s := range p.imports[p.Rank] {
+		if p.buffers[s.panel()] != nil {
+			copy(p.panels[s.panel()][s.First%graph.PanelSize*p.y.width:], p.own(s))
+		}
+	}
+	abreast := p.abreast
+	if p.narrowly {
+		abreast *= linalg.BlockWidth / p.y.width
+	}
+	for i, step := range p.steps {
+		if p.due[i].wait(ctx, &p.waited); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		first, end := len(p.panels), 0
+		for _, l := range step {
+			first, end = min(first, l.first), max(end, l.end)
+		}
+		for ; first < end; first += abreast {
+			if err := p.add(ctx, step, first, min(first+abreast, end)); err != nil {
+				return err
+			}
+		}
+		if p.Engines > 1 {
+			p.done[i].pass()
+		}
+	}
+	return nil
 }
 
-// gather returns one panel, from this engine and its peers. Narrow panels that pass at
-// the same time take different slots of the buffer.
-func (x operand[T]) gather(panel, slot int) ([]T, error) {
-	plan := &x.panels
-	spans := plan.spans[panel]
-	if x.alone(panel) {
-		return x.ownRows(spans[0]), nil
-	}
+// visit is the work of some rows on the panels from first up to end.
+type visit struct {
+	graph.Multiplier
+	sums       []float64
+	first, end int
+	fresh      bool // the sums start here
+}
 
-	buffer := &x.buffers.passing
-	if panel >= plan.start[x.Rank] && panel < plan.last {
-		buffer, slot = &x.buffers.kept[panel], 0
-	}
-	if size := min(graph.PanelSize, x.Rows()) * max(x.width, linalg.BlockWidth); len(*buffer) < size {
-		*buffer = allocateOf[T](size)
-	}
-	base, rows := panel*graph.PanelSize, (*buffer)[slot*graph.PanelSize*x.width:]
-	for _, span := range spans {
-		dst := rows[(span.First-base)*x.width:][:span.Len()*x.width]
-		if span.Owner == x.Rank {
-			copy(dst, x.ownRows(span))
+// add performs the parts of some legs that lie in the panels from first up to end.
+func (p *pass[T]) add(ctx context.Context, legs []leg, first, end int) error {
+	visits := p.visits[:0]
+	for _, l := range legs {
+		v, sums := visit{first: max(first, l.first), end: min(end, l.end)}, p.sumsOf(l.chunk)
+		if v.first >= v.end {
 			continue
 		}
-		start := time.Now()
-		if _, err := io.ReadFull(x.Peers.From(span.Owner), raw.Bytes(dst)); err != nil {
-			return nil, err
+		v.fresh = l.from == Nobody && v.first == l.first
+		for _, v.Multiplier = range p.held[l.chunk] {
+			row, count := v.Span()
+			v.sums = sums.rows(row-p.chunks[l.chunk].First, count).data
+			visits = append(visits, v)
 		}
-		plan.waited += time.Since(start)
 	}
-	return rows[:(spans[len(spans)-1].End-base)*x.width], nil
-}
+	p.visits = visits
 
-// allocateOf is [allocate] for other types.
-func allocateOf[T float32 | float64 | uint32](count int) []T {
-	words := allocate((count*int(unsafe.Sizeof(T(0))) + 7) / 8)
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(words))), count)
+	// A task has neighbouring shards, so that each can prefetch for the next.
+	group := 1 + len(visits)/(p.Threads*tasksPerThread)
+	return p.parallel(ctx, (len(visits)+group-1)/group, func(thread, task int) error {
+		operand := func(panel int) graph.Operand {
+			if thread == 0 {
+				p.arrived[panel].wait(ctx, &p.waited)
+			} else {
+				p.arrived[panel].wait(ctx, nil)
+			}
+			return graph.NewOperand(p.panels[panel], p.y.width)
+		}
+		some := visits[task*group : min((task+1)*group, len(visits))]
+		for i, v := range some {
+			if i+1 < len(some) {
+				some[i+1].Prefetch(some[i+1].first)
+			}
+			if v.fresh {
+				clear(v.sums)
+			}
+			v.AddProduct(v.sums, v.first, v.end, operand, p.terms)
+		}
+		return nil
+	})
 }

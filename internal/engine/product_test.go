@@ -42,6 +42,11 @@ func TestProductsAndSumsHaveTheSameBitsOnAnyLayout(t *testing.T) {
 	for col := range graph.PanelSize { // a row that fills a whole panel
 		scattered.Set(n-1, col, 0.5)
 	}
+	dense := make(enginetest.Matrix, 5000)
+	for range 20 * len(dense) {
+		dense.Set(r.IntN(len(dense)), r.IntN(len(dense)), r.NormFloat64())
+	}
+	t.Run("dense", func(t *testing.T) { checkProductsAndSums(t, dense) })
 	t.Run("scattered", func(t *testing.T) { checkProductsAndSums(t, scattered) })
 	t.Run("local", func(t *testing.T) { checkProductsAndSums(t, local) })
 }
@@ -52,14 +57,8 @@ func checkProductsAndSums(t *testing.T, m enginetest.Matrix) {
 	whole, _ := m.Rows(0, n)
 	var gram *mat.Dense
 	var described engine.Loaded
-	for name, layout := range layouts(n) {
-		engines := newTeam(t, layout, 1+len(name)%3)
-		if layout.Engines == 1 {
-			engines[0].Peers = nil // so that it has the whole operand
-		}
-		loaded := engines.load(t, func(e *engine.Engine) (engine.Loaded, error) {
-			return e.Adopt(t.Context(), func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })
-		})
+	for name, engines := range groupedTeams(t, n) {
+		loaded := engines.adopt(t, whole)
 		s := linalg.NewSpace(t.Context(), engines, 7)
 		var products linalg.Tall
 		for _, width := range []int{8, 4, 3, 2, 1} {
@@ -74,6 +73,7 @@ func checkProductsAndSums(t *testing.T, m enginetest.Matrix) {
 				t.Errorf("%s: the product of width %d is not summed in the promised order", name, width)
 			}
 			products = append(products, y)
+			s.Diagonal(s.New(1)) // which needs the shards as they were built
 		}
 		got, err := s.Gram(products, products)
 		if err != nil {

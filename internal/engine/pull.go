@@ -56,10 +56,10 @@ func (e *Engine) pull(ctx context.Context, op *linalg.OpPull) error {
 		curve: kernel.Curve(op.F), width: pullWidth(columns(points)), force: e.tall(op.Force),
 		bend: e.block(op.Bend).data, slopes: e.block(op.Slopes).data, squares: e.block(op.Squares).data,
 	}
-	if len(e.panels.packed) < e.rows*p.width {
-		e.panels.packed = allocateOf[float32](e.rows * p.width)
+	if e.lap == nil || e.lap.width != p.width {
+		e.lap = e.newLap(p.width)
 	}
-	p.points = e.panels.packed
+	p.points = e.lap.points
 	err := e.parallel(ctx, len(e.shards), func(_, i int) error {
 		s := &e.shards[i]
 		p.pack(s, points)
@@ -76,15 +76,14 @@ func (e *Engine) pull(ctx context.Context, op *linalg.OpPull) error {
 	// its sums do not depend on the layout.
 	lengths := make([]float32, min(graph.PanelSize, e.Rows())) // squared
 	arrangers := make([]graph.Arranger, e.Threads)
-	return lap(e, p.points, p.width, 1, &e.panels.points, func(stops []stop[float32]) error {
-		panel, rows, shards := stops[0].panel, stops[0].rows, e.shards[stops[0].first:stops[0].end]
+	return e.lap.run(func(panel int, rows []float32, shards []shard) error {
 		for j := range len(rows) / p.width {
 			row := rows[j*p.width:][:p.width]
 			lengths[j] = kernel.LaneDot(row, row)
 		}
 		return e.parallel(ctx, len(shards), func(thread, i int) error {
 			sum := make([]float32, p.width)
-			arrangers[thread].EachRun(shards[i].rows, panel, func(row int, cols []uint16) {
+			arrangers[thread].EachRun(shards[i].built.rows(), panel, func(row int, cols []uint16) {
 				p.addRun(shards[i].local+row, cols, rows, lengths, sum)
 			})
 			return nil

@@ -85,7 +85,7 @@ func (e *Engine) allTotal(fold linalg.Fold, size int, nodes Tree) ([]float64, er
 	if e.Layout.Engines == 1 {
 		return total(fold, nodes), nil
 	}
-	defer func(start time.Time) { e.panels.waited += time.Since(start) }(time.Now())
+	defer e.waited.add(time.Now())
 	for _, child := range wide.children(e.Rank, e.Layout.Engines) {
 		more, err := readNodes(e.Peers.From(child), size)
 		if err != nil {

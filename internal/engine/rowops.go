@@ -74,11 +74,11 @@ func fillLabels(r *rowSlice, op *linalg.OpLabels) {
 }
 
 func fillDiagonal(r *rowSlice, op *linalg.OpDiagonal) {
-	r.shard.rows.Diagonal(r.of(op.Dst).data, r.first)
+	r.shard.built.rows().Diagonal(r.of(op.Dst).data, r.first)
 }
 
 func fillMagnitudes(r *rowSlice, op *linalg.OpMagnitudes) {
-	r.shard.rows.Magnitudes(r.of(op.Dst).data, r.first)
+	r.shard.built.rows().Magnitudes(r.of(op.Dst).data, r.first)
 }
 
 // lines splits a block's values into whole cache lines and the rest. There are no

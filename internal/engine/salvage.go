@@ -153,7 +153,7 @@ func (j *joiner) mirror(strip int) []graph.Piece {
 		}
 	}
 	for first := span.First; first < span.End && len(pieces) > 0; first += j.shardSize {
-		rows := j.shardAt(first).rows.CSR()
+		rows := j.shardAt(first).built.rows().CSR()
 		for i := range rows.Len() {
 			cols, _ := rows.Row(i)
 			for _, col := range cols {

@@ -113,7 +113,7 @@ type searcher struct {
 func (e *Engine) search(ctx context.Context, spec JoinSpec, slab, wave int) (Loaded, error) {
 	if e.Holders != nil && spec.Archive != nil {
 		err := spec.Archive.RecallShards(ctx, func(first int) bool {
-			return e.Layout.Owners[first/e.shardSize] == e.Rank && e.shardAt(first).rows == nil
+			return e.Layout.Owners[first/e.shardSize] == e.Rank && e.shardAt(first).built == nil
 		}, e.put)
 		if err != nil {
 			return Loaded{}, err
@@ -170,7 +170,7 @@ func (s *searcher) searchWave(ctx context.Context, slab int, b *builder) error {
 			// The last slab completes the span, which goes straight into its shards.
 			b.add(rows)
 			for row := rows.First; row < rows.First+rows.Len() && s.Archive != nil; row += s.shardSize {
-				s.Archive.AddShard(s.shardAt(row).rows)
+				s.Archive.AddShard(s.shardAt(row).built.rows())
 			}
 			return nil
 		})

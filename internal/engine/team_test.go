@@ -3,11 +3,13 @@ package engine_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -21,11 +23,14 @@ import (
 // pipes links engines with no buffering at all, which is the hardest case for an
 // exchange that must not deadlock.
 type pipes struct {
-	in  []*io.PipeReader
-	out []*io.PipeWriter
+	sent atomic.Int64
+	in   []*io.PipeReader
+	out  []*io.PipeWriter
 }
 
-func (p *pipes) To(peer int) io.Writer   { return p.out[peer] }
+func (p *pipes) Write(data []byte) (int, error) { p.sent.Add(int64(len(data))); return len(data), nil }
+
+func (p *pipes) To(peer int) io.Writer   { return io.MultiWriter(p, p.out[peer]) }
 func (p *pipes) From(peer int) io.Reader { return p.in[peer] }
 
 func (p *pipes) Close() {
@@ -42,7 +47,7 @@ func newTeam(t *testing.T, layout engine.Layout, threads int) team {
 	t.Helper()
 	links := make([]pipes, layout.Engines)
 	for i := range links {
-		links[i] = pipes{make([]*io.PipeReader, len(links)), make([]*io.PipeWriter, len(links))}
+		links[i].in, links[i].out = make([]*io.PipeReader, len(links)), make([]*io.PipeWriter, len(links))
 	}
 	var engines team
 	for from := range links {
@@ -69,6 +74,24 @@ func layouts(rows int) map[string]engine.Layout {
 	}
 }
 
+// groupedTeams returns teams on those layouts and a larger one, with their own choice of groups
+// and with others.
+func groupedTeams(t *testing.T, rows int) map[string]team {
+	t.Helper()
+	teams, all := make(map[string]team), layouts(rows)
+	all["thirteen"] = engine.Balance(rows, 13, nil)
+	for name, layout := range all {
+		for _, size := range []int{0, 2, 3, 5, 13} {
+			if size <= layout.Engines {
+				engines := newTeam(t, layout, 1+len(name)%3)
+				engines[len(engines)-1].GroupSize = size
+				teams[fmt.Sprint(name, " in groups of ", size)] = engines
+			}
+		}
+	}
+	return teams
+}
+
 func (m team) each(do func(*engine.Engine) error) error {
 	var group errgroup.Group
 	for _, e := range m {
@@ -92,6 +115,21 @@ func (m team) load(t *testing.T, load func(*engine.Engine) (engine.Loaded, error
 		total.Add(part)
 	}
 	return total
+}
+
+func (m team) adopt(t *testing.T, whole graph.CSR) engine.Loaded {
+	t.Helper()
+	return m.load(t, func(e *engine.Engine) (engine.Loaded, error) {
+		return e.Adopt(t.Context(), func(first, count int) (graph.CSR, error) { return whole.Slice(first, first+count), nil })
+	})
+}
+
+// sent returns the bytes that the engines have sent since it was last called.
+func (m team) sent() (bytes float64) {
+	for _, e := range m {
+		bytes += float64(e.Peers.(*pipes).sent.Swap(0))
+	}
+	return bytes
 }
 
 func (m team) Rows() int { return m[0].Rows() }

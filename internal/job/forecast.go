@@ -30,8 +30,11 @@ func (p *Plan) Forecast(h Hardware, export bool) timeleft.Forecast {
 	noLimit := cost.Network{Link: math.Inf(1)}
 	solving := func(e effort) float64 {
 		work.Products, work.Columns, work.DenseColumns = e.products, e.products*float64(e.width), e.dense
+		if p.Rounds() {
+			work.Rounded = work.Columns
+		}
 		if h.Workers > 0 {
-			work.RoundTrips = 3 * e.steps
+			work.RoundTrips = 1.5 * e.steps
 		}
 		_, parts := costs.Parts(work, noLimit)
 		return cost.Total(parts)

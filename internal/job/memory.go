@@ -50,9 +50,6 @@ func (p *Plan) memory(columns, workers, threads int) float64 {
 	if workers <= 1 {
 		bytes += p.CentralMemory(columns)
 	}
-	if workers == 0 {
-		bytes += garbage * p.flatBytes()
-	}
 	return bytes
 }
 

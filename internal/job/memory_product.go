@@ -1,29 +1,45 @@
 package job
 
 import (
-	"github.com/geospec/geospec/pkg/graph"
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/pkg/linalg"
+	"github.com/geospec/geospec/pkg/linalg/eigen"
 )
 
 // productBytes estimates the buffers of a product on so many engines: those that the
 // engines share in proportion to their rows, and those that each has.
 func (p *Plan) productBytes(engines int) (shared, each float64) {
-	if engines <= 1 || p.Spec.GetGenerate() != nil {
+	const rowBytes = 8 * linalg.BlockWidth
+	if p.Spec.GetGenerate() != nil {
 		return 0, 0
 	}
-	n := float64(p.Rows)
-	return float64(engines) * p.pullBytes(),
-		2*8*linalg.BlockWidth*min(n, graph.PanelSize) + float64(engines)*min(4<<20, 64*n/float64(engines))
+	n, all := float64(p.Rows), float64(engines)
+	if p.Rounds() {
+		shared = n * rowBytes / 2
+	}
+	if engines <= 1 {
+		return shared, 0
+	}
+	// A member holds its range of the operand, and the sums of the others' rows.
+	members := all / float64(cost.Groups(engines))
+	shared += all*p.pullBytes() + rowBytes*n*(all/members+members-2)
+	if members > 1 { // and its columns of the group's rows, beside its own shards
+		entryBytes := 4.0
+		if p.Spec.GetGraph() != nil && p.Dataset.Rules().Weighted {
+			entryBytes += 8
+		}
+		shared += entryBytes * p.entries()
+	}
+	return shared, min(all*(4<<20), rowBytes*n) // in flight
 }
 
-// flatBytes estimates the copy of very sparse rows that a run in one process multiplies by.
-func (p *Plan) flatBytes() float64 {
-	fewest, weighted := 0.9*p.entries(), false // by chance
-	if p.Spec.GetGraph() != nil {
-		fewest, weighted = p.entries()/2, p.Dataset.Rules().Weighted // a file may list an edge from both ends
+// Rounds reports whether the job's eigensolver starts with rounded operands.
+func (p *Plan) Rounds() bool {
+	t, solves := p.task().(interface{ eigenproblem() eigen.Options })
+	if !solves {
+		return false
 	}
-	if p.Spec.GetGenerate() != nil || !graph.FlatPays(p.Rows, fewest) {
-		return 0
-	}
-	return graph.FlatBytes(p.Rows, p.entries(), weighted)
+	problem := t.eigenproblem()
+	problem.Degree = p.entries() / float64(p.Rows)
+	return problem.OperandNoise(p.Rows) > 0
 }

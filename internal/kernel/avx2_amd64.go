@@ -17,6 +17,18 @@ func product8Weighted(y []float64, x *float64, runs *uint16, runCount int, cols 
 func flat8Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
+func product8Whole(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func flat8Whole(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+
+//go:noescape
+func product8WholeWeighted(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func flat8WholeWeighted(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+
+//go:noescape
 func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
@@ -27,6 +39,18 @@ func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols 
 
 //go:noescape
 func flat4Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
+
+//go:noescape
+func product4Whole(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func flat4Whole(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+
+//go:noescape
+func product4WholeWeighted(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func flat4WholeWeighted(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
 func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
@@ -93,6 +117,15 @@ func addScaledRows4(dst *float64, x *float64, s *float64, rounds int)
 
 //go:noescape
 func rowDots8(s *float64, x *float64, y *float64, rounds int)
+
+//go:noescape
+func laneExtents(peaks *float64, squares *float64, x *float64, rounds int)
+
+//go:noescape
+func roundLanes(dst *int32, x *float64, factors *float64, rounds int)
+
+//go:noescape
+func scaleLanes(x *float64, factors *float64, rounds int)
 
 //go:noescape
 func propose8(t *float64, y *float64, s *float64, grad *float64, ease *float64, a float64, b float64, c float64, rounds int)

@@ -23,7 +23,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R8*2)
-	SHLQ       $0x06, R9
+	SHLQ       $0x03, R9
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R11
@@ -31,22 +31,22 @@ run:
 	MOVQ    cols_len+56(FP), R13
 	CMPQ    R12, R13
 	CMOVQHI SI, R11
-	VMOVUPS (AX)(R9*1), Y0
-	VMOVUPS 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
 
 entry:
 	MOVWQZX    (SI)(R8*2), R12
 	MOVWQZX    (R11)(R8*2), R13
-	SHLQ       $0x06, R13
-	PREFETCHT0 (CX)(R13*1)
-	SHLQ       $0x06, R12
-	VADDPD     (CX)(R12*1), Y0, Y0
-	VADDPD     32(CX)(R12*1), Y1, Y1
+	SHLQ       $0x03, R13
+	PREFETCHT0 (CX)(R13*8)
+	SHLQ       $0x03, R12
+	VADDPD     (CX)(R12*8), Y0, Y0
+	VADDPD     32(CX)(R12*8), Y1, Y1
 	INCQ       R8
 	CMPQ       R8, R10
 	JB         entry
-	VMOVUPS    Y0, (AX)(R9*1)
-	VMOVUPS    Y1, 32(AX)(R9*1)
+	VMOVUPD    Y0, (AX)(R9*8)
+	VMOVUPD    Y1, 32(AX)(R9*8)
 	INCQ       DI
 	CMPQ       R8, $0x00004000
 	JAE        done
@@ -164,7 +164,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R9*2)
-	SHLQ       $0x06, R10
+	SHLQ       $0x03, R10
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R12
@@ -172,23 +172,23 @@ run:
 	MOVQ    cols_len+56(FP), R14
 	CMPQ    R13, R14
 	CMOVQHI SI, R12
-	VMOVUPS (AX)(R10*1), Y0
-	VMOVUPS 32(AX)(R10*1), Y1
+	VMOVUPD (AX)(R10*8), Y0
+	VMOVUPD 32(AX)(R10*8), Y1
 
 entry:
 	MOVWQZX      (SI)(R9*2), R13
 	MOVWQZX      (R12)(R9*2), R14
-	SHLQ         $0x06, R14
-	PREFETCHT0   (CX)(R14*1)
-	SHLQ         $0x06, R13
+	SHLQ         $0x03, R14
+	PREFETCHT0   (CX)(R14*8)
+	SHLQ         $0x03, R13
 	VBROADCASTSD (DI)(R9*8), Y2
-	VFMADD231PD  (CX)(R13*1), Y2, Y0
-	VFMADD231PD  32(CX)(R13*1), Y2, Y1
+	VFMADD231PD  (CX)(R13*8), Y2, Y0
+	VFMADD231PD  32(CX)(R13*8), Y2, Y1
 	INCQ         R9
 	CMPQ         R9, R11
 	JB           entry
-	VMOVUPS      Y0, (AX)(R10*1)
-	VMOVUPS      Y1, 32(AX)(R10*1)
+	VMOVUPD      Y0, (AX)(R10*8)
+	VMOVUPD      Y1, 32(AX)(R10*8)
 	INCQ         R8
 	CMPQ         R9, $0x00004000
 	JAE          done
@@ -290,6 +290,314 @@ round:
 	VZEROUPPER
 	RET
 
+// func product8Whole(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·product8Whole(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+
+run:
+	MOVWQZX (DX)(DI*4), R9
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    1(R8)(R10*1), R10
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x03, R9
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R11
+	LEAQ    32(R10), R12
+	MOVQ    cols_len+56(FP), R13
+	CMPQ    R12, R13
+	CMOVQHI SI, R11
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+
+entry:
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x03, R13
+	PREFETCHT0 (CX)(R13*4)
+	SHLQ       $0x03, R12
+	VCVTDQ2PD  (CX)(R12*4), Y2
+	VADDPD     Y2, Y0, Y0
+	VCVTDQ2PD  16(CX)(R12*4), Y2
+	VADDPD     Y2, Y1, Y1
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPD    Y0, (AX)(R9*8)
+	VMOVUPD    Y1, 32(AX)(R9*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat8Whole(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat8Whole(SB), $128-48
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), DI
+
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     (DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     (DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     2(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VCVTDQ2PD   16(CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     6(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     4(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     6(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VCVTDQ2PD   16(CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     8(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     8(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     10(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VCVTDQ2PD   16(CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	MOVWQZX     14(DX)(BX*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     12(DX)(SI*4), R8
+	SHLQ        $0x03, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	SHLQ        $0x03, R8
+	MOVWQZX     14(DX), R9
+	SHLQ        $0x03, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     32(AX)(R8*8), Y0
+	VCVTDQ2PD   16(CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, 32(AX)(R8*8)
+	ADDQ        $+16, DX
+	DECQ        DI
+	JNZ         round
+	VZEROUPPER
+	RET
+
+// func product8WholeWeighted(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·product8WholeWeighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x03, R10
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	VMOVUPD (AX)(R10*8), Y0
+	VMOVUPD 32(AX)(R10*8), Y1
+
+entry:
+	MOVWQZX      (SI)(R9*2), R13
+	MOVWQZX      (R12)(R9*2), R14
+	SHLQ         $0x03, R14
+	PREFETCHT0   (CX)(R14*4)
+	SHLQ         $0x03, R13
+	VBROADCASTSD (DI)(R9*8), Y2
+	VCVTDQ2PD    (CX)(R13*4), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VCVTDQ2PD    16(CX)(R13*4), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+	VMOVUPD      Y0, (AX)(R10*8)
+	VMOVUPD      Y1, 32(AX)(R10*8)
+	INCQ         R8
+	CMPQ         R9, $0x00004000
+	JAE          done
+	CMPQ         R8, runCount+40(FP)
+	JB           run
+
+done:
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat8WholeWeighted(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat8WholeWeighted(SB), $128-48
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), R8
+
+round:
+	PREFETCHNTA  2048(DX)
+	MOVWQZX      2(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      (DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      (DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      2(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD (SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VCVTDQ2PD    16(CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      6(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      4(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      4(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      6(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 8(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VCVTDQ2PD    16(CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      10(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      8(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      8(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      10(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 16(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VCVTDQ2PD    16(CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	MOVWQZX      14(DX)(BX*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      12(DX)(DI*4), R9
+	SHLQ         $0x03, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      12(DX), R9
+	SHLQ         $0x03, R9
+	MOVWQZX      14(DX), R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 24(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	VMOVUPD      32(AX)(R9*8), Y1
+	VCVTDQ2PD    16(CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, 32(AX)(R9*8)
+	ADDQ         $+16, DX
+	ADDQ         $+32, SI
+	DECQ         R8
+	JNZ          round
+	VZEROUPPER
+	RET
+
 // func product4(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 // Requires: AVX, CMOV, MMX+
 TEXT ·product4(SB), $128-96
@@ -311,6 +619,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x02, R9
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R11
@@ -318,8 +627,7 @@ run:
 	MOVQ    cols_len+56(FP), R13
 	CMPQ    R12, R13
 	CMOVQHI SI, R11
-	SHLQ    $0x02, R9
-	VMOVUPS (AX)(R9*8), Y0
+	VMOVUPD (AX)(R9*8), Y0
 
 entry:
 	MOVWQZX    (SI)(R8*2), R12
@@ -331,7 +639,7 @@ entry:
 	INCQ       R8
 	CMPQ       R8, R10
 	JB         entry
-	VMOVUPS    Y0, (AX)(R9*8)
+	VMOVUPD    Y0, (AX)(R9*8)
 	INCQ       DI
 	CMPQ       R8, $0x00004000
 	JAE        done
@@ -437,6 +745,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x02, R10
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R12
@@ -444,8 +753,7 @@ run:
 	MOVQ    cols_len+56(FP), R14
 	CMPQ    R13, R14
 	CMOVQHI SI, R12
-	SHLQ    $0x02, R10
-	VMOVUPS (AX)(R10*8), Y0
+	VMOVUPD (AX)(R10*8), Y0
 
 entry:
 	MOVWQZX      (SI)(R9*2), R13
@@ -458,7 +766,7 @@ entry:
 	INCQ         R9
 	CMPQ         R9, R11
 	JB           entry
-	VMOVUPS      Y0, (AX)(R10*8)
+	VMOVUPD      Y0, (AX)(R10*8)
 	INCQ         R8
 	CMPQ         R9, $0x00004000
 	JAE          done
@@ -540,6 +848,274 @@ round:
 	VBROADCASTSD 24(SI), Y0
 	VMOVUPD      (AX)(R9*8), Y1
 	VFMADD231PD  (CX)(R10*8), Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	ADDQ         $+16, DX
+	ADDQ         $+32, SI
+	DECQ         R8
+	JNZ          round
+	VZEROUPPER
+	RET
+
+// func product4Whole(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·product4Whole(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+
+run:
+	MOVWQZX (DX)(DI*4), R9
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    1(R8)(R10*1), R10
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x02, R9
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R11
+	LEAQ    32(R10), R12
+	MOVQ    cols_len+56(FP), R13
+	CMPQ    R12, R13
+	CMOVQHI SI, R11
+	VMOVUPD (AX)(R9*8), Y0
+
+entry:
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x02, R13
+	PREFETCHT0 (CX)(R13*4)
+	SHLQ       $0x02, R12
+	VCVTDQ2PD  (CX)(R12*4), Y1
+	VADDPD     Y1, Y0, Y0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPD    Y0, (AX)(R9*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat4Whole(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, MMX+
+TEXT ·flat4Whole(SB), $128-48
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ BX, SI
+	SHRQ $0x01, SI
+	MOVQ rounds+24(FP), DI
+
+round:
+	PREFETCHNTA 2048(DX)
+	MOVWQZX     2(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     (DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     (DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     2(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     6(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     4(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     4(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     6(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     10(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     8(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     8(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     10(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	MOVWQZX     14(DX)(BX*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (CX)(R8*4)
+	MOVWQZX     12(DX)(SI*4), R8
+	SHLQ        $0x02, R8
+	PREFETCHT0  (AX)(R8*8)
+	MOVWQZX     12(DX), R8
+	SHLQ        $0x02, R8
+	MOVWQZX     14(DX), R9
+	SHLQ        $0x02, R9
+	VMOVUPD     (AX)(R8*8), Y0
+	VCVTDQ2PD   (CX)(R9*4), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)(R8*8)
+	ADDQ        $+16, DX
+	DECQ        DI
+	JNZ         round
+	VZEROUPPER
+	RET
+
+// func product4WholeWeighted(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·product4WholeWeighted(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x02, R10
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	VMOVUPD (AX)(R10*8), Y0
+
+entry:
+	MOVWQZX      (SI)(R9*2), R13
+	MOVWQZX      (R12)(R9*2), R14
+	SHLQ         $0x02, R14
+	PREFETCHT0   (CX)(R14*4)
+	SHLQ         $0x02, R13
+	VBROADCASTSD (DI)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R13*4), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+	VMOVUPD      Y0, (AX)(R10*8)
+	INCQ         R8
+	CMPQ         R9, $0x00004000
+	JAE          done
+	CMPQ         R8, runCount+40(FP)
+	JB           run
+
+done:
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func flat4WholeWeighted(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·flat4WholeWeighted(SB), $128-48
+	MOVQ y+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ BX, DI
+	SHRQ $0x01, DI
+	MOVQ rounds+24(FP), R8
+
+round:
+	PREFETCHNTA  2048(DX)
+	MOVWQZX      2(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      (DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      (DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      2(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD (SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      6(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      4(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      4(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      6(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 8(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      10(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      8(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      8(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      10(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 16(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (AX)(R9*8)
+	MOVWQZX      14(DX)(BX*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVWQZX      12(DX)(DI*4), R9
+	SHLQ         $0x02, R9
+	PREFETCHT0   (AX)(R9*8)
+	MOVWQZX      12(DX), R9
+	SHLQ         $0x02, R9
+	MOVWQZX      14(DX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 24(SI), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VCVTDQ2PD    (CX)(R10*4), Y2
+	VFMADD231PD  Y2, Y0, Y1
 	VMOVUPD      Y1, (AX)(R9*8)
 	ADDQ         $+16, DX
 	ADDQ         $+32, SI
@@ -1858,6 +2434,87 @@ round:
 	ADDQ        $+256, DX
 	DECQ        BX
 	JNZ         round
+	VZEROUPPER
+	RET
+
+// func laneExtents(peaks *float64, squares *float64, x *float64, rounds int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·laneExtents(SB), $128-32
+	MOVQ     peaks+0(FP), AX
+	MOVQ     squares+8(FP), CX
+	MOVQ     x+16(FP), DX
+	VMOVUPS  (AX), Y0
+	VMOVUPS  32(AX), Y1
+	VMOVUPS  (CX), Y2
+	VMOVUPS  32(CX), Y3
+	VPCMPEQD Y4, Y4, Y4
+	VPSRLQ   $0x01, Y4, Y4
+	MOVQ     rounds+24(FP), BX
+
+round:
+	VMOVUPS     (DX), Y5
+	VMOVUPS     32(DX), Y6
+	VFMADD231PD Y5, Y5, Y2
+	VANDPD      Y4, Y5, Y5
+	VMAXPD      Y5, Y0, Y0
+	VFMADD231PD Y6, Y6, Y3
+	VANDPD      Y4, Y6, Y6
+	VMAXPD      Y6, Y1, Y1
+	ADDQ        $+64, DX
+	DECQ        BX
+	JNZ         round
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VMOVUPS     Y2, (CX)
+	VMOVUPS     Y3, 32(CX)
+	VZEROUPPER
+	RET
+
+// func roundLanes(dst *int32, x *float64, factors *float64, rounds int)
+// Requires: AVX
+TEXT ·roundLanes(SB), $128-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    factors+16(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    rounds+24(FP), DX
+
+round:
+	VMOVUPS    (CX), Y2
+	VMOVUPS    32(CX), Y3
+	VMULPD     Y0, Y2, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVDQU    X2, (AX)
+	VMULPD     Y1, Y3, Y3
+	VCVTPD2DQY Y3, X3
+	VMOVDQU    X3, 16(AX)
+	ADDQ       $+64, CX
+	ADDQ       $+32, AX
+	DECQ       DX
+	JNZ        round
+	VZEROUPPER
+	RET
+
+// func scaleLanes(x *float64, factors *float64, rounds int)
+// Requires: AVX
+TEXT ·scaleLanes(SB), $128-24
+	MOVQ    x+0(FP), AX
+	MOVQ    factors+8(FP), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    rounds+16(FP), CX
+
+round:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMULPD  Y0, Y2, Y2
+	VMULPD  Y1, Y3, Y3
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    $+64, AX
+	DECQ    CX
+	JNZ     round
 	VZEROUPPER
 	RET
 

@@ -11,6 +11,12 @@ func product8Z(y []float64, x *float64, runs *uint16, runCount int, cols []uint1
 func product8WeightedZ(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape
+func product8WholeZ(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
+func product8WholeWeightedZ(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+
+//go:noescape
 func gram8x8Z(c *float64, x *float64, y *float64, rows int)
 
 //go:noescape

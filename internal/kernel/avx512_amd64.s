@@ -23,7 +23,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R8*2)
-	SHLQ       $0x06, R9
+	SHLQ       $0x03, R9
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R11
@@ -31,19 +31,19 @@ run:
 	MOVQ    cols_len+56(FP), R13
 	CMPQ    R12, R13
 	CMOVQHI SI, R11
-	VMOVUPD (AX)(R9*1), Z0
+	VMOVUPD (AX)(R9*8), Z0
 
 entry:
 	MOVWQZX    (SI)(R8*2), R12
 	MOVWQZX    (R11)(R8*2), R13
-	SHLQ       $0x06, R13
-	PREFETCHT0 (CX)(R13*1)
-	SHLQ       $0x06, R12
-	VADDPD     (CX)(R12*1), Z0, Z0
+	SHLQ       $0x03, R13
+	PREFETCHT0 (CX)(R13*8)
+	SHLQ       $0x03, R12
+	VADDPD     (CX)(R12*8), Z0, Z0
 	INCQ       R8
 	CMPQ       R8, R10
 	JB         entry
-	VMOVUPD    Z0, (AX)(R9*1)
+	VMOVUPD    Z0, (AX)(R9*8)
 	INCQ       DI
 	CMPQ       R8, $0x00004000
 	JAE        done
@@ -78,7 +78,7 @@ run:
 	PREFETCHT1 (BX)
 	ADDQ       $+64, BX
 	PREFETCHT0 512(SI)(R9*2)
-	SHLQ       $0x06, R10
+	SHLQ       $0x03, R10
 
 	// Look ahead only while that stays inside cols.
 	LEAQ    64(SI), R12
@@ -86,20 +86,132 @@ run:
 	MOVQ    cols_len+56(FP), R14
 	CMPQ    R13, R14
 	CMOVQHI SI, R12
-	VMOVUPD (AX)(R10*1), Z0
+	VMOVUPD (AX)(R10*8), Z0
 
 entry:
 	MOVWQZX      (SI)(R9*2), R13
 	MOVWQZX      (R12)(R9*2), R14
-	SHLQ         $0x06, R14
-	PREFETCHT0   (CX)(R14*1)
-	SHLQ         $0x06, R13
+	SHLQ         $0x03, R14
+	PREFETCHT0   (CX)(R14*8)
+	SHLQ         $0x03, R13
 	VBROADCASTSD (DI)(R9*8), Z1
-	VFMADD231PD  (CX)(R13*1), Z1, Z0
+	VFMADD231PD  (CX)(R13*8), Z1, Z0
 	INCQ         R9
 	CMPQ         R9, R11
 	JB           entry
-	VMOVUPD      Z0, (AX)(R10*1)
+	VMOVUPD      Z0, (AX)(R10*8)
+	INCQ         R8
+	CMPQ         R9, $0x00004000
+	JAE          done
+	CMPQ         R8, runCount+40(FP)
+	JB           run
+
+done:
+	MOVQ R8, runsDone+80(FP)
+	MOVQ R9, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product8WholeZ(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·product8WholeZ(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	XORQ DI, DI
+	XORQ R8, R8
+
+run:
+	MOVWQZX (DX)(DI*4), R9
+	MOVWQZX 2(DX)(DI*4), R10
+	LEAQ    1(R8)(R10*1), R10
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R8*2)
+	SHLQ       $0x03, R9
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R11
+	LEAQ    32(R10), R12
+	MOVQ    cols_len+56(FP), R13
+	CMPQ    R12, R13
+	CMOVQHI SI, R11
+	VMOVUPD (AX)(R9*8), Z0
+
+entry:
+	MOVWQZX    (SI)(R8*2), R12
+	MOVWQZX    (R11)(R8*2), R13
+	SHLQ       $0x03, R13
+	PREFETCHT0 (CX)(R13*4)
+	SHLQ       $0x03, R12
+	VCVTDQ2PD  (CX)(R12*4), Z1
+	VADDPD     Z1, Z0, Z0
+	INCQ       R8
+	CMPQ       R8, R10
+	JB         entry
+	VMOVUPD    Z0, (AX)(R9*8)
+	INCQ       DI
+	CMPQ       R8, $0x00004000
+	JAE        done
+	CMPQ       DI, runCount+40(FP)
+	JB         run
+
+done:
+	MOVQ DI, runsDone+80(FP)
+	MOVQ R8, entriesDone+88(FP)
+	VZEROUPPER
+	RET
+
+// func product8WholeWeightedZ(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·product8WholeWeightedZ(SB), $128-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x+24(FP), CX
+	MOVQ runs+32(FP), DX
+	MOVQ y_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	MOVQ cols_base+48(FP), SI
+	MOVQ weights+72(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+
+run:
+	MOVWQZX (DX)(R8*4), R10
+	MOVWQZX 2(DX)(R8*4), R11
+	LEAQ    1(R9)(R11*1), R11
+
+	// The rows that follow y are usually the next call's.
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	PREFETCHT0 512(SI)(R9*2)
+	SHLQ       $0x03, R10
+
+	// Look ahead only while that stays inside cols.
+	LEAQ    64(SI), R12
+	LEAQ    32(R11), R13
+	MOVQ    cols_len+56(FP), R14
+	CMPQ    R13, R14
+	CMOVQHI SI, R12
+	VMOVUPD (AX)(R10*8), Z0
+
+entry:
+	MOVWQZX      (SI)(R9*2), R13
+	MOVWQZX      (R12)(R9*2), R14
+	SHLQ         $0x03, R14
+	PREFETCHT0   (CX)(R14*4)
+	SHLQ         $0x03, R13
+	VBROADCASTSD (DI)(R9*8), Z1
+	VCVTDQ2PD    (CX)(R13*4), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	INCQ         R9
+	CMPQ         R9, R11
+	JB           entry
+	VMOVUPD      Z0, (AX)(R10*8)
 	INCQ         R8
 	CMPQ         R9, $0x00004000
 	JAE          done

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Entry is a place in a sparse matrix.
 type Entry struct{ Row, Col uint16 }
 
@@ -8,16 +10,16 @@ type Entry struct{ Row, Col uint16 }
 //
 // The caller guarantees that rows and columns lie inside y and x. The spare capacity of
 // entries may be read, to choose what to prefetch.
-func FlatProduct(y, x []float64, width int, entries []Entry, weights []float64) {
+func FlatProduct[T Term](y []float64, x []T, width int, entries []Entry, weights []float64) {
 	for i := flatProductVector(y, x, width, entries, weights); i < len(entries); i++ {
 		e := entries[i]
 		sums, terms := y[int(e.Row)*width:][:width], x[int(e.Col)*width:][:width]
-		if weights != nil {
-			axpy(sums, weights[i], terms)
-			continue
-		}
 		for k, v := range terms {
-			sums[k] += v
+			if weights == nil {
+				sums[k] += float64(v)
+			} else {
+				sums[k] = math.FMA(weights[i], float64(v), sums[k])
+			}
 		}
 	}
 }

@@ -33,7 +33,22 @@ func checkProduct(t *testing.T, f *fence, width, yRows, xRows int, runs []Run) {
 		}
 		Product(y, x, width, runs, cols, weights)
 		f.check(t, fmt.Sprintf("%d runs of width %d, weighted %t", len(runs), width, weights != nil), y, want)
+
+		whole, equal := f.wholes(len(x))
+		Product(want, equal, width, runs, cols, weights)
+		Product(y, whole, width, runs, cols, weights)
+		f.check(t, fmt.Sprintf("%d runs of width %d on whole numbers", len(runs), width), y, want)
 	}
+}
+
+// wholes returns the same numbers as both types.
+func (f *fence) wholes(count int) ([]int32, []float64) {
+	whole, equal := make([]int32, count), make([]float64, count)
+	for i := range whole {
+		whole[i] = int32(f.rng.Uint32())
+		equal[i] = float64(whole[i])
+	}
+	return whole, equal
 }
 
 func TestProduct(t *testing.T) {
@@ -90,6 +105,7 @@ func BenchmarkProduct(b *testing.B) {
 func TestFlatProduct(t *testing.T) {
 	const yRows = 20
 	x := newFence(1, 1).values(panelRows * Width)
+	whole, equal := newFence(1, 1).wholes(len(x))
 	eachWidth(t, func(t *testing.T, f *fence, count, width int) {
 		entries := make([]Entry, count)
 		for i := range entries {
@@ -109,6 +125,10 @@ func TestFlatProduct(t *testing.T) {
 			}
 			FlatProduct(y, x, width, entries, weights)
 			f.check(t, fmt.Sprintf("%d entries of width %d, weighted %t", count, width, weights != nil), y, want)
+
+			FlatProduct(want, equal, width, entries, weights)
+			FlatProduct(y, whole, width, entries, weights)
+			f.check(t, fmt.Sprintf("%d entries of width %d on whole numbers", count, width), y, want)
 		}
 	})
 }

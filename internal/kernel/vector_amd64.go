@@ -28,51 +28,6 @@ func inRounds(rows, size int, piece func(row, rounds int)) int {
 // hasRoutines reports whether a width is one of the eigensolver's.
 func hasRoutines(width int) bool { return width == 1 || width == 4 || width == Width }
 
-func productVector(y, x []float64, width int, runs []Run, cols []uint16, weights []float64) bool {
-	if !useAVX2() || !hasRoutines(width) {
-		return false
-	}
-	for entry := 0; len(runs) > 0; {
-		var r, e int
-		if weights == nil {
-			r, e = unweightedPiece(y, &x[0], width, runs, cols[entry:])
-		} else {
-			r, e = weightedPiece(y, &x[0], width, runs, cols[entry:], &weights[entry])
-		}
-		runs, entry = runs[r:], entry+e
-	}
-	return true
-}
-
-// The routines are called by name, since a table of them would send their
-// arguments to the heap.
-
-func unweightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint16) (runsDone, entriesDone int) {
-	switch width {
-	case 1:
-		return product1(y, x, &runs[0].Row, len(runs), cols, nil)
-	case 4:
-		return product4(y, x, &runs[0].Row, len(runs), cols, nil)
-	}
-	if useAVX512() {
-		return product8Z(y, x, &runs[0].Row, len(runs), cols, nil)
-	}
-	return product8(y, x, &runs[0].Row, len(runs), cols, nil)
-}
-
-func weightedPiece(y []float64, x *float64, width int, runs []Run, cols []uint16, weights *float64) (runsDone, entriesDone int) {
-	switch width {
-	case 1:
-		return product1Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
-	case 4:
-		return product4Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
-	}
-	if useAVX512() {
-		return product8WeightedZ(y, x, &runs[0].Row, len(runs), cols, weights)
-	}
-	return product8Weighted(y, x, &runs[0].Row, len(runs), cols, weights)
-}
-
 func prefetchVector(first *uint16, lines int) {
 	if useAVX2() {
 		prefetchLines(first, lines)

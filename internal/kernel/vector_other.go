@@ -6,9 +6,9 @@ package kernel
 
 const bestRank = 0
 
-func productVector(_, _ []float64, _ int, _ []Run, _ []uint16, _ []float64) bool { return false }
+func productVector[T Term]([]float64, []T, int, []Run, []uint16, []float64) bool { return false }
 
-func flatProductVector(_, _ []float64, _ int, _ []Entry, _ []float64) int { return 0 }
+func flatProductVector[T Term]([]float64, []T, int, []Entry, []float64) int { return 0 }
 
 func prefetchVector(*uint16, int) {}
 
@@ -37,3 +37,9 @@ func inverseRootsVector([]float64) int { return 0 }
 func arriveVector(_, _, _, _ []float64, _ float64) int { return 0 }
 
 func secantVector(_ *[4 * SecantSums]float64, _, _, _, _, _, _ []float64, _ float64) int { return 0 }
+
+func extentsVector(_, _ *Lanes, _ []float64) int { return 0 }
+
+func roundLanesVector([]int32, []float64, *Lanes) int { return 0 }
+
+func scaleLanesVector([]float64, *Lanes) int { return 0 }

@@ -12,3 +12,8 @@ func Bytes[T any](values []T) []byte {
 	var one T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
 }
+
+// As returns the same memory as values of another type.
+func As[T int32 | float32 | float64](words []float64) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words)/int(unsafe.Sizeof(T(0))))
+}

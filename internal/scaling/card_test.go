@@ -95,14 +95,14 @@ func TestACardsTimeIsNotAThreads(t *testing.T) {
 		if err := r.WriteJSON(&saved); err != nil {
 			t.Fatal(err)
 		}
-		if record, err := Read(&saved); err != nil || record.Format != 2 || Fit(record.Setup, record.Measurements) != r.Costs {
+		if record, err := Read(&saved); err != nil || record.Format != format || Fit(record.Setup, record.Measurements) != r.Costs {
 			t.Errorf("%s: saved as version %d, it gives other costs, or %v", name, record.Format, err)
 		}
 	}
 }
 
-// The file is from a release that knew of no GPU.
-func TestVersion1PredictsTheSame(t *testing.T) {
+// The file is from a release that knew of no GPU, and whose workers each received all of an operand.
+func TestVersion1GivesTheSameCosts(t *testing.T) {
 	text, err := os.ReadFile("testdata/version1.json")
 	if err != nil {
 		t.Fatal(err)
@@ -116,12 +116,13 @@ func TestVersion1PredictsTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	r, err := NewReport(t.Context(), record.Setup, record.Measurements, old.Target)
-	if err != nil || r.Format != 1 || len(r.Predictions) != len(old.Predictions) {
+	if err != nil || r.Format != format || len(r.Predictions) != len(old.Predictions) {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	for i, want := range old.Predictions {
 		near(t, "the graph", r.Predictions[i].GraphSeconds, want.GraphSeconds, 1e-9)
-		near(t, "solving", r.Predictions[i].SolveSeconds, want.SolveSeconds, 1e-9)
-		near(t, "the efficiency", r.Predictions[i].Efficiency, want.Efficiency, 1e-9)
 	}
+	near(t, "a byte", r.Costs.Byte, old.Costs.Byte, 1e-9)
+	near(t, "an entry", r.Costs.Entry, old.Costs.Entry, 1e-9)
+	near(t, "a round trip", r.Costs.RoundTrip, old.Costs.RoundTrip, 1e-9)
 }

@@ -15,6 +15,7 @@ func (s Setup) counts(m Measurement) cost.Job {
 	return cost.Job{
 		N: m.N, Workers: m.Workers, Threads: m.Threads, OneMachine: s.Cores > 0,
 		Pairs: m.Pairs, Entries: m.Entries, Products: m.Products, Columns: m.Columns, DenseColumns: m.Columns, RoundTrips: m.RoundTrips,
+		Received: m.SolveBytes,
 	}
 }
 

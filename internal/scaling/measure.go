@@ -15,7 +15,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/cost"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 
@@ -40,9 +39,10 @@ type Measurement struct {
 	Columns    float64 `json:"product_columns"`
 	RoundTrips float64 `json:"round_trips"`
 	BytesSent  float64 `json:"bytes_sent"`
+	SolveBytes float64 `json:"solve_bytes"` // that the mean worker received while solving
 
-	// The furthest that a worker's bytes while solving were from 8nb(W−1)/W a product, and
-	// the most pairs that one tested above the mean, as shares of those.
+	// The furthest that a worker's bytes while solving were from the mean's, and the most pairs
+	// that one tested above the mean, as shares of those.
 	BytesOff  float64 `json:"bytes_off"`
 	PairsOver float64 `json:"pairs_over"`
 }
@@ -64,11 +64,14 @@ func Summarize(series Series, result *geospecv1.Result) (Measurement, error) {
 	for _, share := range run.GetShares() {
 		m.Entries += float64(share.GetEntries())
 		m.ProductSeconds += share.GetPassSeconds() / float64(m.Workers)
-		if due := cost.Exchanged(m.N, m.Workers, m.Columns); due > 0 {
-			m.BytesOff = max(m.BytesOff, math.Abs(float64(share.GetSolveBytesReceived())/due-1))
-		}
+		m.SolveBytes += float64(share.GetSolveBytesReceived()) / float64(m.Workers)
 		if m.Pairs > 0 {
 			m.PairsOver = max(m.PairsOver, float64(share.GetPairsTested())*float64(m.Workers)/m.Pairs-1)
+		}
+	}
+	for _, share := range run.GetShares() {
+		if m.SolveBytes > 0 {
+			m.BytesOff = max(m.BytesOff, math.Abs(float64(share.GetSolveBytesReceived())/m.SolveBytes-1))
 		}
 	}
 	answer := proto.CloneOf(result)

@@ -31,7 +31,16 @@ type imaginary struct {
 func (c imaginary) Run(_ context.Context, spec *geospecv1.JobSpec, workers int) (*geospecv1.Result, error) {
 	const products, trips = 40, 120
 	n, degree, w := float64(spec.GetModel().GetN()), spec.GetModel().GetDegree(), float64(workers)
-	pairs, met, bytes := n*(n-1)/2, 0.0, products*64*(n-n/w)
+	pairs, met, bytes := n*(n-1)/2, 0.0, 0.0
+	for worker, groups := 0, cost.Groups(workers); worker < workers; worker++ {
+		size := math.Ceil((w - float64(worker%groups)) / float64(groups))
+		operand, hop := (1/size-1/w)*(1-math.Pow(1-degree/n, n*size/w)), 8*min(1, size-1)/w
+		rounded := 0.0
+		if degree >= 50 && n >= 8192 {
+			rounded = 8*products - float64(spec.GetSpectrum().GetK())
+		}
+		bytes += n * (rounded*(4*operand+hop*(size-1)) + (8*products-rounded)*(8*operand+hop*size) + 2*degree/w*(1-1/size)) / w
+	}
 	if c.pairs != nil {
 		pairs = c.pairs(n)
 	}
@@ -43,7 +52,7 @@ func (c imaginary) Run(_ context.Context, spec *geospecv1.JobSpec, workers int) 
 		Graph: &geospecv1.Graph{Vertices: uint32(n)},
 		Timings: &geospecv1.Timings{
 			GraphSeconds: (pairs*known.Pair+n*degree*known.Edge)/w + n*known.Vector,
-			SolveSeconds: passes + 8*products*n*known.RowColumn/w + trips*(known.RoundTrip+w*known.Fanout),
+			SolveSeconds: passes + 8*products*n*known.RowColumn/w + trips*(known.RoundTrip+min(w, 4*math.Log2(max(w, 16)))*known.Fanout),
 		},
 		Run: &geospecv1.Run{
 			Workers: uint32(workers), Threads: uint32(workers), PairsTested: uint64(pairs),
@@ -162,8 +171,8 @@ func TestLimits(t *testing.T) {
 	}{
 		{1e8, 2, func(*Target) {}, cost.Pairs, cost.Entries},
 		{1e8, 16, func(to *Target) { to.Memory = 8e9 }, cost.Memory, cost.Entries},
-		{1e7, 1024, func(*Target) {}, cost.Bytes, cost.Bytes},
-		{1e7, 1024, func(to *Target) { to.Link = 1e9 }, cost.Link, cost.Link},
+		{1e7, 1024, func(*Target) {}, cost.Pairs, cost.Bytes},
+		{1e7, 1024, func(to *Target) { to.Link = 1e8 }, cost.Link, cost.Link},
 		{1e6, 64, func(to *Target) { to.Latency = 0.2 }, cost.RoundTrips, cost.RoundTrips},
 		{1e4, 1, func(*Target) {}, cost.Rows, cost.Rows},
 	} {
@@ -176,11 +185,21 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAFullLinkHidesTheProducts(t *testing.T) {
-	to := target(1e7, 100)
-	to.Link = 1e9
-	// 40 products of 64 bytes for 99% of the rows, at the 119.55 MB/s that TCP gets.
-	const wire, rows, trips = 40 * 64 * 0.99e7 / 119.55e6, 320 * 1e5 * 4e-8, 120 * (5e-4 + 100*4e-5)
+	to := target(2e6, 4)
+	to.Link = 1e7
+	// 36 products of 32 bytes and 4 of 64, for 3 rows in 4, at the 1.1955 MB/s that TCP gets.
+	const wire, rows, trips = (36*32 + 4*64) * 1.5e6 / 1.1955e6, 320 * 5e5 * 4e-8, 120 * (5e-4 + 4*4e-5)
 	near(t, "solving", reportOf(t, imaginary{}, usual, to).Predictions[0].SolveSeconds, wire+rows+trips, 0.002)
+}
+
+func TestEveryFourfoldStepSolvesFaster(t *testing.T) {
+	to := Target{Sizes: []int{1e8}, Workers: []int{16, 64, 256, 1024}, Threads: 16, Memory: 64e9, Link: 1e10, Latency: 1e-4}
+	predictions := reportOf(t, imaginary{}, usual, to).Predictions
+	for i, p := range predictions[1:] {
+		if before := predictions[i].SolveSeconds; p.SolveSeconds > before/1.5 {
+			t.Errorf("%d workers solve in %g s, and a quarter of them in %g", p.Workers, p.SolveSeconds, before)
+		}
+	}
 }
 
 func TestSpeedups(t *testing.T) {
@@ -226,7 +245,7 @@ func TestRead(t *testing.T) {
 		t.Errorf("a saved report gives other costs, or %v", err)
 	}
 	for want, change := range map[string]func(*Report){
-		"has version 3":       func(r *Report) { r.Format = 3 },
+		"has version 4":       func(r *Report) { r.Format = 4 },
 		"at least two":        func(r *Report) { r.Setup.Workers = nil },
 		"must rise":           func(r *Report) { r.Setup.Workers = []int{2, 1} },
 		"no measurement of":   func(r *Report) { r.Measurements = r.Measurements[:3] },

@@ -8,6 +8,7 @@ import (
 
 	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/pkg/graph"
 )
 
@@ -86,9 +87,9 @@ func (m model) predict(ctx context.Context, t Target, n, workers int) (Predictio
 	}
 	used := min(workers, graph.ShardCount(n))
 	p := Prediction{N: n, Workers: workers, MemoryBytes: plan.Memory(used, t.Threads)}
-	p.Graph, p.Solve = m.parts(t, n, used)
+	p.Graph, p.Solve = m.parts(t, plan, used)
 	p.GraphSeconds, p.SolveSeconds = cost.Total(p.Graph), cost.Total(p.Solve)
-	if alone := cost.Total(slices.Concat(m.parts(t, n, 1))); alone > 0 {
+	if alone := cost.Total(slices.Concat(m.parts(t, plan, 1))); alone > 0 {
 		p.Efficiency = alone / float64(workers) / (p.GraphSeconds + p.SolveSeconds)
 	}
 	p.Limit, p.SolveLimit = largest(slices.Concat(p.Graph, p.Solve)), largest(p.Solve)
@@ -98,9 +99,12 @@ func (m model) predict(ctx context.Context, t Target, n, workers int) (Predictio
 	return p, nil
 }
 
-func (m model) parts(t Target, n, workers int) (building, solving []cost.Part) {
-	job, growth := m.counts(m.base), float64(n)/float64(m.base.N)
-	job.N, job.Workers, job.Threads = n, workers, workers*t.Threads
+func (m model) parts(t Target, plan *job.Plan, workers int) (building, solving []cost.Part) {
+	job, growth := m.counts(m.base), float64(plan.Rows)/float64(m.base.N)
+	job.N, job.Workers, job.Threads, job.Received = plan.Rows, workers, workers*t.Threads, 0
+	if plan.Rounds() { // all but the final check
+		job.Rounded = max(0, job.Columns-float64(m.K))
+	}
 	job.Pairs, job.Entries = job.Pairs*math.Pow(growth, m.power), job.Entries*growth
 	costs := m.costs
 	if card := m.card(t); card != nil {

@@ -12,12 +12,9 @@ import (
 	"github.com/geospec/geospec/internal/fault"
 )
 
-// The versions of a [Report] as JSON. Only one with measurements on a GPU has the later,
-// since a reader of the first would take a card's time for a thread's.
-const (
-	plainFormat = 1
-	gpuFormat   = 2
-)
+// format is the version of a [Report] as JSON. Version 2 added measurements on a GPU, and
+// version 3 the bytes of products.
+const format = 3
 
 // Record is what was measured. All else in a report follows from it and a target.
 type Record struct {
@@ -61,11 +58,8 @@ func NewReport(ctx context.Context, s Setup, all []Measurement, t Target) (*Repo
 	onlyCards := s.onlyCardsTested(typical)
 	t.GPU = t.GPU || onlyCards
 	r := &Report{
-		Record: Record{plainFormat, s, all}, Costs: m.costs, Target: t, Card: m.card(t), power: m.power, onlyCards: onlyCards,
+		Record: Record{format, s, all}, Costs: m.costs, Target: t, Card: m.card(t), power: m.power, onlyCards: onlyCards,
 		Strong: points(s.series(typical, Strong)), Weak: points(s.series(typical, Weak)),
-	}
-	if slices.ContainsFunc(all, Measurement.usedGPU) {
-		r.Format = gpuFormat
 	}
 	for _, n := range t.Sizes {
 		for _, workers := range t.Workers {
@@ -145,12 +139,17 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func Read(in io.Reader) (r Record, err error) {
 	err = json.NewDecoder(in).Decode(&r)
 	switch {
-	case r.Format < 0 || r.Format > gpuFormat:
-		return r, fault.Inputf("its format has version %d, and this geospec reads versions %d and %d", r.Format, plainFormat, gpuFormat)
+	case r.Format < 0 || r.Format > format:
+		return r, fault.Inputf("its format has version %d, and this geospec reads up to version %d", r.Format, format)
 	case err != nil:
 		return r, fault.Inputf("it is not the JSON of geospec bench scaling: %w", err)
 	case r.Format == 0:
 		return r, fault.Inputf("it is not the JSON of geospec bench scaling: it has no format_version")
+	}
+	for i, m := range r.Measurements {
+		if r.Format < 3 && m.Workers > 0 { // every worker received the whole of each operand
+			r.Measurements[i].SolveBytes = 8 * float64(m.N) * m.Columns * float64(m.Workers-1) / float64(m.Workers)
+		}
 	}
 	return r, fault.Input(r.validate())
 }
@@ -165,7 +164,7 @@ func (r Record) validate() error {
 			return fmt.Errorf("measurement %d is not of a job in the setup", i+1)
 		}
 		if m.GraphSeconds <= 0 || min(m.N, m.Threads) <= 0 || m.Series != Bare && min(m.SolveSeconds, m.Columns) <= 0 ||
-			min(m.ProductSeconds, m.CheckpointSeconds, m.Pairs, m.Entries, m.Products, m.RoundTrips, m.BytesSent) < 0 {
+			min(m.ProductSeconds, m.CheckpointSeconds, m.Pairs, m.Entries, m.Products, m.RoundTrips, m.BytesSent, m.SolveBytes) < 0 {
 			return fmt.Errorf("measurement %d has a time or a count that is missing or negative", i+1)
 		}
 	}

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // CSR is a run of consecutive rows in compressed sparse row form, the shape in
 // which builders hand rows over. Columns ascend within a row and do not repeat.
 type CSR struct {
@@ -24,4 +26,17 @@ func (c CSR) Row(i int) (cols []uint32, weights []float64) {
 		weights = c.Weights[from:to]
 	}
 	return c.Cols[from:to], weights
+}
+
+// Columns returns a copy with only the columns from first up to end.
+func (c CSR) Columns(first, end int) CSR {
+	part := CSR{First: c.First, Offsets: make([]int, 1, len(c.Offsets))}
+	for i := range c.Len() {
+		cols, weights := c.Row(i)
+		from, _ := slices.BinarySearch(cols, uint32(first))
+		to, _ := slices.BinarySearch(cols, uint32(end))
+		part.Cols, part.Weights = append(part.Cols, cols[from:to]...), append(part.Weights, some(weights, from, to)...)
+		part.Offsets = append(part.Offsets, len(part.Cols))
+	}
+	return part
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/geospec/geospec/internal/kernel"
 	"github.com/geospec/geospec/internal/raw"
 )
 
@@ -70,6 +71,25 @@ func ReadCSR(r io.Reader, maxEntries int64) (CSR, error) {
 		c.Weights = make([]float64, count)
 	}
 	return c, readAll(r, raw.Bytes(c.Cols), raw.Bytes(c.Weights))
+}
+
+// WriteRows writes a shard as it lies in memory, for another process of the same release.
+func WriteRows(w io.Writer, r *Rows) error {
+	header := []int{r.First, r.Count, len(r.tiles), len(r.runs), len(r.cols), len(r.weights)}
+	return writeAll(w, raw.Bytes(header), raw.Bytes(r.tiles), raw.Bytes(r.runs), raw.Bytes(r.cols), raw.Bytes(r.weights))
+}
+
+// ReadRows reads what [WriteRows] wrote, and trusts it.
+func ReadRows(from io.Reader) (*Rows, error) {
+	var header [6]int
+	if err := readAll(from, raw.Bytes(header[:])); err != nil {
+		return nil, err
+	}
+	r := &Rows{First: header[0], Count: header[1], tiles: make(tiles, header[2]), runs: make([]kernel.Run, header[3]), cols: make([]uint16, header[4])}
+	if header[5] > 0 {
+		r.weights = make([]float64, header[5])
+	}
+	return r, readAll(from, raw.Bytes(r.tiles), raw.Bytes(r.runs), raw.Bytes(r.cols), raw.Bytes(r.weights))
 }
 
 func writeAll(w io.Writer, parts ...[]byte) error {

@@ -13,16 +13,13 @@ import (
 type Rows struct {
 	First, Count int
 
-	tiles   []tile // the panels that have entries, ascending, then a sentinel
+	tiles   tiles
 	runs    []kernel.Run
 	cols    []uint16
 	weights []float64
 
 	arranged bool
 }
-
-// tile marks where a panel's runs and entries begin.
-type tile struct{ panel, run, entry int }
 
 // NewRows stores the rows of one shard. Its loops do not branch on where a run ends,
 // which in a sparse graph no processor can predict.
@@ -38,7 +35,7 @@ func NewRows(c CSR) *Rows {
 		end.run += size.run
 		end.entry += size.entry
 	}
-	r.tiles = append(r.tiles, tile{panel: MaxVertices / PanelSize, run: end.run, entry: end.entry})
+	r.tiles = r.tiles.closed(end)
 
 	r.runs, r.cols = make([]kernel.Run, end.run), make([]uint16, end.entry)
 	if c.Weights != nil {
@@ -150,64 +147,19 @@ func runLen(cols []uint32) int {
 // startsRun returns 1 if two columns lie in different panels, and otherwise 0.
 func startsRun(previous, col uint32) int { return int(-((previous ^ col) / PanelSize) >> 31) }
 
-// AddProduct adds to y the product of one panel of columns with x, the matching
-// rows of an operand. Both are row-major and width wide.
-func (r *Rows) AddProduct(y []float64, panel int, x []float64, width int) {
-	from, to := r.bounds(panel)
-	if from.run == to.run {
-		return
-	}
-	var weights []float64
-	if r.weights != nil {
-		weights = r.weights[from.entry:to.entry]
-	}
-	kernel.Product(y, x, width, r.runs[from.run:to.run], r.cols[from.entry:to.entry], weights)
-}
-
-// Prefetch prepares the caches for a product with one panel.
-func (r *Rows) Prefetch(panel int) {
-	if from, to := r.bounds(panel); from.run < to.run {
-		kernel.Prefetch(r.runs[from.run:to.run], r.cols[from.entry:to.entry])
-	}
-}
-
 // Entries returns the number of stored entries.
 func (r *Rows) Entries() int { return len(r.cols) }
 
 // HomeEntries returns the number of entries in the rows' own panel.
 func (r *Rows) HomeEntries() int {
-	from, to := r.bounds(r.First / PanelSize)
+	from, to := r.tiles.bounds(r.First / PanelSize)
 	return to.entry - from.entry
-}
-
-// Panels visits those that have entries, in the order of addition: from the rows' own
-// on, wrapping round.
-func (r *Rows) Panels(visit func(panel int) bool) {
-	tiles := r.tiles[:len(r.tiles)-1]
-	own := slices.IndexFunc(r.tiles, func(t tile) bool { return t.panel >= r.First/PanelSize })
-	for step := range tiles {
-		if !visit(tiles[(own+step)%len(tiles)].panel) {
-			return
-		}
-	}
-}
-
-// bounds returns where a panel's runs and entries begin and end.
-func (r *Rows) bounds(panel int) (from, to tile) {
-	i := min(panel, len(r.tiles)-1) // right if no earlier panel is empty
-	if r.tiles[i].panel != panel {
-		i, _ = slices.BinarySearchFunc(r.tiles[:i], panel, func(t tile, panel int) int { return t.panel - panel })
-	}
-	if r.tiles[i].panel != panel {
-		return tile{}, tile{}
-	}
-	return r.tiles[i], r.tiles[i+1]
 }
 
 // Diagonal sets dst to the diagonal entries of the rows from vertex first on.
 func (r *Rows) Diagonal(dst []float64, first int) {
 	clear(dst)
-	from, to := r.bounds(first / PanelSize)
+	from, to := r.tiles.bounds(first / PanelSize)
 	entry := from.entry
 	for _, run := range r.runs[from.run:to.run] {
 		vertex, count := r.First+int(run.Row), int(run.Last)+1

@@ -41,7 +41,7 @@ func (a *Arranger) Arrange(r *Rows) {
 // r.First, with their columns counted from the panel's first. Each visit's columns
 // are followed in memory by the next one's.
 func (a *Arranger) EachRun(r *Rows, panel int, visit func(row int, cols []uint16)) {
-	from, to := r.bounds(panel)
+	from, to := r.tiles.bounds(panel)
 	a.spans = append(a.spans[:0], make([]span, r.Count)...)
 	entry := from.entry
 	for _, run := range r.runs[from.run:to.run] {

@@ -25,13 +25,14 @@ func TestArrangingChangesNoResult(t *testing.T) {
 	for i := range x {
 		x[i] = r.NormFloat64()
 	}
+	operand := func(int) Operand { return NewOperand(x, width) }
 	results := func(rows *Rows) []float64 {
 		all, off := make([]float64, count*width), make([]float64, count*width)
 		diagonal, magnitudes := make([]float64, count), make([]float64, count)
 		var visited []float64
 		for panel := range panels {
-			rows.AddProduct(all, panel, x, width)
-			rows.AddOffDiagonalProduct(off, panel, x, width)
+			rows.AddProduct(all, panel, panel+1, operand, AllEntries)
+			rows.AddProduct(off, panel, panel+1, operand, OffDiagonal)
 			new(Arranger).EachRun(rows, panel, func(row int, cols []uint16) {
 				visited = append(visited, float64(row), float64(cols[0]), float64(len(cols)))
 			})

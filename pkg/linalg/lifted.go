@@ -27,6 +27,6 @@ type OffDiagonal struct{}
 
 // Apply implements [Operator].
 func (OffDiagonal) Apply(s *Space, dst, x Block) error {
-	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: true})
+	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: true, Noise: s.noise})
 	return nil
 }

@@ -71,7 +71,7 @@ func NewLaplacian(s *Space, loops bool) Laplacian {
 }
 
 func (l Laplacian) product(s *Space, dst, x Block) {
-	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: l.SkipLoops})
+	s.push(&OpProduct{Dst: dst, X: x, SkipDiagonal: l.SkipLoops, Noise: s.noise})
 }
 
 // Apply implements [Operator].

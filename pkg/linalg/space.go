@@ -21,6 +21,7 @@ type Space struct {
 	blocks  uint32
 	draws   uint64
 	seed    uint64
+	noise   float64 // of the [Rounded] operator that is being applied
 	err     error
 }
 
@@ -133,11 +134,14 @@ func (s *Space) Free(blocks ...Block) {
 type OpProduct struct {
 	Dst, X                Block
 	SkipDiagonal, Squared bool
+
+	// Noise is the share of their lengths by which X's columns may be rounded.
+	Noise float64
 }
 
 // Product sets dst = A·x, where A is the graph's matrix.
 func (s *Space) Product(dst, x Block) {
-	s.push(&OpProduct{Dst: dst, X: x})
+	s.push(&OpProduct{Dst: dst, X: x, Noise: s.noise})
 }
 
 // SquaredProduct sets dst = (A∘A)·x, where ∘ multiplies matching entries.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/scaling"
 )
 
@@ -48,11 +49,12 @@ func BenchmarkShares(b *testing.B) {
 		if runs = append(runs, m); m.Workers != workers || m.Digest != runs[0].Digest {
 			b.Fatalf("asked for %d workers, %s gave %s, and the first %s", workers, m.Job, m.Digest, runs[0].Digest)
 		}
-		bytesOff, pairsOver = max(bytesOff, m.BytesOff), max(pairsOver, m.PairsOver)
+		modelled, _ := cost.Job{N: n, Workers: workers, Entries: m.Entries, Columns: m.Columns, Rounded: m.Columns - 32}.Exchanged()
+		bytesOff, pairsOver = max(bytesOff, math.Abs(m.SolveBytes/modelled-1)), max(pairsOver, m.PairsOver)
 	}
 	where := " on 2 to 32 workers, n = " + comma(n)
 	verdict{
-		step: "Bytes received for a product" + where, base: "8nb(W−1)/W",
+		step: "Bytes received for a product" + where, base: "the model",
 		result: fmt.Sprintf("at most %.1f%% off", 100*bytesOff), target: "≤ 10%", met: bytesOff <= 0.1,
 	}.record()
 	verdict{

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"math/bits"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -27,9 +24,10 @@ func rowOpsFor(width int) rowOps {
 // that comes ahead places later, and y for the one half as far, at the widths where that
 // measured faster. The entries are read once, and are kept from displacing x in
 // the last-level cache.
-func flatProduct(width int, weighted bool) {
+func flatProduct(s sparse) {
+	width, weighted := s.width, s.weighted
 	const round, entryBytes = 4, 4
-	begin(routineName(fmt.Sprint("flat", width), weighted, false), "(y, x *float64, entries *uint16, rounds, ahead int, weights *float64)")
+	s.begin("flat", "(y *float64, x *%s, entries *uint16, rounds, ahead int, weights *float64)")
 	y, x, entries, ahead := arg("y"), arg("x"), arg("entries"), arg("ahead")
 	var weights reg.Register
 	if weighted {
@@ -41,10 +39,7 @@ func flatProduct(width int, weighted bool) {
 	rowAt := func(block reg.Register, number operand.Mem) operand.Mem {
 		r := build.GP64()
 		build.MOVWQZX(number, r)
-		if width > 1 {
-			build.SHLQ(operand.U8(bits.TrailingZeros(uint(width))), r)
-		}
-		return indexed(block, r, 8, 0)
+		return sparse{width: width, whole: s.whole && block == x}.rowOf(block, r)
 	}
 	ops := rowOpsFor(width)
 	repeat("round", arg("rounds"), func() {
@@ -64,10 +59,10 @@ func flatProduct(width int, weighted bool) {
 			for h := range ops.count {
 				sum := ops.register()
 				ops.move(to.Offset(h*vector), sum)
-				if weighted {
-					ops.fuse(from.Offset(h*vector), weight, sum)
+				if terms := s.terms(from, h, ops.register); weighted {
+					ops.fuse(terms, weight, sum)
 				} else {
-					ops.add(from.Offset(h*vector), sum, sum)
+					ops.add(terms, sum, sum)
 				}
 				ops.move(sum, to.Offset(h*vector))
 			}

@@ -64,6 +64,7 @@ func main() {
 		scaleRows(width, true)
 	}
 	rowDots()
+	lanes()
 	propose()
 	inverseRoots()
 	arrive()

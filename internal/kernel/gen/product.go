@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -20,31 +21,71 @@ const (
 	indexAhead = 512
 )
 
+// sparse is one kind of sparse product.
+type sparse struct {
+	width                   int
+	weighted, whole, avx512 bool // whole is for an operand of int32
+}
+
 // products emits every kind of sparse product of one width.
 func products(width int, avx512 bool) {
-	for _, weighted := range []bool{false, true} {
-		product(width, weighted, avx512)
-		if !avx512 {
-			flatProduct(width, weighted)
+	for _, whole := range []bool{false, true} {
+		for _, weighted := range []bool{false, true} {
+			if s := (sparse{width, weighted, whole, avx512}); width > 1 || !whole {
+				if product(s); !avx512 {
+					flatProduct(s)
+				}
+			}
 		}
 	}
 }
 
-func routineName(name string, weighted, avx512 bool) string {
-	if weighted {
+// begin starts a routine whose arguments have the operand's type in place of %s.
+func (s sparse) begin(name, signature string) {
+	name, term := fmt.Sprint(name, s.width), "float64"
+	if s.whole {
+		name, term = name+"Whole", "int32"
+	}
+	if s.weighted {
 		name += "Weighted"
 	}
-	if avx512 {
+	if s.avx512 {
 		name += "Z"
 	}
-	return name
+	begin(name, fmt.Sprintf(signature, term))
+}
+
+// termBytes returns the size of one of the operand's values.
+func (s sparse) termBytes() int {
+	if s.whole {
+		return 4
+	}
+	return 8
+}
+
+// rowOf turns the number of one of the operand's rows into its place.
+func (s sparse) rowOf(x, number reg.Register) operand.Mem {
+	if s.width > 1 {
+		build.SHLQ(operand.U8(bits.TrailingZeros(uint(s.width))), number)
+	}
+	return indexed(x, number, uint8(s.termBytes()), 0)
+}
+
+// terms returns part h of a row of the operand, as float64 values that fill a register.
+func (s sparse) terms(row operand.Mem, h int, register func() reg.VecVirtual) operand.Op {
+	if row = row.Offset(h * 4 * s.termBytes()); !s.whole {
+		return row
+	}
+	values := register()
+	build.VCVTDQ2PD(row, values)
+	return values
 }
 
 // product emits a routine that consumes runs until there are none or it has
 // added entriesPerCall entries, and reports how far it came.
-func product(width int, weighted, avx512 bool) {
-	begin(routineName(fmt.Sprint("product", width), weighted, avx512),
-		"(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
+func product(s sparse) {
+	width, weighted := s.width, s.weighted
+	s.begin("product", "(y []float64, x *%s, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone, entriesDone int)")
 	y, x, runs := build.Load(build.Param("y").Base(), build.GP64()), arg("x"), arg("runs")
 	beyond := build.Load(build.Param("y").Len(), build.GP64())
 	build.LEAQ(indexed(y, beyond, 8, 0), beyond)
@@ -64,20 +105,14 @@ func product(width int, weighted, avx512 bool) {
 	build.PREFETCHT1(at(beyond, 0))
 	advance(beyond, min(line, 16*width))
 	build.PREFETCHT0(indexed(cols, entry, 2, indexAhead))
-	switch {
-	case avx512:
-		build.SHLQ(operand.U8(6), row)
-		lineRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
-	case width == 1:
+	if width == 1 {
 		if !weighted {
 			scalarGroup(y, x, runs, cols, run, entry)
 		}
 		scalarRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
-	case width == 8:
-		build.SHLQ(operand.U8(6), row)
-		wideRun(indexed(y, row, 1, 0), x, cols, weights, entry, stop)
-	default:
-		narrowRun(y, row, x, cols, weights, entry, stop)
+	} else {
+		build.SHLQ(operand.U8(bits.TrailingZeros(uint(width))), row)
+		s.vectorRun(indexed(y, row, 8, 0), x, cols, weights, entry, stop)
 	}
 	if width == 1 && !weighted {
 		build.Label("next")
@@ -193,26 +228,6 @@ func scalarRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
 	build.VMOVSD(sum, row)
 }
 
-// narrowRun keeps a row of width 4 in one register.
-func narrowRun(y, row, x, cols, weights, entry, stop reg.Register) {
-	sum, ahead, shift := build.YMM(), lookingAhead(cols, stop), operand.U8(2)
-	build.SHLQ(shift, row)
-	build.VMOVUPS(indexed(y, row, 8, 0), sum)
-	eachEntry(cols, entry, stop, func(col reg.Register) {
-		later := build.GP64()
-		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
-		build.SHLQ(shift, later)
-		build.PREFETCHT0(indexed(x, later, 8, 0))
-		build.SHLQ(shift, col)
-		if weights == nil {
-			build.VADDPD(indexed(x, col, 8, 0), sum, sum)
-			return
-		}
-		build.VFMADD231PD(indexed(x, col, 8, 0), broadcast(indexed(weights, entry, 8, 0)), sum)
-	})
-	build.VMOVUPS(sum, indexed(y, row, 8, 0))
-}
-
 func prefetchLines() {
 	begin("prefetchLines", "(first *uint16, count int)")
 	first := arg("first")
@@ -234,46 +249,33 @@ func lookingAhead(cols, stop reg.Register) reg.Register {
 	return ahead
 }
 
-func wideRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
-	ahead := lookingAhead(cols, stop)
-	sums := load(row, 2)
+// vectorRun keeps a row of the result in registers.
+func (s sparse) vectorRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
+	ahead, register, sums := lookingAhead(cols, stop), build.YMM, make([]reg.VecVirtual, s.width/4)
+	if s.avx512 {
+		register, sums = build.ZMM, sums[:1]
+	}
+	for h := range sums {
+		sums[h] = register()
+		build.VMOVUPD(row.Offset(h*vector), sums[h])
+	}
 	eachEntry(cols, entry, stop, func(col reg.Register) {
-		later := build.GP64()
+		later, weight := build.GP64(), register()
 		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
-		build.SHLQ(operand.U8(6), later)
-		build.PREFETCHT0(indexed(x, later, 1, 0))
-		build.SHLQ(operand.U8(6), col)
-		if weights == nil {
-			for h, sum := range sums {
-				build.VADDPD(indexed(x, col, 1, h*vector), sum, sum)
-			}
-			return
+		build.PREFETCHT0(s.rowOf(x, later))
+		from := s.rowOf(x, col)
+		if s.weighted {
+			build.VBROADCASTSD(indexed(weights, entry, 8, 0), weight)
 		}
-		w := broadcast(indexed(weights, entry, 8, 0))
 		for h, sum := range sums {
-			build.VFMADD231PD(indexed(x, col, 1, h*vector), w, sum)
+			if terms := s.terms(from, h, register); s.weighted {
+				build.VFMADD231PD(terms, weight, sum)
+			} else {
+				build.VADDPD(terms, sum, sum)
+			}
 		}
 	})
-	store(sums, row)
-}
-
-// lineRun keeps a row of width 8 in one AVX-512 register.
-func lineRun(row operand.Mem, x, cols, weights, entry, stop reg.Register) {
-	ahead := lookingAhead(cols, stop)
-	sum := loadLines(row, 1)[0]
-	eachEntry(cols, entry, stop, func(col reg.Register) {
-		later := build.GP64()
-		build.MOVWQZX(indexed(ahead, entry, 2, 0), later)
-		build.SHLQ(operand.U8(6), later)
-		build.PREFETCHT0(indexed(x, later, 1, 0))
-		build.SHLQ(operand.U8(6), col)
-		if weights == nil {
-			build.VADDPD(indexed(x, col, 1, 0), sum, sum)
-			return
-		}
-		w := build.ZMM()
-		build.VBROADCASTSD(indexed(weights, entry, 8, 0), w)
-		build.VFMADD231PD(indexed(x, col, 1, 0), w, sum)
-	})
-	build.VMOVUPD(sum, row)
+	for h, sum := range sums {
+		build.VMOVUPD(sum, row.Offset(h*vector))
+	}
 }

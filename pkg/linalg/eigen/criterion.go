@@ -123,6 +123,7 @@ type goal struct {
 	depth, steps float64
 
 	open     bool // whether the scale of the wanted values is still unknown
+	drowned  bool // whether rounded operands are too coarse for it
 	hopeless bool // whether it is too small for float64 so far, though the tolerance is met
 }
 

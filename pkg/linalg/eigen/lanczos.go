@@ -71,6 +71,8 @@ func (l *lanczos) run(outer supervisor) (selection, ending, error) {
 
 		done := due && l.settled(sel)
 		switch {
+		case l.goal.drowned && l.budget.stop == "":
+			return sel, abandoned, nil
 		case done && !l.mayHideCopies(sel):
 			return sel, settled, nil
 		case l.goal.hopeless && len(l.trail) > patience && l.slow(sel):

@@ -57,7 +57,8 @@ type solver struct {
 	filter  chebyshev // which it runs on
 	better  chebyshev // for which it was abandoned
 	extent  extent
-	careful bool // whether to do without a filter and without drift
+	noise   float64 // that the run's operands may take
+	careful bool    // whether to do without a filter and without drift
 
 	// The best vectors of an earlier run, in case time is up before this one has better.
 	standby   linalg.Tall
@@ -115,7 +116,7 @@ func (o *solver) setUnits() {
 // iterate runs the method until its pairs pass the test, or nothing is left to try.
 func (o *solver) iterate() (measured, error) {
 	defer func() { o.space.Free(o.standby...) }()
-	o.filter, o.extent = noFilter, newExtent()
+	o.filter, o.extent, o.noise = noFilter, newExtent(), o.opts.OperandNoise(o.space.Rows())
 	start := o.space.New(o.plan.width)
 	o.space.Random(start)
 	for {
@@ -129,12 +130,14 @@ func (o *solver) iterate() (measured, error) {
 			return measured{}, err
 		}
 		if end == abandoned {
-			start, o.filter = o.method.mix(sel), o.better
+			if start, o.noise = o.method.mix(sel), 0; !o.method.goal.drowned {
+				o.filter = o.better
+			}
 			o.standBy(sel)
 			continue
 		}
 
-		shortCuts := !o.filter.none() || o.method.skipped
+		shortCuts := !o.filter.none() || o.method.skipped || o.noise > 0
 		found, err := measure(o.space, o.op, o.conclude(sel), o.plan.pairs())
 		if err != nil || end == settled && o.criterion.met(found.values, found.residuals) {
 			return found, err
@@ -144,7 +147,7 @@ func (o *solver) iterate() (measured, error) {
 			return found, nil
 		}
 		// The short cuts may be to blame.
-		start, o.filter, o.careful = o.space.New(o.plan.width), noFilter, true
+		start, o.filter, o.careful, o.noise = o.space.New(o.plan.width), noFilter, o.noise == 0, 0
 		o.space.Mul(linalg.Tall{start}, found.vectors, o.space.Normals(found.vectors.Columns(), o.plan.width))
 		o.hold(found.vectors)
 	}
@@ -152,8 +155,8 @@ func (o *solver) iterate() (measured, error) {
 
 // begin starts a run on the current filter.
 func (o *solver) begin(start linalg.Block) (err error) {
-	o.method = &lanczos{plan: o.plan, budget: &o.budget, exact: o.careful}
-	var op linalg.Operator = o.op
+	o.method = &lanczos{plan: o.plan, budget: &o.budget, exact: o.careful || o.noise > 0}
+	var op linalg.Operator = linalg.Rounded{Inner: o.op, Noise: o.noise}
 	if !o.filter.none() { // whose two blocks of scratch come out of the basis
 		op = filtered{o.op, o.filter}
 		o.method.plan.size -= 2 * o.plan.width
@@ -172,7 +175,7 @@ func (o *solver) goal(sel selection) goal {
 		o.extent.observe(sel)
 	}
 	g := o.criterion.goal(sel, o.filter, o.space.Rows())
-	o.budget.residual = 1
+	g.drowned, o.budget.residual = o.drowned(g), 1
 	if scale := g.stretch * o.criterion.norm; sel.worst() < scale {
 		o.budget.residual = sel.worst() / scale
 	}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"math"
+
+	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/pkg/linalg"
+)
+
+// An operand that may take some noise travels as 32-bit whole numbers, each column in its own
+// unit. That halves its bytes, and its room in the cache. One engine rounds as several do, for
+// the same bits.
+
+// Beyond this a column's squares, or their products with weights, might leave the range of float64.
+const mostRoundedPeak = 1e100
+
+// round returns the owned rows of x as whole numbers, and the unit of each lane. It returns nil if
+// that would change some column by more than a share of its length, as it does one with a spike.
+func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []int32, units *kernel.Lanes, err error) {
+	if noise <= 0 || x.width != linalg.BlockWidth && x.width != linalg.BlockWidth/2 {
+		return nil, nil, nil
+	}
+	peaks, squares, err := e.extents(ctx, x)
+	if err != nil {
+		return nil, nil, err
+	}
+	var factors kernel.Lanes
+	units = new(kernel.Lanes)
+	for lane := range factors {
+		peak, square := peaks[lane%x.width], squares[lane%x.width]
+		if peak == 0 && square == 0 {
+			continue
+		}
+		factors[lane], units[lane] = math.MaxInt32/peak, peak/math.MaxInt32
+
+		// Each error is uniform within half a unit.
+		fine := units[lane]*math.Sqrt(float64(e.Rows())/12) <= noise*math.Sqrt(square)
+		if !fine || !(peak < mostRoundedPeak && peak > 1/mostRoundedPeak) {
+			return nil, nil, nil
+		}
+	}
+	if e.rounded == nil {
+		e.rounded = allocateOf[int32](e.rows * linalg.BlockWidth)
+	}
+	return e.rounded[:len(x.data)], units, e.eachShard(ctx, func(_ int, s *shard) {
+		kernel.RoundLanes(e.rounded[s.local*x.width:], x.rows(s.local, s.count).data, &factors)
+	})
+}
+
+// extents returns the largest magnitude in each column of the whole of x, and the sum of its squares.
+func (e *Engine) extents(ctx context.Context, x matrix) (peaks, squares []float64, err error) {
+	lanes := make([][2]kernel.Lanes, len(e.shards))
+	err = e.eachShard(ctx, func(i int, s *shard) {
+		peaks, squares := &lanes[i][0], &lanes[i][1]
+		kernel.AddExtents(peaks, squares, x.rows(s.local, s.count).data)
+		combine(linalg.FoldMax, peaks[:linalg.BlockWidth-x.width], peaks[x.width:])
+		combine(linalg.FoldSum, squares[:linalg.BlockWidth-x.width], squares[x.width:])
+	})
+	var totals [2][]float64
+	for which, fold := range []linalg.Fold{linalg.FoldMax, linalg.FoldSum} {
+		var tree Tree
+		for i, s := range e.shards {
+			tree = tree.push(fold, Node{Shard: s.number, Values: lanes[i][which][:x.width]})
+		}
+		if err == nil {
+			totals[which], err = e.allTotal(fold, x.width, tree)
+		}
+	}
+	return totals[0], totals[1], err
+}
+
+// eachShard visits the owned shards on all threads.
+func (e *Engine) eachShard(ctx context.Context, visit func(i int, s *shard)) error {
+	group := 1 + len(e.shards)/(e.Threads*tasksPerThread)
+	return e.parallel(ctx, (len(e.shards)+group-1)/group, func(_, task int) error {
+		for i := task * group; i < min((task+1)*group, len(e.shards)); i++ {
+			visit(i, &e.shards[i])
+		}
+		return nil
+	})
+}

@@ -11,9 +11,10 @@ import (
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 
-// finish runs a job that takes any graph kept under a key, and leaves one of so many bytes.
-func finish(t *testing.T, h *holdings, key string, bytes uint64) (found bool) {
+// finish runs a job that takes any graph kept under a key, and leaves one of 30 bytes.
+func finish(t *testing.T, h *holdings, key string) (found bool) {
 	t.Helper()
+	const bytes = 30
 	attempt := &workerv1.Attempt{Job: "on " + key, Epoch: 1}
 	held, leave, err := h.enter(&workerv1.Open{Attempt: attempt, MemoryBytes: bytes, KeptGraph: key}, func(error) {})
 	if err != nil {
@@ -42,7 +43,7 @@ func TestKeptGraphsGiveWayToJobsInTheOrderOfTheirUse(t *testing.T) {
 	h := newHoldings(job.ProcessBytes + 100)
 	defer h.close()
 	for i, key := range []string{"a", "b", "c", "a"} {
-		if found := finish(t, h, key, 30); found != (i == 3) {
+		if found := finish(t, h, key); found != (i == 3) {
 			t.Errorf("job %d found its graph: %t", i, found)
 		}
 	}
@@ -59,7 +60,7 @@ func TestKeptGraphsGiveWayToJobsInTheOrderOfTheirUse(t *testing.T) {
 func TestAKeptGraphServesOneJobAndCountsUntilItHasMoved(t *testing.T) {
 	h := newHoldings(job.ProcessBytes + 100)
 	defer h.close()
-	finish(t, h, "a", 30)
+	finish(t, h, "a")
 	for i, name := range []string{"first", "second"} {
 		held, leave, _ := h.enter(&workerv1.Open{Attempt: &workerv1.Attempt{Job: name}, KeptGraph: "a"}, func(error) {})
 		if leave(); (held.bytes > 0) != (i == 0) || h.promised() != 30 {
@@ -75,10 +76,10 @@ func TestAnIdleGraphGoesAfterAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHoldings(job.ProcessBytes + 100)
 		defer h.close()
-		finish(t, h, "a", 30)
-		finish(t, h, "b", 30)
+		finish(t, h, "a")
+		finish(t, h, "b")
 		time.Sleep(job.KeepGraph - time.Second)
-		finish(t, h, "a", 30)
+		finish(t, h, "a")
 		time.Sleep(2 * time.Second)
 		wantKept(t, h, "a")
 		time.Sleep(job.KeepGraph)

@@ -45,21 +45,28 @@ func TestADeadlineCountsFromTheStartAndOutlastsTheLeader(t *testing.T) {
 }
 
 func TestAJobThatIsPausedKeepsItsGraphAndItsBits(t *testing.T) {
-	r, _, id, release := begin(t, never)
-	spec, urgent := r.endless(t), on(3)
-	urgent.Priority = 1
-	var last string
-	for range admission.SmallSlots {
-		last = r.submit(spec, urgent)
-	}
-	r.awaitState(t, last, waitsFor("job "+id+" to make way"))
-	release()
-	r.awaitState(t, id, func(j *geospecv1.Job) bool {
-		return j.GetState() == geospecv1.JobState_JOB_STATE_QUEUED && j.GetQueuePlace() == 1
-	})
-	ok(r.api.Cancel(t.Context(), last))(t)
-	run := r.finish(id, runLocally(t, medium(), nil, 1), "after a pause")
-	if run.GetCheckpoints() != 1 || run.GetRecoveries() != 0 || run.GetPairsTested() != mediumPairs {
-		t.Errorf("it ran as %v", run)
+	for name, makeRoom := range map[string]func(r *rig, last string){
+		"on its own workers": func(r *rig, last string) { ok(r.api.Cancel(r.t.Context(), last))(r.t) },
+		"on another":         func(r *rig, _ string) { r.hire(1, 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, _, id, release := begin(t, never)
+			spec, urgent := r.endless(t), exactly(3)
+			urgent.Priority = 1
+			var last string
+			for range admission.SmallSlots {
+				last = r.submit(spec, urgent)
+			}
+			r.awaitState(t, last, waitsFor("job "+id+" to make way"))
+			release()
+			r.awaitState(t, id, func(j *geospecv1.Job) bool {
+				return j.GetState() == geospecv1.JobState_JOB_STATE_QUEUED && j.GetQueuePlace() == 1
+			})
+			makeRoom(r, last)
+			run := r.finish(id, runLocally(t, medium(), nil, 1), "after a pause")
+			if run.GetCheckpoints() != 1 || run.GetRecoveries() != 0 || run.GetPairsTested() != mediumPairs {
+				t.Errorf("it ran as %v", run)
+			}
+		})
 	}
 }

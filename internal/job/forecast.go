@@ -47,7 +47,7 @@ func (p *Plan) Forecast(h Hardware, export bool) timeleft.Forecast {
 		phases = append(phases, timeleft.Phase{Name: PhaseDensity, Seconds: solving(density), Limit: solve.Limit})
 	}
 	if export {
-		phases = append(phases, timeleft.Phase{Name: PhaseWrite, Seconds: cost.WrittenByte * p.arrayBytes() / float64(work.Workers)})
+		phases = append(phases, timeleft.Phase{Name: PhaseWrite, Seconds: cost.WrittenByte * p.arrayBytes() / float64(min(work.Workers, work.Threads))})
 	}
 	return phases
 }

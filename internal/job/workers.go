@@ -2,6 +2,9 @@ package job
 
 import "github.com/geospec/geospec/internal/cost"
 
+// linkSeconds is a rough figure for opening a connection and its stream.
+const linkSeconds = 0.5e-3
+
 // Time is the seconds that a job is predicted to take on some workers.
 type Time struct {
 	Building float64 // its graph
@@ -17,5 +20,8 @@ func (p *Plan) Time(h Hardware, export bool) Time {
 	// An entry that moves is routed and stored, as one that a join has found is.
 	_, work := p.building(h)
 	moving := cost.Typical(h.Kernel, 0).Edge * work.Work().Edges
-	return Time{Building: building, Moving: min(moving, building), Rest: phases[1:].Seconds()}
+
+	// Before any of that, each worker opens a link to every other.
+	linking := linkSeconds * float64(work.Workers*(work.Workers-1)) / float64(min(work.Workers, work.Threads))
+	return Time{Building: building, Moving: min(moving, building), Rest: linking + phases[1:].Seconds()}
 }

@@ -22,10 +22,19 @@ func (g grouping) members(engine int) (ranks []int) {
 	return ranks
 }
 
-// columns returns an engine's range, which is of whole shards.
+// columns returns an engine's range, which is of whole shards. It ends with a panel if one ends
+// nearby, since a panel that two members share costs its rows a hop and its columns a visit more.
 func (g grouping) columns(engine int) Span {
 	size, member := (g.Engines-engine%g.count+g.count-1)/g.count, engine/g.count
-	bound := func(member int) int { return min(member*len(g.Owners)/size*graph.ShardSize(g.Rows), g.Rows) }
+	bound := func(member int) int {
+		const slack = 20 // a twentieth of a range
+		even := min(member*len(g.Owners)/size*graph.ShardSize(g.Rows), g.Rows)
+		panel := (even + graph.PanelSize/2) / graph.PanelSize * graph.PanelSize
+		if member < size && slack*size*max(panel-even, even-panel) <= g.Rows {
+			return panel
+		}
+		return even
+	}
 	return Span{First: bound(member), End: bound(member + 1), Owner: engine}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/geospec/geospec/test/netns"
 )
 
-// hosts is a coordinator and two single-thread workers, each a process in a network
+// hosts is a coordinator and some single-thread workers, each a process in a network
 // namespace of its own. They reach etcd through a socket.
 type hosts struct {
 	network     *netns.Network
@@ -26,7 +26,7 @@ type hosts struct {
 	server string // the flags that reach it
 }
 
-func startHosts(b *testing.B) *hosts {
+func startHosts(b *testing.B, workers int) *hosts {
 	b.Helper()
 	network, err := netns.New()
 	must(b, err)
@@ -51,7 +51,7 @@ func startHosts(b *testing.B) *hosts {
 		}
 		return <-exited
 	}
-	for range 2 {
+	for range workers {
 		host, _ := start("worker --threads 1")
 		h.workers = append(h.workers, host)
 	}

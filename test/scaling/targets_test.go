@@ -68,7 +68,7 @@ func BenchmarkCoordinatorMemory(b *testing.B) {
 	sizes, peaks := []int{scaled(100_000), scaled(1_000_000)}, make([]float64, 2)
 	for i, n := range sizes {
 		if !b.Run(fmt.Sprint(n), func(b *testing.B) { // a new coordinator for each
-			h := startHosts(b)
+			h := startHosts(b, 2)
 			h.client.job(b, fmt.Sprintf("spectrum --model sphere --n %d --d 8 --degree 50 --k 8", n)+h.server, "--out", b.TempDir())
 			peaks[i] = h.coordinatorPeak(b)
 		}) {
@@ -86,7 +86,7 @@ func BenchmarkCoordinatorMemory(b *testing.B) {
 // The graph is sparse, so that products do little with each byte and the link matters.
 func BenchmarkLink(b *testing.B) {
 	const rate = "1gbit"
-	n, runs, h := scaled(150_000), min(*repeats, 3), startHosts(b)
+	n, runs, h := scaled(150_000), min(*repeats, 3), startHosts(b, 2)
 	job := fmt.Sprintf("--n %d --d 20 --degree 40 --k 20", n) + h.server
 	report := h.client.bench(b, fmt.Sprintf("%s --max-workers 2 --repeats %d --predict-n %d --predict-workers 2 --predict-threads 1 --link %s --latency 0",
 		job, runs, n, rate))

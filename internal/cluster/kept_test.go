@@ -75,7 +75,7 @@ func TestAKeptGraphMovesOffBusyWorkers(t *testing.T) {
 	r.hire(1, 0)
 	first := r.finish(r.submit(worthKeeping(), nil), want, "built")
 	for spec, i := r.endless(t), 0; i < 4; i++ {
-		r.awaitState(t, r.submit(spec, &geospecv1.Placement{Priority: 1}), solving)
+		r.awaitState(t, r.submit(spec, &geospecv1.Placement{Priority: 1, MaxWorkers: 1}), solving)
 	}
 	r.hire(1, 0)
 	if run := r.finish(r.submit(worthKeeping(), nil), want, "moved"); !run.GetGraphReused() || slices.Equal(workersOf(run), workersOf(first)) {

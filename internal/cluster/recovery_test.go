@@ -209,6 +209,7 @@ func TestWorkersJoinAndLeaveWithoutALoss(t *testing.T) {
 	}
 	r.awaitState(t, id, runsOn(3))
 	first[1].stop()
+	r.awaitState(t, id, runsOn(2))
 	first[2].stop()
 	r.awaitState(t, id, runsOn(1))
 	r.hire(2, 0)

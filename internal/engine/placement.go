@@ -3,7 +3,6 @@ package engine
 import (
 	"bufio"
 	"context"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -225,9 +224,6 @@ func (e *Engine) form(ctx context.Context, p *placement, shards []*graph.Rows) (
 		}
 		return nil
 	})
-	if banded { // the solver's blocks are too large for the holes that the shards have left
-		debug.FreeOSMemory()
-	}
 	p.held = make([][]graph.Multiplier, len(p.chunks))
 	for i, r := range runs {
 		p.held[r.chunk] = append(p.held[r.chunk], formed[i])

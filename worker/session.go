@@ -153,7 +153,7 @@ func (s *session) place(ctx context.Context, place *workerv1.Place) (err error) 
 	config := engine.Config{
 		Layout: engine.Layout{Rows: s.plan.Rows, Engines: len(peers), Owners: wire.Map(place.GetOwners(), wire.Int)},
 		Rank:   rank, Peers: s.links, Threads: int(place.GetThreads()),
-		Holding: s.graph, SkipComponents: place.GetSkipComponents(), GPU: s.gpu,
+		Holding: s.graph, SkipComponents: place.GetSkipComponents(), GPU: s.gpu, GroupSize: s.groupSize,
 	}
 	if holders := place.GetHolders(); len(holders) > 0 {
 		config.Holders = wire.Map(holders, wire.Int)

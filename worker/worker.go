@@ -47,6 +47,9 @@ type Config struct {
 	// default is 6 s.
 	Lease time.Duration
 
+	// GroupSize, if not 0, overrides how many workers share their rows' columns in products.
+	GroupSize int
+
 	// GPU finds the worker's card. The default is the machine's own.
 	GPU gpu.Finder
 
@@ -69,6 +72,7 @@ type service struct {
 	holdings  *holdings
 	metrics   *metrics
 	gpu       gpu.Finder
+	groupSize int
 
 	leaving  <-chan struct{}
 	lifetime context.Context // ends once it has left
@@ -102,7 +106,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 			Kernel: string(kernel.Active()), Version: version.String(), Numerics: engine.Numerics,
 		},
 		transport: config.Transport, store: blobs, log: cmp.Or(config.Log, slog.Default()),
-		leaving: ctx.Done(), lifetime: lifetime,
+		leaving: ctx.Done(), lifetime: lifetime, groupSize: config.GroupSize,
 	}
 	s.findGPU(config.GPU)
 	s.holdings = newHoldings(s.self.GetMemoryBytes())

@@ -149,6 +149,7 @@ func workerCommand() *cobra.Command {
 		flags   roleFlags
 		size    localFlags
 		scratch string
+		group   count
 	)
 	cmd := &cobra.Command{
 		Use:     "worker",
@@ -174,7 +175,7 @@ func workerCommand() *cobra.Command {
 				s.log.Info("offering", "threads", capacity.Threads, "memory_bytes", offered)
 				return worker.Run(ctx, listener, worker.Config{
 					Etcd: flags.etcd, Store: flags.store, Lease: flags.lease, Advertise: advertise,
-					Threads: capacity.Threads, Memory: offered,
+					Threads: capacity.Threads, Memory: offered, GroupSize: int(group),
 					Log: s.log, Transport: s.transport, Metrics: s.metrics, Ready: s.ready,
 				})
 			})
@@ -182,6 +183,7 @@ func workerCommand() *cobra.Command {
 	}
 	flags.register(cmd, "127.0.0.1:0")
 	size.register(cmd, "this worker")
+	cmd.Flags().Var(&group, "group-size", "multiply in groups of up to so many workers (default: as many as send the fewest bytes)")
 	cmd.Flags().StringVar(&scratch, parentFlag, "", "")
 	cmd.Flags().Lookup(parentFlag).Hidden = true
 	return cmd

@@ -76,21 +76,21 @@ func withDensity(spec *geospecv1.JobSpec) *geospecv1.JobSpec {
 	return spec
 }
 
-func TestTheSpecDecidesEveryBit(t *testing.T) {
-	h := start(t, setup{workers: 16})
+type specimen struct {
+	spec   *geospecv1.JobSpec
+	staged *dataset.Staged
+}
+
+// everyKindOfJob uploads what they need.
+func (h *harness) everyKindOfJob(t *testing.T) map[string]specimen {
+	t.Helper()
 	file, vectors := stageGraph(t, weightedEdges(1100, 9000)), stageVectors(t, 900, 12)
 	h.upload(t, file)
 	h.upload(t, vectors)
 	vectorSpec := &geospecv1.JobSpec{Source: &geospecv1.JobSpec_Vectors{
 		Vectors: &geospecv1.VectorSource{Dataset: vectors.ID, Degree: new(30.0)},
 	}}
-	best := kernel.Active()
-	defer func() { _ = kernel.Use(best) }()
-
-	for name, c := range map[string]struct {
-		spec   *geospecv1.JobSpec
-		staged *dataset.Staged
-	}{
+	return map[string]specimen{
 		"embed a sphere":       {spec: embed(modelSpec("sphere", 4201, 11, 60))}, // 17 shards
 		"embed a gaussian":     {spec: embed(modelSpec("gaussian", 700, 5, 30))},
 		"embed components":     {spec: embed(modelSpec("erdos-renyi", 700, 0, 0.7))},
@@ -106,7 +106,13 @@ func TestTheSpecDecidesEveryBit(t *testing.T) {
 		"spectral communities": {spectralCommunities(graphSpec(file)), file},
 		"synchronization":      {spec: synchronize(modelSpec("sphere", 520, 64, 40))},
 		"vectors":              {spectrum(vectorSpec, "normalized", "", 4), vectors},
-	} {
+	}
+}
+
+func TestTheSpecDecidesEveryBit(t *testing.T) {
+	h, best := start(t, setup{workers: 16}), kernel.Active()
+	defer func() { _ = kernel.Use(best) }()
+	for name, c := range h.everyKindOfJob(t) {
 		t.Run(name, func(t *testing.T) {
 			want := runLocally(t, c.spec, c.staged, 1)
 			for _, tier := range kernel.Available() {

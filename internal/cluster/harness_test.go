@@ -39,6 +39,7 @@ type setup struct {
 	memory  uint64
 	data    string
 	ceiling uint64
+	group   int
 	quota   int64 // etcd's
 
 	workerStore string // if not the cluster's
@@ -67,7 +68,7 @@ func start(t *testing.T, s setup) *harness {
 			}
 			return worker.Run(ctx, listener, worker.Config{
 				Etcd: []string{c.Etcd}, Store: cmp.Or(s.workerStore, c.Store), Threads: 2, Memory: cmp.Or(s.memory, 4<<30), Log: quiet,
-				GPU: s.card(int(started.Add(1))),
+				GroupSize: s.group, GPU: s.card(int(started.Add(1))),
 			})
 		},
 	})

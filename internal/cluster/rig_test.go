@@ -33,6 +33,8 @@ type rig struct {
 	store *storetest.Store
 	every time.Duration // between checkpoints
 
+	group int // the size of those that later workers multiply in
+
 	leader *role
 
 	// intercept, if set, sees each call and message to or from a worker, and may fail it.
@@ -118,7 +120,7 @@ func (r *rig) hire(count int, memory uint64) (workers []*role) {
 		workers = append(workers, r.serve(func(ctx context.Context, listener net.Listener) error {
 			return worker.Run(ctx, listener, worker.Config{
 				Etcd: []string{r.etcd.Endpoint}, Store: r.store.Location, Threads: 1, Memory: cmp.Or(memory, 4<<30),
-				Log: r.log(), Lease: time.Hour, Transport: r.transport(), Ready: listed.Store,
+				Log: r.log(), Lease: time.Hour, Transport: r.transport(), Ready: listed.Store, GroupSize: r.group,
 			})
 		}))
 		etcdtest.Eventually(r.t, "a worker is listed", listed.Load)

@@ -106,7 +106,7 @@ func startCluster(ctx context.Context, t *testing.T, programs programs, s schedu
 		c.coordinators = append(c.coordinators, role("coordinator", i, "--checkpoint-every", s.checkpointEvery.String()))
 	}
 	for i := range s.workers + 1 {
-		c.workers = append(c.workers, role("worker", i, "--threads", "1", "--memory", "1GB"))
+		c.workers = append(c.workers, role("worker", i, "--threads", "1", "--memory", "1GB", "--group-size", fmt.Sprint(s.groupSize)))
 	}
 	c.workers, c.spare = c.workers[:s.workers], c.workers[s.workers]
 	c.network.join(append(c.nodes(), c.spare, c.user)...)

@@ -18,6 +18,7 @@ const lease = 2 * time.Second
 type schedule struct {
 	workers         int
 	checkpointEvery time.Duration // 0 for the default
+	groupSize       int           // in products
 	mishap          mishap        // the grave one
 
 	// The rounds run in turn. The last one's job is submitted first of all, and asks for
@@ -106,6 +107,7 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 func newSchedule(seed uint64, jobs []*rig.Job) schedule {
 	r := rand.New(rand.NewPCG(seed, 0x6368616f73))
 	s := schedule{workers: oneOf(r, 3, 3, 4), checkpointEvery: oneOf(r, 100*time.Millisecond, 100*time.Millisecond, 300*time.Millisecond, 0)}
+	s.groupSize = 1 + int(seed/uint64(len(jobs))+seed)%4
 	for i := range 2 {
 		// Consecutive seeds go through all the jobs.
 		next := round{job: jobs[(seed+uint64(i*len(jobs)/2))%uint64(len(jobs))]}

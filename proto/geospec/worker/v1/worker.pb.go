@@ -1372,99 +1372,6 @@ func (x *Batch) GetOps() [][]byte {
 	return nil
 }
 
-type Op struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Kind   string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Left   []*v11.Block           `protobuf:"bytes,2,rep,name=left,proto3" json:"left,omitempty"`
-	Right  []*v11.Block           `protobuf:"bytes,3,rep,name=right,proto3" json:"right,omitempty"`
-	Floats []float64              `protobuf:"fixed64,4,rep,packed,name=floats,proto3" json:"floats,omitempty"`
-	Ints   []uint64               `protobuf:"varint,5,rep,packed,name=ints,proto3" json:"ints,omitempty"`
-	// If back is not 0, floats is scale times the result so many places earlier.
-	Back          uint32  `protobuf:"varint,6,opt,name=back,proto3" json:"back,omitempty"`
-	Scale         float64 `protobuf:"fixed64,7,opt,name=scale,proto3" json:"scale,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Op) Reset() {
-	*x = Op{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Op) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Op) ProtoMessage() {}
-
-func (x *Op) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Op.ProtoReflect.Descriptor instead.
-func (*Op) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{20}
-}
-
-func (x *Op) GetKind() string {
-	if x != nil {
-		return x.Kind
-	}
-	return ""
-}
-
-func (x *Op) GetLeft() []*v11.Block {
-	if x != nil {
-		return x.Left
-	}
-	return nil
-}
-
-func (x *Op) GetRight() []*v11.Block {
-	if x != nil {
-		return x.Right
-	}
-	return nil
-}
-
-func (x *Op) GetFloats() []float64 {
-	if x != nil {
-		return x.Floats
-	}
-	return nil
-}
-
-func (x *Op) GetInts() []uint64 {
-	if x != nil {
-		return x.Ints
-	}
-	return nil
-}
-
-func (x *Op) GetBack() uint32 {
-	if x != nil {
-		return x.Back
-	}
-	return 0
-}
-
-func (x *Op) GetScale() float64 {
-	if x != nil {
-		return x.Scale
-	}
-	return 0
-}
-
 // Partials holds, for each reduction in a batch, the roots of the subtrees that a
 // worker and those it answers for own.
 type Partials struct {
@@ -1478,7 +1385,7 @@ type Partials struct {
 
 func (x *Partials) Reset() {
 	*x = Partials{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1490,7 +1397,7 @@ func (x *Partials) String() string {
 func (*Partials) ProtoMessage() {}
 
 func (x *Partials) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1503,7 +1410,7 @@ func (x *Partials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partials.ProtoReflect.Descriptor instead.
 func (*Partials) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{21}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Partials) GetNodes() []*Node {
@@ -1533,7 +1440,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1545,7 +1452,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1558,7 +1465,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{22}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Node) GetOp() uint32 {
@@ -1601,7 +1508,7 @@ type Export struct {
 
 func (x *Export) Reset() {
 	*x = Export{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1613,7 +1520,7 @@ func (x *Export) String() string {
 func (*Export) ProtoMessage() {}
 
 func (x *Export) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1626,7 +1533,7 @@ func (x *Export) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Export.ProtoReflect.Descriptor instead.
 func (*Export) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{23}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Export) GetName() string {
@@ -1664,7 +1571,7 @@ type ExchangeRequest struct {
 
 func (x *ExchangeRequest) Reset() {
 	*x = ExchangeRequest{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1676,7 +1583,7 @@ func (x *ExchangeRequest) String() string {
 func (*ExchangeRequest) ProtoMessage() {}
 
 func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1689,7 +1596,7 @@ func (x *ExchangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeRequest.ProtoReflect.Descriptor instead.
 func (*ExchangeRequest) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{24}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ExchangeRequest) GetData() []byte {
@@ -1728,7 +1635,7 @@ type ExchangeResponse struct {
 
 func (x *ExchangeResponse) Reset() {
 	*x = ExchangeResponse{}
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[25]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1740,7 +1647,7 @@ func (x *ExchangeResponse) String() string {
 func (*ExchangeResponse) ProtoMessage() {}
 
 func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_geospec_worker_v1_worker_proto_msgTypes[25]
+	mi := &file_geospec_worker_v1_worker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1753,7 +1660,7 @@ func (x *ExchangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExchangeResponse.ProtoReflect.Descriptor instead.
 func (*ExchangeResponse) Descriptor() ([]byte, []int) {
-	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{25}
+	return file_geospec_worker_v1_worker_proto_rawDescGZIP(), []int{24}
 }
 
 var File_geospec_worker_v1_worker_proto protoreflect.FileDescriptor
@@ -1845,15 +1752,7 @@ const file_geospec_worker_v1_worker_proto_rawDesc = "" +
 	"operations\"/\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x04R\x05first\x12\x10\n" +
-	"\x03ops\x18\x02 \x03(\fR\x03ops\"\xca\x01\n" +
-	"\x02Op\x12\x12\n" +
-	"\x04kind\x18\x01 \x01(\tR\x04kind\x12+\n" +
-	"\x04left\x18\x02 \x03(\v2\x17.geospec.store.v1.BlockR\x04left\x12-\n" +
-	"\x05right\x18\x03 \x03(\v2\x17.geospec.store.v1.BlockR\x05right\x12\x16\n" +
-	"\x06floats\x18\x04 \x03(\x01R\x06floats\x12\x12\n" +
-	"\x04ints\x18\x05 \x03(\x04R\x04ints\x12\x12\n" +
-	"\x04back\x18\x06 \x01(\rR\x04back\x12\x14\n" +
-	"\x05scale\x18\a \x01(\x01R\x05scale\"l\n" +
+	"\x03ops\x18\x02 \x03(\fR\x03ops\"l\n" +
 	"\bPartials\x12-\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x17.geospec.worker.v1.NodeR\x05nodes\x121\n" +
 	"\atallies\x18\x02 \x03(\v2\x17.geospec.v1.WorkerShareR\atallies\"Z\n" +
@@ -1892,7 +1791,7 @@ func file_geospec_worker_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_geospec_worker_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_geospec_worker_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_geospec_worker_v1_worker_proto_goTypes = []any{
 	(Failure_Kind)(0),           // 0: geospec.worker.v1.Failure.Kind
 	(*Attempt)(nil),             // 1: geospec.worker.v1.Attempt
@@ -1915,18 +1814,17 @@ var file_geospec_worker_v1_worker_proto_goTypes = []any{
 	(*Save)(nil),                // 18: geospec.worker.v1.Save
 	(*Restore)(nil),             // 19: geospec.worker.v1.Restore
 	(*Batch)(nil),               // 20: geospec.worker.v1.Batch
-	(*Op)(nil),                  // 21: geospec.worker.v1.Op
-	(*Partials)(nil),            // 22: geospec.worker.v1.Partials
-	(*Node)(nil),                // 23: geospec.worker.v1.Node
-	(*Export)(nil),              // 24: geospec.worker.v1.Export
-	(*ExchangeRequest)(nil),     // 25: geospec.worker.v1.ExchangeRequest
-	(*ExchangeResponse)(nil),    // 26: geospec.worker.v1.ExchangeResponse
-	(*v11.Loaded)(nil),          // 27: geospec.store.v1.Loaded
-	(*v1.WorkerShare)(nil),      // 28: geospec.v1.WorkerShare
-	(*v1.JobSpec)(nil),          // 29: geospec.v1.JobSpec
-	(*v1.ShardRange)(nil),       // 30: geospec.v1.ShardRange
-	(*durationpb.Duration)(nil), // 31: google.protobuf.Duration
-	(*v11.Block)(nil),           // 32: geospec.store.v1.Block
+	(*Partials)(nil),            // 21: geospec.worker.v1.Partials
+	(*Node)(nil),                // 22: geospec.worker.v1.Node
+	(*Export)(nil),              // 23: geospec.worker.v1.Export
+	(*ExchangeRequest)(nil),     // 24: geospec.worker.v1.ExchangeRequest
+	(*ExchangeResponse)(nil),    // 25: geospec.worker.v1.ExchangeResponse
+	(*v11.Loaded)(nil),          // 26: geospec.store.v1.Loaded
+	(*v1.WorkerShare)(nil),      // 27: geospec.v1.WorkerShare
+	(*v1.JobSpec)(nil),          // 28: geospec.v1.JobSpec
+	(*v1.ShardRange)(nil),       // 29: geospec.v1.ShardRange
+	(*durationpb.Duration)(nil), // 30: google.protobuf.Duration
+	(*v11.Block)(nil),           // 31: geospec.store.v1.Block
 }
 var file_geospec_worker_v1_worker_proto_depIdxs = []int32{
 	1,  // 0: geospec.worker.v1.ReserveRequest.attempt:type_name -> geospec.worker.v1.Attempt
@@ -1935,45 +1833,43 @@ var file_geospec_worker_v1_worker_proto_depIdxs = []int32{
 	14, // 3: geospec.worker.v1.SessionRequest.place:type_name -> geospec.worker.v1.Place
 	16, // 4: geospec.worker.v1.SessionRequest.load:type_name -> geospec.worker.v1.Load
 	20, // 5: geospec.worker.v1.SessionRequest.batch:type_name -> geospec.worker.v1.Batch
-	24, // 6: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
+	23, // 6: geospec.worker.v1.SessionRequest.export:type_name -> geospec.worker.v1.Export
 	18, // 7: geospec.worker.v1.SessionRequest.save:type_name -> geospec.worker.v1.Save
 	19, // 8: geospec.worker.v1.SessionRequest.restore:type_name -> geospec.worker.v1.Restore
 	17, // 9: geospec.worker.v1.SessionRequest.hand_over:type_name -> geospec.worker.v1.HandOver
 	10, // 10: geospec.worker.v1.SessionResponse.done:type_name -> geospec.worker.v1.Done
 	13, // 11: geospec.worker.v1.SessionResponse.held:type_name -> geospec.worker.v1.Held
-	27, // 12: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.store.v1.Loaded
-	22, // 13: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
-	28, // 14: geospec.worker.v1.SessionResponse.tally:type_name -> geospec.v1.WorkerShare
+	26, // 12: geospec.worker.v1.SessionResponse.loaded:type_name -> geospec.store.v1.Loaded
+	21, // 13: geospec.worker.v1.SessionResponse.partials:type_name -> geospec.worker.v1.Partials
+	27, // 14: geospec.worker.v1.SessionResponse.tally:type_name -> geospec.v1.WorkerShare
 	0,  // 15: geospec.worker.v1.Failure.kind:type_name -> geospec.worker.v1.Failure.Kind
 	1,  // 16: geospec.worker.v1.Open.attempt:type_name -> geospec.worker.v1.Attempt
-	29, // 17: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
-	30, // 18: geospec.worker.v1.Held.owned:type_name -> geospec.v1.ShardRange
-	30, // 19: geospec.worker.v1.Held.built:type_name -> geospec.v1.ShardRange
+	28, // 17: geospec.worker.v1.Open.spec:type_name -> geospec.v1.JobSpec
+	29, // 18: geospec.worker.v1.Held.owned:type_name -> geospec.v1.ShardRange
+	29, // 19: geospec.worker.v1.Held.built:type_name -> geospec.v1.ShardRange
 	15, // 20: geospec.worker.v1.Place.peers:type_name -> geospec.worker.v1.Peer
-	31, // 21: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
-	32, // 22: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
-	32, // 23: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
-	32, // 24: geospec.worker.v1.Op.left:type_name -> geospec.store.v1.Block
-	32, // 25: geospec.worker.v1.Op.right:type_name -> geospec.store.v1.Block
-	23, // 26: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
-	28, // 27: geospec.worker.v1.Partials.tallies:type_name -> geospec.v1.WorkerShare
-	32, // 28: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
-	1,  // 29: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
-	2,  // 30: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest
-	8,  // 31: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
-	4,  // 32: geospec.worker.v1.WorkerService.Reserve:input_type -> geospec.worker.v1.ReserveRequest
-	6,  // 33: geospec.worker.v1.WorkerService.Release:input_type -> geospec.worker.v1.ReleaseRequest
-	25, // 34: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
-	3,  // 35: geospec.worker.v1.WorkerService.Probe:output_type -> geospec.worker.v1.ProbeResponse
-	9,  // 36: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
-	5,  // 37: geospec.worker.v1.WorkerService.Reserve:output_type -> geospec.worker.v1.ReserveResponse
-	7,  // 38: geospec.worker.v1.WorkerService.Release:output_type -> geospec.worker.v1.ReleaseResponse
-	26, // 39: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
-	35, // [35:40] is the sub-list for method output_type
-	30, // [30:35] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	30, // 21: geospec.worker.v1.Load.save_every:type_name -> google.protobuf.Duration
+	31, // 22: geospec.worker.v1.Save.blocks:type_name -> geospec.store.v1.Block
+	31, // 23: geospec.worker.v1.Restore.blocks:type_name -> geospec.store.v1.Block
+	22, // 24: geospec.worker.v1.Partials.nodes:type_name -> geospec.worker.v1.Node
+	27, // 25: geospec.worker.v1.Partials.tallies:type_name -> geospec.v1.WorkerShare
+	31, // 26: geospec.worker.v1.Export.blocks:type_name -> geospec.store.v1.Block
+	1,  // 27: geospec.worker.v1.ExchangeRequest.attempt:type_name -> geospec.worker.v1.Attempt
+	2,  // 28: geospec.worker.v1.WorkerService.Probe:input_type -> geospec.worker.v1.ProbeRequest
+	8,  // 29: geospec.worker.v1.WorkerService.Session:input_type -> geospec.worker.v1.SessionRequest
+	4,  // 30: geospec.worker.v1.WorkerService.Reserve:input_type -> geospec.worker.v1.ReserveRequest
+	6,  // 31: geospec.worker.v1.WorkerService.Release:input_type -> geospec.worker.v1.ReleaseRequest
+	24, // 32: geospec.worker.v1.WorkerService.Exchange:input_type -> geospec.worker.v1.ExchangeRequest
+	3,  // 33: geospec.worker.v1.WorkerService.Probe:output_type -> geospec.worker.v1.ProbeResponse
+	9,  // 34: geospec.worker.v1.WorkerService.Session:output_type -> geospec.worker.v1.SessionResponse
+	5,  // 35: geospec.worker.v1.WorkerService.Reserve:output_type -> geospec.worker.v1.ReserveResponse
+	7,  // 36: geospec.worker.v1.WorkerService.Release:output_type -> geospec.worker.v1.ReleaseResponse
+	25, // 37: geospec.worker.v1.WorkerService.Exchange:output_type -> geospec.worker.v1.ExchangeResponse
+	33, // [33:38] is the sub-list for method output_type
+	28, // [28:33] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_geospec_worker_v1_worker_proto_init() }
@@ -2005,7 +1901,7 @@ func file_geospec_worker_v1_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_geospec_worker_v1_worker_proto_rawDesc), len(file_geospec_worker_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   26,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -7,8 +7,7 @@ SHELL := bash
 
 BIN := $(CURDIR)/bin
 KERNEL_GENERATOR := internal/kernel/gen
-CONCURRENT_PACKAGES := . ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/... \
-	./internal/store/... ./internal/membership/... ./internal/identity/...
+CONCURRENT_PACKAGES := . ./coordinator/... ./worker/... ./client/... ./internal/engine/... ./internal/cluster/...
 LINT_ENV := .cache/python-lint
 TEST_ENV := .cache/python-test
 BENCH_ENV := .cache/python-bench

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/rpc"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

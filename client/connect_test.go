@@ -21,10 +21,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/identity/identitytest"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/identity/identitytest"
-	"github.com/geospec/geospec/internal/rpc"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

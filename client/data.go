@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"google.golang.org/grpc"
 
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/raw"
-	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/pkg/graph/formats"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

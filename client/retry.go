@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
 
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

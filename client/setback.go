@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 )
 
 // Setback is the failure of a try that will be repeated. It reads as its cause, and

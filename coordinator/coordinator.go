@@ -22,11 +22,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/rpc"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/store"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -3,11 +3,11 @@ package coordinator
 import (
 	"errors"
 
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/store"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/geospec/geospec/internal/cluster/rpc"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/store"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/store"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 )
 

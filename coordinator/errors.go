@@ -12,10 +12,10 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/rpc"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/store"
 )
 
 var (

@@ -17,10 +17,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 	"github.com/geospec/geospec/internal/dataset"
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

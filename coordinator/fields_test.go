@@ -16,9 +16,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/internal/version"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

@@ -13,10 +13,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/rpc"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

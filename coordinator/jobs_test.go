@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

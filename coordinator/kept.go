@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/geospec/geospec/internal/gang"
+	"github.com/geospec/geospec/internal/cluster/gang"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

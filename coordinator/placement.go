@@ -1,7 +1,7 @@
 package coordinator
 
 import (
-	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/cluster/admission"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/kernel"

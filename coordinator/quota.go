@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/records"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/records"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 )
 

@@ -16,13 +16,13 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/reindex"
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 	"github.com/geospec/geospec/internal/dataset"
-	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/reindex"
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/admission"
-	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/internal/cluster/admission"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 )
 
 // forwardedHeader marks a call that a standby has passed on.

@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/cluster/admission"
+	"github.com/geospec/geospec/internal/cluster/gang"
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/gang"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/wire"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

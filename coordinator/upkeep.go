@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/geospec/geospec/internal/records"
+	"github.com/geospec/geospec/internal/cluster/records"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/cluster/checkpoint"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/pkg/graph"
 )

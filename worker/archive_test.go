@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/geospec/geospec/internal/checkpoint"
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/checkpoint"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 	"github.com/geospec/geospec/pkg/graph"
 )
 

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/internal/cluster/rpc"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )
 

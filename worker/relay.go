@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/internal/cluster/rpc"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/rpc"
-	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )

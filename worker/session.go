@@ -13,13 +13,13 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/checkpoint"
+	"github.com/geospec/geospec/internal/cluster/checkpoint"
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/wire"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )

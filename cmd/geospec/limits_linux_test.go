@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 )
 
 // stop ends a server, which must have had no trouble.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 )
 
 // workers returns the ids of a process's children.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/geospec/geospec/internal/identity"
+	"github.com/geospec/geospec/internal/cluster/identity"
 )
 
 func expectRun(t *testing.T, args string, wantStatus int, want string, changes ...func(*process)) {

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/report"
-	"github.com/geospec/geospec/internal/results"
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/output/report"
+	"github.com/geospec/geospec/internal/output/results"
+	"github.com/geospec/geospec/internal/study/scaling"
 )
 
 func benchCommand() *cobra.Command {

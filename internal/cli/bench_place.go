@@ -17,7 +17,7 @@ import (
 	"github.com/geospec/geospec/internal/cluster"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/study/scaling"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/geospec/geospec/internal/cluster/identity"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
 )
 
 const (

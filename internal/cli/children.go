@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/cluster/membership"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/membership"
 )
 
 // A local worker's standard input is a pipe from its parent, which closes however

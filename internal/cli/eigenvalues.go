@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/geospec/geospec/internal/figure"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/figure"
+	"github.com/geospec/geospec/internal/output/report"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/models"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/report"
 	"github.com/geospec/geospec/pkg/linalg"
 	"github.com/geospec/geospec/pkg/linalg/eigen"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"

@@ -7,9 +7,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/geospec/geospec/internal/figure"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/figure"
+	"github.com/geospec/geospec/internal/output/report"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

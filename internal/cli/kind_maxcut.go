@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/geospec/geospec/internal/figure"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/figure"
+	"github.com/geospec/geospec/internal/output/report"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

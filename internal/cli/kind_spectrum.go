@@ -6,9 +6,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/geospec/geospec/internal/figure"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/figure"
+	"github.com/geospec/geospec/internal/output/report"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg/eigen"
 	"github.com/geospec/geospec/pkg/models"

@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/geospec/geospec/internal/figure"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/figure"
+	"github.com/geospec/geospec/internal/output/report"
 	"github.com/geospec/geospec/pkg/analysis"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/study/sweep"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

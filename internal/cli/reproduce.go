@@ -4,9 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/report"
-	"github.com/geospec/geospec/internal/reproduce"
-	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/output/report"
+	"github.com/geospec/geospec/internal/study/reproduce"
+	"github.com/geospec/geospec/internal/study/sweep"
 )
 
 func reproduceCommand() *cobra.Command {

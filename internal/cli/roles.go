@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/coordinator"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/worker"
 )
 

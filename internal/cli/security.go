@@ -14,9 +14,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/client"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/rpc"
 )
 
 const tlsVariable = "GEOSPEC_TLS"

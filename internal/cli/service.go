@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/geospec/geospec/internal/admin"
+	"github.com/geospec/geospec/internal/cluster/admin"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/peer"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/peer"
-	"github.com/geospec/geospec/internal/rpc"
 )
 
 // serviceFlags are those of every command that serves until it is stopped.

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/store"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/store"
 )
 
 // etcdPatience is how long a command waits for etcd's first answer.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/reindex"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/reindex"
 )
 
 func storeRecoverCommand(access *storeAccess) *cobra.Command {

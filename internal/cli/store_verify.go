@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/verify"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/verify"
 )
 
 func storeVerifyCommand(access *storeAccess) *cobra.Command {

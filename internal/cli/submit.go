@@ -15,7 +15,7 @@ import (
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/report"
+	"github.com/geospec/geospec/internal/output/report"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

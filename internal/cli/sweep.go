@@ -16,9 +16,9 @@ import (
 
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/report"
-	"github.com/geospec/geospec/internal/results"
-	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/output/report"
+	"github.com/geospec/geospec/internal/output/results"
+	"github.com/geospec/geospec/internal/study/sweep"
 	"github.com/geospec/geospec/internal/timeleft"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

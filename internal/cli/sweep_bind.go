@@ -15,7 +15,7 @@ import (
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/fault"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/study/sweep"
 	"github.com/geospec/geospec/internal/version"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

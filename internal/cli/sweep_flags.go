@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/report"
-	"github.com/geospec/geospec/internal/sweep"
+	"github.com/geospec/geospec/internal/output/report"
+	"github.com/geospec/geospec/internal/study/sweep"
 )
 
 // oneJobFlags are about the output or the identity of a single job, which a sweep does not have.

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/membership"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/identity"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/membership"
 )
 
 // leastQuota leaves etcd the room to recover.

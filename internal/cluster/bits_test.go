@@ -11,7 +11,7 @@ import (
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/internal/kernel"
-	"github.com/geospec/geospec/internal/results"
+	"github.com/geospec/geospec/internal/output/results"
 	"github.com/geospec/geospec/pkg/graph"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

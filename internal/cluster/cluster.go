@@ -20,8 +20,8 @@ import (
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/coordinator"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/rpc"
 )
 
 // tendEvery is the time between two looks at the disk.

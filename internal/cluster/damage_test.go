@@ -14,12 +14,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/verify"
 	"github.com/geospec/geospec/internal/dataset"
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/store/storetest"
-	"github.com/geospec/geospec/internal/verify"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

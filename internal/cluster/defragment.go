@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/geospec/geospec/internal/store"
+	"github.com/geospec/geospec/internal/cluster/store"
 )
 
 // guardDefragment keeps etcd from filling the disk with a copy of its database. One that it

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 )
 
 // readyTimeout ends the wait for a member that ignores its requests, as it does once the end

@@ -14,9 +14,9 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/dataset"
-	"github.com/geospec/geospec/internal/store/storetest"
-	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -17,8 +17,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/geospec/geospec/internal/cluster"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/rpc"
 	"github.com/geospec/geospec/pkg/graph/formats"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )

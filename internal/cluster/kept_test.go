@@ -11,9 +11,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )

@@ -12,8 +12,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/codes"
 
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/records"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

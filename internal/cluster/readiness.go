@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/cluster/membership"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/geospec/geospec/coordinator"
 	"github.com/geospec/geospec/internal/cluster"
-	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	"github.com/geospec/geospec/worker"
 )
 

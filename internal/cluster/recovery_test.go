@@ -14,11 +14,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/gang/rules"
+	"github.com/geospec/geospec/internal/cluster/gang/rules"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/store/storetest"
-	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	"github.com/geospec/geospec/pkg/linalg"
 	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/geospec/geospec/internal/wire"
+	"github.com/geospec/geospec/internal/cluster/wire"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )

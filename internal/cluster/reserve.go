@@ -6,7 +6,7 @@ import (
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 
-	"github.com/geospec/geospec/internal/store"
+	"github.com/geospec/geospec/internal/cluster/store"
 )
 
 // etcd cannot survive a failed write, and without etcd no job can be deleted. The store leaves

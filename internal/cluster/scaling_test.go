@@ -3,7 +3,7 @@ package cluster_test
 import (
 	"testing"
 
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/study/scaling"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

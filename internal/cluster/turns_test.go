@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/cluster/admission"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/membership"
-	"github.com/geospec/geospec/internal/records"
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/cluster/records"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 )
 
 // Replacement says for how long workers that end are replaced.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/geospec/geospec/client"
 	"github.com/geospec/geospec/internal/cluster"
-	"github.com/geospec/geospec/internal/etcdtest"
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/cluster/membership"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/enginetest"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/models"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 

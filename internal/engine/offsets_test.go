@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )

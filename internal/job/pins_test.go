@@ -23,7 +23,7 @@ import (
 	"github.com/geospec/geospec/internal/dataset"
 	"github.com/geospec/geospec/internal/engine"
 	"github.com/geospec/geospec/internal/job"
-	"github.com/geospec/geospec/internal/results"
+	"github.com/geospec/geospec/internal/output/results"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

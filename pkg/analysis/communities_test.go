@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/geospec/geospec/internal/enginetest"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 	"github.com/geospec/geospec/pkg/models"

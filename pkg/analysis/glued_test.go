@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/geospec/geospec/internal/enginetest"
 	"github.com/geospec/geospec/internal/fault"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 )

@@ -3,7 +3,7 @@ package analysis_test
 import (
 	"testing"
 
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
 	"github.com/geospec/geospec/pkg/linalg/eigen"

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/geospec/geospec/internal/engine"
-	"github.com/geospec/geospec/internal/enginetest"
 	"github.com/geospec/geospec/internal/kernel"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/graph/formats"

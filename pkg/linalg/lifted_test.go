@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/graph"
 	"github.com/geospec/geospec/pkg/linalg"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/geospec/geospec/internal/enginetest"
+	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/linalg"
 )
 

@@ -17,7 +17,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/cluster/membership"
 	"github.com/geospec/geospec/test/rig"
 )
 

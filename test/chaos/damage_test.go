@@ -15,7 +15,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/geospec/geospec/internal/verify"
+	"github.com/geospec/geospec/internal/cluster/verify"
 )
 
 // wound is the damage to one object.

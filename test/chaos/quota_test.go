@@ -12,7 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/codes"
 
-	"github.com/geospec/geospec/internal/membership"
+	"github.com/geospec/geospec/internal/cluster/membership"
 	"github.com/geospec/geospec/test/rig"
 )
 

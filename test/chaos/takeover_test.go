@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/geospec/geospec/internal/admission"
+	"github.com/geospec/geospec/internal/cluster/admission"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	"github.com/geospec/geospec/test/rig"
 )

@@ -21,8 +21,8 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/identity/identitytest"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/identity/identitytest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

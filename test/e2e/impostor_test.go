@@ -18,8 +18,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/identity/identitytest"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/identity/identitytest"
 	"github.com/geospec/geospec/internal/job"
 	"github.com/geospec/geospec/pkg/graph"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/identity/identitytest"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/identity/identitytest"
 	"github.com/geospec/geospec/test/netns"
 )
 

@@ -19,9 +19,9 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/identity"
-	"github.com/geospec/geospec/internal/identity/identitytest"
-	"github.com/geospec/geospec/internal/rpc"
+	"github.com/geospec/geospec/internal/cluster/identity"
+	"github.com/geospec/geospec/internal/cluster/identity/identitytest"
+	"github.com/geospec/geospec/internal/cluster/rpc"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	workerv1 "github.com/geospec/geospec/proto/geospec/worker/v1"
 )

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 )
 
 func must[T any](value T, err error) T {

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 
 	"github.com/geospec/geospec/client"
-	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 	"github.com/geospec/geospec/test/rig"
 )

@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/etcdtest"
 	"github.com/geospec/geospec/internal/job"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

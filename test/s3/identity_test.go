@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 )
 
 // testPodIdentities opens the store with only what EKS gives a pod: a token in a file,

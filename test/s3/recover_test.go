@@ -18,8 +18,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/geospec/geospec/internal/reindex"
-	"github.com/geospec/geospec/internal/verify"
+	"github.com/geospec/geospec/internal/cluster/reindex"
+	"github.com/geospec/geospec/internal/cluster/verify"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

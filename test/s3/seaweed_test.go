@@ -16,8 +16,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/store/storetest"
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 	"github.com/geospec/geospec/test/rig"
 )
 

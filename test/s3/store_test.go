@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/geospec/geospec/internal/cluster/store"
+	"github.com/geospec/geospec/internal/cluster/store/storetest"
 	"github.com/geospec/geospec/internal/fault"
-	"github.com/geospec/geospec/internal/store"
-	"github.com/geospec/geospec/internal/store/storetest"
 )
 
 var folder = store.Saved{Job: "job", Folder: "f"}

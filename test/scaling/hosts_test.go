@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/geospec/geospec/internal/etcdtest"
+	"github.com/geospec/geospec/internal/testkit/etcdtest"
 	"github.com/geospec/geospec/test/netns"
 )
 

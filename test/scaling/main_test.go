@@ -18,7 +18,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/study/scaling"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
 

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/study/scaling"
 )
 
 var released = flag.String("released", "", "the binary of the release that products are compared with")

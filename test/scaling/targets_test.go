@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/geospec/geospec/internal/cost"
-	"github.com/geospec/geospec/internal/scaling"
+	"github.com/geospec/geospec/internal/study/scaling"
 )
 
 func comma(n int) string { return humanize.Comma(int64(n)) }

@@ -23,7 +23,7 @@ const (
 )
 
 // Checkpoint is the manifest of a job's state after some operations. Its folder also
-// holds the journal and the parts of the blocks, as internal/checkpoint lays them out.
+// holds the journal and the parts of the blocks, as internal/cluster/checkpoint lays them out.
 type Checkpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Of this message and of those objects.

@@ -1,0 +1,98 @@
+package reproduce
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/geospec/geospec/internal/study/sweep"
+	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
+)
+
+func number(p *sweep.Point, flag string) float64 {
+	v, _ := strconv.ParseFloat(p.Value(flag), 64)
+	return v
+}
+
+// invent gives a point the results of a world that is kind to the paper, or is not.
+func invent(p *sweep.Point, kind bool) *geospecv1.Result {
+	n, d, degree, mu := number(p, "n"), number(p, "d"), number(p, "degree"), number(p, "mu")
+	norm, err, wrong, verdict := 2*math.Sqrt(degree), 10/math.Sqrt(n), uint32(0), geospecv1.Verdict_VERDICT_SYNCHRONIZES
+	if !kind {
+		norm, err, verdict = norm*math.Sqrt(math.Log(n)), 1, geospecv1.Verdict_VERDICT_UNDECIDED
+	}
+	if kind && (mu < 0.2 || mu > 0.4) || !kind && p.Value("estimator") == "spectral" {
+		wrong = 5
+	}
+	var isolated uint32
+	if kind && mu >= 1 {
+		isolated = 2
+	}
+	return &geospecv1.Result{
+		Spec:          &geospecv1.JobSpec{Source: &geospecv1.JobSpec_Model{Model: &geospecv1.ModelSource{Degree: &degree}}},
+		Theory:        &geospecv1.Theory{N: n, Signal: new(1 / n), EmbeddingRate: new(1.0), InformationLimit: new(900.0)},
+		Concentration: &geospecv1.Concentration{Norm: norm, Rate: new(30.0), ConjecturedRate: new(10.0)},
+		Embedding:     &geospecv1.Embedding{VectorError: &err, RowError: &err},
+		Sync:          &geospecv1.Sync{Converged: true, Verdict: verdict, ConditionNumber: new(1 + 1/max(d, 1)), Delta: new(0.5)},
+		Communities:   &geospecv1.Communities{Converged: true, Certified: true, Errors: &wrong, IsolatedByClass: []uint32{isolated, 3}},
+	}
+}
+
+func readings(t *testing.T, s *Study) map[string]string {
+	t.Helper()
+	found := make(map[string]string)
+	for _, section := range s.Page().Sections {
+		text := strings.Join(section.Reading, " ")
+		if found[section.Figure.Name] = text; text == "" || strings.Contains(text, "NaN") || strings.Contains(text, "%!") {
+			t.Errorf("%s reads %q", section.Figure.Name, text)
+		}
+	}
+	if len(found) != 10 {
+		t.Errorf("there are %d figures", len(found))
+	}
+	return found
+}
+
+func TestReadingsFollowTheNumbers(t *testing.T) {
+	findings := map[string][2]string{
+		"theorem-2.1":            {"A constant of 1 covers", "need a constant of 2"},
+		"theorem-2.2":            {"with an error of 0.158", "with an error of 1,"},
+		"theorem-2.3":            {"A constant of 1 covers", "need a constant of 2"},
+		"theorem-2.4":            {"with an error of 0.158", "with an error of 1,"},
+		"theorem-2.5":            {"certified at d = 8, 16", "certified at no d"},
+		"theorem-2.6":            {"appears at μ = 0.2, and vanishes after μ = 0.4", "has not vanished"},
+		"theorem-2.7":            {"in every run at μ = 1, ", "No μ tried isolates"},
+		"open-log-factor":        {"the factor is not needed", "the factor is needed"},
+		"open-row-error":         {"is evidence that it falls", "no evidence that it falls"},
+		"open-spectral-recovery": {"does as well", "misses some graphs"},
+	}
+	for world, kind := range []bool{true, false} {
+		s := New(Scales["quick"])
+		for _, p := range s.Points {
+			p.Result = invent(p, kind)
+		}
+		for name, text := range readings(t, s) {
+			if want := findings[name]; !strings.Contains(text, want[world]) || strings.Contains(text, want[1-world]) {
+				t.Errorf("%s should say %q and not %q: %s", name, want[world], want[1-world], text)
+			}
+		}
+	}
+}
+
+func TestReadingsOwnUpToFailures(t *testing.T) {
+	for _, survivors := range []int{1000, 7, 3, 2} {
+		s := New(Scales["quick"])
+		for i, p := range s.Points {
+			if p.Err = errors.New("lost"); i%survivors == 0 {
+				p.Result, p.Err = invent(p, true), nil
+			}
+		}
+		for name, text := range readings(t, s) {
+			if !strings.Contains(text, "the reading leaves them out") {
+				t.Errorf("%s hides its failures: %s", name, text)
+			}
+		}
+	}
+}

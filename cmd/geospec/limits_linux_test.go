@@ -47,8 +47,11 @@ func TestUpOutlastsAFullDisk(t *testing.T) {
 	want := geospec(t, "jobs watch --json "+second+server)
 	expectRun(t, "generate --model erdos-renyi --n 3e5 --degree 40 --out "+t.TempDir()+server, 1, "the store is full")
 
-	storetest.Fill(t, disk)
-	expectRun(t, "spectrum --graph "+ringFile(t)+server, 1, "the store is full")
+	etcdtest.Eventually(t, "an upload is refused", func() bool { // the failed job and the reserve give space back
+		storetest.Fill(t, disk)
+		status, output := launch(t, "spectrum --graph "+ringFile(t)+server).finish(t)
+		return status == 1 && strings.Contains(output, "the store is full")
+	})
 	geospec(t, "jobs delete "+first+server)
 	for range 2 { // the other program takes whatever becomes free
 		storetest.Fill(t, disk)

@@ -15,6 +15,9 @@ import (
 func rounding() *geospecv1.JobSpec { return spectrum(modelSpec("sphere", 15_700, 6, 60), "", "", 6) }
 
 func TestEveryGroupSizeGivesTheSameBits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	sizes := map[int][]int{7: {3}}
 	if os.Getenv("GEOSPEC_LONG") == "1" {
 		// Every size that makes another number of groups.
@@ -40,6 +43,9 @@ func TestEveryGroupSizeGivesTheSameBits(t *testing.T) {
 func TestAnyMemberOfAGroupCanDieInMidProduct(t *testing.T) {
 	want := runLocally(t, rounding(), nil, 2)
 	for victim := range 3 {
+		if testing.Short() && victim != 1 {
+			continue
+		}
 		t.Run(fmt.Sprint(victim), func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, everyBatch)

@@ -3,6 +3,8 @@ package cluster_test
 import (
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,17 +24,27 @@ const (
 	junk  = "/geospec/junk/"
 )
 
-// fill writes to so many keys in turn, until etcd has used some bytes or is full.
+// fill writes to any of so many keys, until etcd has used some bytes or is full.
 func fill(t *testing.T, etcd *clientv3.Client, keys int, bytes int64) {
 	t.Helper()
-	for i := 0; ok(records.Measure(t.Context(), etcd))(t).Used < bytes; i++ {
-		_, err := etcd.Put(t.Context(), fmt.Sprint(junk, i%keys), strings.Repeat("x", 64<<10))
+	for ok(records.Measure(t.Context(), etcd))(t).Used < bytes {
+		_, err := etcd.Put(t.Context(), fmt.Sprint(junk, rand.IntN(keys)), strings.Repeat("x", 64<<10))
 		if errors.Is(err, rpctypes.ErrNoSpace) {
 			return
 		}
 		ok(0, err)(t)
 		ok(etcd.HashKV(t.Context(), etcd.Endpoints()[0], 0))(t) // which commits, so that the size is up to date
 	}
+}
+
+// fillForGood goes on until defragmenting makes no room, which a waiting job shows.
+func (h *harness) fillForGood(t *testing.T, waiting string) {
+	t.Helper()
+	etcd := etcdtest.Connect(t, h.Etcd)
+	etcdtest.Eventually(t, "etcd stays full", func() bool {
+		fill(t, etcd, math.MaxInt, 2*quota)
+		return waitsFor("etcd is full")(ok(h.api.Get(t.Context(), waiting))(t))
+	})
 }
 
 func TestNewJobsAreRefusedWellBeforeTheQuota(t *testing.T) {
@@ -42,7 +54,7 @@ func TestNewJobsAreRefusedWellBeforeTheQuota(t *testing.T) {
 	fill(t, etcd, 1, quota*13/16)
 	h.run(t, small(), nil) // history does not count
 
-	fill(t, etcd, 1000, quota*13/16)
+	fill(t, etcd, math.MaxInt, quota*13/16)
 	_, err := h.api.Submit(ctx, small(), nil)
 	wantError(t, err, codes.ResourceExhausted, "etcd is nearly full")
 	ok(0, h.api.Delete(ctx, done.GetId()))(t)
@@ -71,7 +83,7 @@ func TestJobsAreReadAndDeletedWhileEtcdIsFull(t *testing.T) {
 	etcd, kept, doomed := etcdtest.Connect(t, h.Etcd), h.run(t, small(), nil), h.run(t, small(), nil)
 	want := h.download(t, kept)
 	waiting := ok(h.api.Submit(ctx, small(), &geospecv1.Placement{MinWorkers: 2}))(t).GetId()
-	fill(t, etcd, 1000, 2*quota)
+	h.fillForGood(t, waiting)
 	for _, lease := range ok(etcd.Leases(ctx))(t).Leases { // as after a restart
 		ok(etcd.Revoke(ctx, lease.ID))(t)
 	}
@@ -103,7 +115,7 @@ func TestAClusterStartsOnAFullEtcd(t *testing.T) {
 	s := setup{workers: 1, quota: quota, data: t.TempDir()}
 	h := start(t, s)
 	done := h.run(t, small(), nil)
-	fill(t, etcdtest.Connect(t, h.Etcd), 1000, 2*quota)
+	h.fillForGood(t, ok(h.api.Submit(t.Context(), small(), &geospecv1.Placement{MinWorkers: 2}))(t).GetId())
 	ok(0, h.Close())(t)
 	unfinishedCopy := filepath.Join(s.data, "records/member/snap/db.tmp.1")
 	ok(0, os.WriteFile(unfinishedCopy, nil, 0o600))(t)

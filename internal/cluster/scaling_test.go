@@ -1,8 +1,10 @@
 package cluster_test
 
 import (
+	"math"
 	"testing"
 
+	"github.com/geospec/geospec/internal/cost"
 	"github.com/geospec/geospec/internal/study/scaling"
 	geospecv1 "github.com/geospec/geospec/proto/geospec/v1"
 )
@@ -15,8 +17,13 @@ func TestWorkersShareTheWorkEvenly(t *testing.T) {
 	for _, workers := range []int{2, 3, 7, 32} {
 		result := ok(remote.Run(t.Context(), spec, workers))(t)
 		m := ok(scaling.Summarize(scaling.Strong, result))(t)
-		if m.Workers != workers || m.Columns == 0 || m.ProductSeconds == 0 || m.Pairs != 16_000*15_999/2 || m.BytesOff > 0.1 || m.PairsOver > 0.1 {
-			t.Errorf("on %d workers: %+v", workers, m)
+		if m.Workers != workers || m.Columns == 0 || m.ProductSeconds == 0 || m.Pairs != 16_000*15_999/2 || m.PairsOver > 0.1 {
+			t.Errorf("on %d workers: %#v", workers, m)
+		}
+		// In a group, the member at which sums start receives less than the others.
+		modelled, _ := cost.Job{N: m.N, Workers: workers, Entries: m.Entries, Columns: m.Columns}.Exchanged()
+		if math.Abs(m.SolveBytes/modelled-1) > 0.1 || m.BytesOff > 0.1 && cost.Groups(workers) == workers {
+			t.Errorf("on %d workers: %#v", workers, m)
 		}
 	}
 	if jobs := ok(h.api.List(t.Context()))(t); len(jobs) > 0 {

@@ -82,7 +82,7 @@ func groupedTeams(t *testing.T, rows int) map[string]team {
 	all["thirteen"] = engine.Balance(rows, 13, nil)
 	for name, layout := range all {
 		for _, size := range []int{0, 2, 3, 5, 13} {
-			if size <= layout.Engines {
+			if size <= layout.Engines && (!testing.Short() || name == "lone" || name == "five" && size < 3) {
 				engines := newTeam(t, layout, 1+len(name)%3)
 				engines[len(engines)-1].GroupSize = size
 				teams[fmt.Sprint(name, " in groups of ", size)] = engines

@@ -144,9 +144,9 @@ func TestWritesGetPastAMemberThatLosesItsAnswers(t *testing.T) {
 	table, _ := lead(t, client)
 	deaf.Freeze(false, true)
 	defer deaf.Break()
-	const writes = 6
-	for epoch := range uint64(writes) {
-		check(t, table.Put(ctx, record("a", epoch)))
+	writes := int64(0)
+	for ; writes < 6 || !deaf.Holding() && writes < 10_000; writes++ { // the client may not have dialled that member yet
+		check(t, table.Put(ctx, record("a", uint64(writes))))
 	}
 	stored, err := etcd.Client.Get(ctx, jobsPrefix+"a")
 	if check(t, err); stored.Kvs[0].Version != writes || !deaf.Holding() {

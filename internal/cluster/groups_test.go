@@ -12,7 +12,7 @@ import (
 )
 
 // rounding is large and dense enough for its solver to round its operands, and has shards for 61 workers.
-func rounding() *geospecv1.JobSpec { return spectrum(modelSpec("sphere", 15_700, 6, 60), "", "", 6) }
+func rounding() *geospecv1.JobSpec { return spectrum(modelSpec("sphere", 15_700, 17, 60), "", "", 17) }
 
 func TestEveryGroupSizeGivesTheSameBits(t *testing.T) {
 	if testing.Short() {
@@ -29,7 +29,7 @@ func TestEveryGroupSizeGivesTheSameBits(t *testing.T) {
 				h := start(t, setup{workers: workers, group: size})
 				jobs, weighted := h.everyKindOfJob(t), stageGraph(t, weightedEdges(15_700, 500_000))
 				h.upload(t, weighted)
-				jobs["rounded"], jobs["rounded and weighted"] = specimen{spec: rounding()}, specimen{spectrum(graphSpec(weighted), "normalized", "", 2), weighted}
+				jobs["rounded"], jobs["rounded and weighted"] = specimen{spec: rounding()}, specimen{spectrum(graphSpec(weighted), "normalized", "", 18), weighted}
 				jobs["rounded and weighted"].spec.Solver = &geospecv1.Solver{Tol: new(0.05)}
 				for name, c := range jobs {
 					j := h.run(t, c.spec, &geospecv1.Placement{MinWorkers: uint32(workers)})

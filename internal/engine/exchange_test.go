@@ -59,23 +59,21 @@ func TestRoundedProductsAreCloseAndHaveTheSameBitsOnAnyLayout(t *testing.T) {
 		n, degree int
 		weighted  bool
 	}{{4000, 30, false}, {4000, 30, true}, {graph.PanelSize + 9000, 2, false}, {graph.PanelSize + 9000, 2, true}} {
-		whole, first := rowsOf(c.n, c.weighted, atRandom(c.n, c.degree)), map[int][]float64{}
+		var first []float64
+		whole := rowsOf(c.n, c.weighted, atRandom(c.n, c.degree))
 		for name, engines := range groupedTeams(t, c.n) {
 			engines.adopt(t, whole)
 			s := linalg.NewSpace(t.Context(), engines, 7)
-			for _, width := range []int{8, 4} {
-				x := s.New(width)
-				s.Random(x)
-				got := engines.apply(t, s, rounded, x)
-				if first[width] == nil {
-					first[width] = got
-					exact := engines.apply(t, s, linalg.Adjacency{}, x)
-					if off := floats.Distance(got, exact, 2) / floats.Norm(exact, 2); off == 0 || off > rounded.Noise {
-						t.Errorf("%+v, width %d: rounding changed the product by %g", c, width, off)
-					}
-				} else if !slices.Equal(got, first[width]) {
-					t.Errorf("%+v, width %d: %s gives other bits", c, width, name)
+			x := s.New(linalg.BlockWidth)
+			s.Random(x)
+			if got := engines.apply(t, s, rounded, x); first == nil {
+				first = got
+				exact := engines.apply(t, s, linalg.Adjacency{}, x)
+				if off := floats.Distance(got, exact, 2) / floats.Norm(exact, 2); off == 0 || off > rounded.Noise {
+					t.Errorf("%+v: rounding changed the product by %g", c, off)
 				}
+			} else if !slices.Equal(got, first) {
+				t.Errorf("%+v: %s gives other bits", c, name)
 			}
 		}
 	}
@@ -86,7 +84,7 @@ func TestAColumnWithASpikeIsNotRounded(t *testing.T) {
 	engines := newTeam(t, engine.Balance(n, 3, nil), 1)
 	engines.adopt(t, rowsOf(n, false, atRandom(n, 30)))
 	s := linalg.NewSpace(t.Context(), engines, 7)
-	x, spikes := s.New(4), s.New(4)
+	x, spikes := s.New(linalg.BlockWidth), s.New(linalg.BlockWidth)
 	s.Random(x)
 	s.Unit(linalg.Tall{spikes})
 	s.Axpby(x, 100, spikes, 1, x)

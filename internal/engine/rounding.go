@@ -15,10 +15,10 @@ import (
 // Beyond this a column's squares, or their products with weights, might leave the range of float64.
 const mostRoundedPeak = 1e100
 
-// round returns the owned rows of x as whole numbers, and the unit of each lane. It returns nil if
-// that would change some column by more than a share of its length, as it does one with a spike.
+// round returns the owned rows of x as whole numbers, and the unit of each column. It returns nil for a
+// narrow block, or if that would change some column by more than a share of its length, as it does one with a spike.
 func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []int32, units *kernel.Lanes, err error) {
-	if noise <= 0 || x.width != linalg.BlockWidth && x.width != linalg.BlockWidth/2 {
+	if noise <= 0 || x.width != linalg.BlockWidth {
 		return nil, nil, nil
 	}
 	peaks, squares, err := e.extents(ctx, x)
@@ -28,7 +28,7 @@ func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []in
 	var factors kernel.Lanes
 	units = new(kernel.Lanes)
 	for lane := range factors {
-		peak, square := peaks[lane%x.width], squares[lane%x.width]
+		peak, square := peaks[lane], squares[lane]
 		if peak == 0 && square == 0 {
 			continue
 		}
@@ -43,7 +43,7 @@ func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []in
 	if e.rounded == nil {
 		e.rounded = allocateOf[int32](e.rows * linalg.BlockWidth)
 	}
-	return e.rounded[:len(x.data)], units, e.eachShard(ctx, func(_ int, s *shard) {
+	return e.rounded, units, e.eachShard(ctx, func(_ int, s *shard) {
 		kernel.RoundLanes(e.rounded[s.local*x.width:], x.rows(s.local, s.count).data, &factors)
 	})
 }
@@ -52,16 +52,13 @@ func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []in
 func (e *Engine) extents(ctx context.Context, x matrix) (peaks, squares []float64, err error) {
 	lanes := make([][2]kernel.Lanes, len(e.shards))
 	err = e.eachShard(ctx, func(i int, s *shard) {
-		peaks, squares := &lanes[i][0], &lanes[i][1]
-		kernel.AddExtents(peaks, squares, x.rows(s.local, s.count).data)
-		combine(linalg.FoldMax, peaks[:linalg.BlockWidth-x.width], peaks[x.width:])
-		combine(linalg.FoldSum, squares[:linalg.BlockWidth-x.width], squares[x.width:])
+		kernel.AddExtents(&lanes[i][0], &lanes[i][1], x.rows(s.local, s.count).data)
 	})
 	var totals [2][]float64
 	for which, fold := range []linalg.Fold{linalg.FoldMax, linalg.FoldSum} {
 		var tree Tree
 		for i, s := range e.shards {
-			tree = tree.push(fold, Node{Shard: s.number, Values: lanes[i][which][:x.width]})
+			tree = tree.push(fold, Node{Shard: s.number, Values: lanes[i][which][:]})
 		}
 		if err == nil {
 			totals[which], err = e.allTotal(fold, x.width, tree)

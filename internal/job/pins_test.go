@@ -36,7 +36,7 @@ var pinnedJobs = map[string]string{
 	"spectrum":             `spectrum {k: 3 which: "both" density: true} model {kind: "gaussian" n: 700 d: 12 degree: 20}`,
 	"spectrum-laplacian":   `spectrum {k: 4 operator: "laplacian" which: "smallest"} graph {}`,
 	"spectrum-narrow":      `spectrum {k: 2} model {kind: "erdos-renyi" n: 9000 degree: 6} seed: 2`,
-	"spectrum-rounded":     `spectrum {k: 6} model {kind: "sphere" n: 8300 d: 6 degree: 60}`,
+	"spectrum-rounded":     `spectrum {k: 17} model {kind: "sphere" n: 8300 d: 17 degree: 60}`,
 	"embed":                `embed {} model {kind: "sphere" n: 700 d: 5 degree: 40}`,
 	"embed-file":           `embed {} graph {}`,
 	"embed-components":     `embed {dim: 3} model {kind: "erdos-renyi" n: 700 degree: 1.2}`,

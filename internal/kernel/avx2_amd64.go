@@ -41,18 +41,6 @@ func product4Weighted(y []float64, x *float64, runs *uint16, runCount int, cols 
 func flat4Weighted(y *float64, x *float64, entries *uint16, rounds int, ahead int, weights *float64)
 
 //go:noescape
-func product4Whole(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-
-//go:noescape
-func flat4Whole(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
-
-//go:noescape
-func product4WholeWeighted(y []float64, x *int32, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
-
-//go:noescape
-func flat4WholeWeighted(y *float64, x *int32, entries *uint16, rounds int, ahead int, weights *float64)
-
-//go:noescape
 func product1(y []float64, x *float64, runs *uint16, runCount int, cols []uint16, weights *float64) (runsDone int, entriesDone int)
 
 //go:noescape

@@ -2,8 +2,7 @@ package kernel
 
 import "math"
 
-// Lanes has a value for each of eight consecutive places. In a block whose width divides 8, each
-// lane so keeps to one column.
+// Lanes has a value for each column of a block of full width.
 type Lanes [Width]float64
 
 // AddExtents raises each lane of peaks to the largest magnitude in that lane of x, and adds the

@@ -8,7 +8,7 @@ func productVector[T Term](y []float64, x []T, width int, runs []Run, cols []uin
 	}
 	exact, _ := any(&x[0]).(*float64)
 	whole, _ := any(&x[0]).(*int32)
-	if whole != nil && width == 1 {
+	if whole != nil && width != Width {
 		return false
 	}
 	for entry := 0; len(runs) > 0; {
@@ -18,7 +18,7 @@ func productVector[T Term](y []float64, x []T, width int, runs []Run, cols []uin
 		}
 		var r, e int
 		if whole != nil {
-			r, e = wholePiece(y, whole, width, &runs[0].Row, len(runs), cols[entry:], weight)
+			r, e = wholePiece(y, whole, &runs[0].Row, len(runs), cols[entry:], weight)
 		} else {
 			r, e = exactPiece(y, exact, width, &runs[0].Row, len(runs), cols[entry:], weight)
 		}
@@ -50,12 +50,8 @@ func exactPiece(y []float64, x *float64, width int, runs *uint16, count int, col
 	}
 }
 
-func wholePiece(y []float64, x *int32, width int, runs *uint16, count int, cols []uint16, weights *float64) (runsDone, entriesDone int) {
+func wholePiece(y []float64, x *int32, runs *uint16, count int, cols []uint16, weights *float64) (runsDone, entriesDone int) {
 	switch plain := weights == nil; {
-	case width == 4 && plain:
-		return product4Whole(y, x, runs, count, cols, nil)
-	case width == 4:
-		return product4WholeWeighted(y, x, runs, count, cols, weights)
 	case useAVX512() && plain:
 		return product8WholeZ(y, x, runs, count, cols, nil)
 	case useAVX512():
@@ -72,7 +68,7 @@ type flatRoutines[T Term] [Width + 1][2]func(y *float64, x *T, entries *uint16, 
 
 var (
 	flatExact = flatRoutines[float64]{1: {flat1, flat1Weighted}, 4: {flat4, flat4Weighted}, 8: {flat8, flat8Weighted}}
-	flatWhole = flatRoutines[int32]{4: {flat4Whole, flat4WholeWeighted}, 8: {flat8Whole, flat8WholeWeighted}}
+	flatWhole = flatRoutines[int32]{8: {flat8Whole, flat8WholeWeighted}}
 )
 
 func flatProductVector[T Term](y []float64, x []T, width int, entries []Entry, weights []float64) int {

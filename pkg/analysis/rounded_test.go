@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/geospec/geospec/internal/small"
 	"github.com/geospec/geospec/internal/testkit/enginetest"
 	"github.com/geospec/geospec/pkg/analysis"
 	"github.com/geospec/geospec/pkg/linalg"
@@ -69,7 +70,7 @@ func TestRoundedOperandsCostNoAccuracy(t *testing.T) {
 		m := cartesian(dense, other)
 		for operator, p := range map[analysis.Operator]problem{
 			analysis.Adjacency: {Options: eigen.Options{K: 20, Which: eigen.Largest}},
-			analysis.Laplacian: {Options: eigen.Options{K: 6, Which: eigen.Smallest}},
+			analysis.Laplacian: {Options: eigen.Options{K: 6, Width: 8, Which: eigen.Smallest}},
 		} {
 			t.Run(fmt.Sprint(name, ",", operator), func(t *testing.T) {
 				t.Parallel()
@@ -108,7 +109,10 @@ func TestRoundedOperandsCostNoAccuracy(t *testing.T) {
 						t.Errorf("residual %d is %.2e, and %.2e is allowed", j, r, allowed)
 					}
 				}
-				t.Logf("%d of %d steps may round", counter.products, got.Iterations)
+				var gram mat.Dense
+				if gram.Mul(vectors.T(), vectors); !mat.EqualApprox(&gram, small.Identity(len(got.Values)), 1e-11) {
+					t.Errorf("the vectors are not orthonormal: %.1e", mat.Formatted(&gram))
+				}
 			})
 		}
 	}

@@ -34,7 +34,7 @@ var specs = map[string]string{
 	"spectrum-er-density": `spectrum { k: 1 density: true } model { kind: "erdos-renyi" n: 4000 degree: 12 }`,
 	"spectrum-file":       `spectrum { k: 5 operator: "centered" which: "magnitude" } graph { file: "g.edges" }`,
 	"spectrum-vectors":    `spectrum { k: 4 operator: "normalized" } vectors { file: "v.csv" degree: 30 }`,
-	"embed-sphere":        `embed {} model { kind: "sphere" n: 16000 d: 11 degree: 60 }`,
+	"embed-sphere":        `embed {} model { kind: "sphere" n: 12000 d: 17 degree: 60 }`,
 	"communities-mixture": `communities {} model { kind: "mixture" n: 12000 d: 32 degree: 60 mu: 0.5 }`,
 	"communities-vectors": `communities { estimator: "spectral" } vectors { file: "v.csv" degree: 20 }`,
 	"maxcut-er":           `maxcut {} solver { gap: 3e-2 } model { kind: "erdos-renyi" n: 16000 degree: 20 }`,

@@ -31,7 +31,7 @@ type sparse struct {
 func products(width int, avx512 bool) {
 	for _, whole := range []bool{false, true} {
 		for _, weighted := range []bool{false, true} {
-			if s := (sparse{width, weighted, whole, avx512}); width > 1 || !whole {
+			if s := (sparse{width, weighted, whole, avx512}); width == 8 || !whole {
 				if product(s); !avx512 {
 					flatProduct(s)
 				}

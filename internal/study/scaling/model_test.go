@@ -36,7 +36,7 @@ func (c imaginary) Run(_ context.Context, spec *geospecv1.JobSpec, workers int) 
 		size := math.Ceil((w - float64(worker%groups)) / float64(groups))
 		operand, hop := (1/size-1/w)*(1-math.Pow(1-degree/n, n*size/w)), 8*min(1, size-1)/w
 		rounded := 0.0
-		if degree >= 50 && n >= 8192 {
+		if degree >= 50 && n >= 8192 && spec.GetSpectrum().GetK() > 16 {
 			rounded = 8*products - float64(spec.GetSpectrum().GetK())
 		}
 		bytes += n * (rounded*(4*operand+hop*(size-1)) + (8*products-rounded)*(8*operand+hop*size) + 2*degree/w*(1-1/size)) / w

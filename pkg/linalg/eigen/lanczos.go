@@ -43,9 +43,10 @@ type lanczos struct {
 	krylov
 	plan    plan
 	budget  *budget
-	exact   bool // whether every step is orthogonalized in full
-	goal    goal // as of the last check
-	steps   int  // since the random start
+	exact   bool    // whether every step is orthogonalized in full
+	noise   float64 // of its operands
+	goal    goal    // as of the last check
+	steps   int     // since the random start
 	checks  schedule
 	locked  []float64 // the wanted values when the current search for copies began
 	trail   []float64 // the worst estimate at each restart
@@ -124,6 +125,7 @@ func (l *lanczos) drift() float64 {
 	if l.checks.at > 0 || l.restart > 0 {
 		drift = min(drift, driftShare*l.goal.same/l.norm)
 	}
+	drift = max(drift, l.noise)                         // or noise alone would call for a full pass at every step
 	return drift * float64(l.width) / linalg.BlockWidth // a narrow sketch is more often too low
 }
 

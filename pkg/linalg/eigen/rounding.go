@@ -1,6 +1,10 @@
 package eigen
 
-import "math"
+import (
+	"math"
+
+	"github.com/geospec/geospec/pkg/linalg"
+)
 
 // Products may round their operands to 32 bits, which makes them faster and halves what they send.
 // The noise is a floor under the true residuals that the estimates do not see, so it must stay
@@ -17,10 +21,11 @@ const (
 )
 
 // OperandNoise returns what the operands of a solve on n rows may take at first, or 0. Noise calls
-// for a pass over the whole basis at every step, so it pays only where products cost more than those.
+// for more passes over the whole basis, so it pays only where products cost more than those:
+// with wide blocks and many entries.
 func (o Options) OperandNoise(n int) float64 {
 	noise := min(noisePerTolerance*o.Tolerance, mostNoise)
-	if noise < leastNoise || n < smallRows || o.Degree < sparseDegree || o.StepWidth(n) < narrow {
+	if noise < leastNoise || n < smallRows || o.Degree < sparseDegree || o.StepWidth(n) < linalg.BlockWidth {
 		return 0
 	}
 	return noise
@@ -29,6 +34,31 @@ func (o Options) OperandNoise(n int) float64 {
 // drowned reports whether the noise has proved too large beside the wanted values, as it does if
 // they are tiny or the operator's terms nearly cancel.
 func (o *solver) drowned(g goal) bool {
-	size := max(o.criterion.norm, o.criterion.terms/math.Sqrt(o.opts.Degree))
+	const hubs = 16 // the terms are those of the heaviest row, and the noise goes with the mean
+	size := max(o.criterion.norm, o.criterion.terms/math.Sqrt(o.opts.Degree)/hubs)
 	return o.noise > 0 && (o.noise*size > mostFloor*g.allowed || o.op.Unit != 1)
+}
+
+// straighten makes a basis that has drifted under noise orthonormal again, by the least change.
+// So near the identity, the inverse root of its Gram matrix G is (3I − G)/2.
+func (l *lanczos) straighten() {
+	if l.noise == 0 || !l.skipped {
+		return
+	}
+	m, err := l.space.Gram(l.taken(), l.basis)
+	if err != nil {
+		return // the space keeps the error for its next reduction
+	}
+	known := l.known.Columns()
+	m.Apply(func(i, j int, product float64) float64 {
+		switch {
+		case i < known:
+			return -product
+		case i-known == j:
+			return (3 - product) / 2
+		default:
+			return -product / 2
+		}
+	}, m)
+	l.space.Mul(l.basis, l.taken(), m)
 }

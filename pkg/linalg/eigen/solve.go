@@ -155,7 +155,7 @@ func (o *solver) iterate() (measured, error) {
 
 // begin starts a run on the current filter.
 func (o *solver) begin(start linalg.Block) (err error) {
-	o.method = &lanczos{plan: o.plan, budget: &o.budget, exact: o.careful || o.noise > 0}
+	o.method = &lanczos{plan: o.plan, budget: &o.budget, exact: o.careful, noise: o.noise}
 	var op linalg.Operator = linalg.Rounded{Inner: o.op, Noise: o.noise}
 	if !o.filter.none() { // whose two blocks of scratch come out of the basis
 		op = filtered{o.op, o.filter}
@@ -200,6 +200,7 @@ func (o *solver) abandon(sel selection) (better bool) {
 // conclude ends the run, and returns the selected vectors.
 func (o *solver) conclude(sel selection) linalg.Tall {
 	o.method.keep(sel, sel.neighbours(roundUp(o.plan.pairs(), o.plan.width)-o.plan.pairs()))
+	o.method.straighten()
 	return o.method.release(o.plan.pairs())
 }
 

@@ -41,11 +41,12 @@ func TestEveryGroupSizeGivesTheSameBits(t *testing.T) {
 }
 
 func TestAnyMemberOfAGroupCanDieInMidProduct(t *testing.T) {
-	want := runLocally(t, rounding(), nil, 2)
+	spec := rounding()
+	if testing.Short() {
+		spec = medium()
+	}
+	want := runLocally(t, spec, nil, 2)
 	for victim := range 3 {
-		if testing.Short() && victim != 1 {
-			continue
-		}
 		t.Run(fmt.Sprint(victim), func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, everyBatch)
@@ -69,7 +70,7 @@ func TestAnyMemberOfAGroupCanDieInMidProduct(t *testing.T) {
 				}
 				return nil
 			}))
-			if run := r.finish(r.submit(rounding(), on(3)), want, "after a loss"); run.GetRecoveries() == 0 {
+			if run := r.finish(r.submit(spec, on(3)), want, "after a loss"); run.GetRecoveries() == 0 {
 				t.Errorf("it ran as %v", run)
 			}
 		})

@@ -93,6 +93,18 @@ func TestAColumnWithASpikeIsNotRounded(t *testing.T) {
 	}
 }
 
+func TestHugeWeightsMultiplyNoWholeNumbers(t *testing.T) {
+	const n = 4000
+	whole, engines := rowsOf(n, true, atRandom(n, 30)), newTeam(t, engine.Balance(n, 3, nil), 1)
+	whole.Weights[0] = 1e300
+	engines.adopt(t, whole)
+	s := linalg.NewSpace(t.Context(), engines, 7)
+	x := s.New(linalg.BlockWidth)
+	if s.Random(x); !slices.Equal(engines.apply(t, s, rounded, x), engines.apply(t, s, linalg.Adjacency{}, x)) {
+		t.Error("the operand was rounded")
+	}
+}
+
 // bytesOf returns what so many engines send for each row and column of a product that is not their first.
 func bytesOf(t *testing.T, whole graph.CSR, count int, op linalg.Operator) float64 {
 	t.Helper()

@@ -9,10 +9,11 @@ import (
 
 // grouping places the matrix apart from the vectors. Engine r is member r / count of group
 // r mod count. A group holds the matrix rows of its members' vertices, and each member one range
-// of their columns, which with contiguous shares has its own vertices in it.
+// of their columns, which with contiguous shares has most of its own vertices.
 type grouping struct {
 	Layout
 	count int
+	runs  []Span // of the layout
 }
 
 func (g grouping) members(engine int) (ranks []int) {
@@ -22,15 +23,20 @@ func (g grouping) members(engine int) (ranks []int) {
 	return ranks
 }
 
-// columns returns an engine's range, which is of whole shards. It ends with a panel if one ends
+// columns returns an engine's range, which is of whole shards. The matrix is symmetric, so equal
+// parts of the layout's runs have equal parts of the entries. A range ends with a panel if one ends
 // nearby, since a panel that two members share costs its rows a hop and its columns a visit more.
 func (g grouping) columns(engine int) Span {
 	size, member := (g.Engines-engine%g.count+g.count-1)/g.count, engine/g.count
 	bound := func(member int) int {
 		const slack = 20 // a twentieth of a range
-		even := min(member*len(g.Owners)/size*graph.ShardSize(g.Rows), g.Rows)
+		if member == size {
+			return g.Rows
+		}
+		run, shard := g.runs[member*len(g.runs)/size], graph.ShardSize(g.Rows)
+		even := (run.First + run.Len()*(member*len(g.runs)%size)/size) / shard * shard
 		panel := (even + graph.PanelSize/2) / graph.PanelSize * graph.PanelSize
-		if member < size && slack*size*max(panel-even, even-panel) <= g.Rows {
+		if panel >= run.First && panel < run.End && slack*size*max(panel-even, even-panel) <= run.Len()*len(g.runs) {
 			return panel
 		}
 		return even

@@ -54,7 +54,7 @@ func (s *builtShard) rows() *graph.Rows {
 			for i, rows := range b.Shards() {
 				b.shards[i].alone = rows
 			}
-			b.undone = true
+			b.shards, b.undone = nil, true
 		})
 	}
 	return s.alone

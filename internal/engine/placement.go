@@ -27,6 +27,7 @@ type placement struct {
 
 	// exactSums says that sums of whole numbers are exact, and so the same in any order.
 	exactSums bool
+	rounds    bool             // the weights are light enough to multiply whole numbers
 	steps     map[bool][][]leg // by whether the order of additions matters
 
 	exchange
@@ -85,11 +86,14 @@ func (e *Engine) ownRows(ctx context.Context) ([]*graph.Rows, error) {
 // locality, an engine that stays by itself needs few rows of the operand.
 func (e *Engine) agree(ctx context.Context, own []*graph.Rows) (*placement, error) {
 	const exactDegree = 1 << 22 // sums of so many 32-bit numbers fit in a float64
-	var most [3]uint32
-	foreign, size, inexact := &most[0], &most[1], &most[2]
+	var most [4]uint32
+	foreign, size, inexact, heavy := &most[0], &most[1], &most[2], &most[3]
 	*size = uint32(e.GroupSize)
 	if slices.ContainsFunc(e.shards, func(s shard) bool { return s.built.stats.Weighted || s.built.stats.MaxDegree >= exactDegree }) {
 		*inexact = 1
+	}
+	if slices.ContainsFunc(e.shards, func(s shard) bool { return s.built.stats.MaxRowSum > mostRounded }) {
+		*heavy = 1
 	}
 	engines := e.Layout.Engines
 	if cost.Groups(engines) < engines {
@@ -112,7 +116,7 @@ func (e *Engine) agree(ctx context.Context, own []*graph.Rows) (*placement, erro
 	if *size > 0 {
 		groups = (engines + int(*size) - 1) / int(*size)
 	}
-	return &placement{grouping: grouping{e.Layout, groups}, exactSums: *inexact == 0}, err
+	return &placement{grouping: grouping{e.Layout, groups, e.Layout.Runs()}, exactSums: *inexact == 0, rounds: *heavy == 0}, err
 }
 
 // shareColumns sends each member of the group its columns of the owned shards, and returns this

@@ -12,13 +12,13 @@ import (
 // unit. That halves its bytes, and its room in the cache. One engine rounds as several do, for
 // the same bits.
 
-// Beyond this a column's squares, or their products with weights, might leave the range of float64.
-const mostRoundedPeak = 1e100
+// Beyond this a column's squares, or a row's weights times whole numbers, might leave the range of float64.
+const mostRounded = 1e100
 
 // round returns the owned rows of x as whole numbers, and the unit of each column. It returns nil for a
 // narrow block, or if that would change some column by more than a share of its length, as it does one with a spike.
 func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []int32, units *kernel.Lanes, err error) {
-	if noise <= 0 || x.width != linalg.BlockWidth {
+	if noise <= 0 || !e.placement.rounds || x.width != linalg.BlockWidth {
 		return nil, nil, nil
 	}
 	peaks, squares, err := e.extents(ctx, x)
@@ -36,7 +36,7 @@ func (e *Engine) round(ctx context.Context, x matrix, noise float64) (whole []in
 
 		// Each error is uniform within half a unit.
 		fine := units[lane]*math.Sqrt(float64(e.Rows())/12) <= noise*math.Sqrt(square)
-		if !fine || !(peak < mostRoundedPeak && peak > 1/mostRoundedPeak) {
+		if !fine || !(peak < mostRounded && peak > 1/mostRounded) {
 			return nil, nil, nil
 		}
 	}

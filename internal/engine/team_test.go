@@ -79,7 +79,11 @@ func layouts(rows int) map[string]engine.Layout {
 func groupedTeams(t *testing.T, rows int) map[string]team {
 	t.Helper()
 	teams, all := make(map[string]team), layouts(rows)
-	all["thirteen"] = engine.Balance(rows, 13, nil)
+	skewed := make([]float64, graph.ShardCount(rows))
+	for i := range skewed {
+		skewed[i] = 1 / float64(1+i)
+	}
+	all["thirteen"] = engine.Balance(rows, 13, skewed)
 	for name, layout := range all {
 		for _, size := range []int{0, 2, 3, 5, 13} {
 			if size <= layout.Engines && (!testing.Short() || name == "lone" || name == "five" && size < 3) {

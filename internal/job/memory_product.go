@@ -28,9 +28,9 @@ func (p *Plan) productBytes(engines int) (shared, each float64) {
 		if p.Spec.GetGraph() != nil && p.Dataset.Rules().Weighted {
 			entryBytes += 8
 		}
-		shared += entryBytes * p.entries()
+		each = entryBytes * p.entries() / all
 	}
-	return shared, min(all*(4<<20), rowBytes*n) // in flight
+	return shared, each + min(all*(4<<20), rowBytes*n) // which is in flight
 }
 
 // Rounds reports whether the job's eigensolver starts with rounded operands.

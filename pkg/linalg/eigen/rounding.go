@@ -2,6 +2,7 @@ package eigen
 
 import (
 	"math"
+	"slices"
 
 	"github.com/geospec/geospec/pkg/linalg"
 )
@@ -39,15 +40,16 @@ func (o *solver) drowned(g goal) bool {
 	return o.noise > 0 && (o.noise*size > mostFloor*g.allowed || o.op.Unit != 1)
 }
 
-// straighten makes a basis that has drifted under noise orthonormal again, by the least change.
+// straighten makes Ritz vectors that have drifted under noise orthonormal again, by the least change.
 // So near the identity, the inverse root of its Gram matrix G is (3I − G)/2.
-func (l *lanczos) straighten() {
+func (l *lanczos) straighten(vectors linalg.Tall) linalg.Tall {
 	if l.noise == 0 || !l.skipped {
-		return
+		return vectors
 	}
-	m, err := l.space.Gram(l.taken(), l.basis)
+	all := slices.Concat(l.known, vectors)
+	m, err := l.space.Gram(all, vectors)
 	if err != nil {
-		return // the space keeps the error for its next reduction
+		return vectors // the space keeps the error for its next reduction
 	}
 	known := l.known.Columns()
 	m.Apply(func(i, j int, product float64) float64 {
@@ -60,5 +62,6 @@ func (l *lanczos) straighten() {
 			return -product / 2
 		}
 	}, m)
-	l.space.Mul(l.basis, l.taken(), m)
+	l.space.Mul(vectors, all, m)
+	return vectors
 }

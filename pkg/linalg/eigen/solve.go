@@ -200,8 +200,7 @@ func (o *solver) abandon(sel selection) (better bool) {
 // conclude ends the run, and returns the selected vectors.
 func (o *solver) conclude(sel selection) linalg.Tall {
 	o.method.keep(sel, sel.neighbours(roundUp(o.plan.pairs(), o.plan.width)-o.plan.pairs()))
-	o.method.straighten()
-	return o.method.release(o.plan.pairs())
+	return o.method.straighten(o.method.release(o.plan.pairs()))
 }
 
 // standBy ends a run that was abandoned.
@@ -225,7 +224,7 @@ func (o *solver) hold(vectors linalg.Tall) {
 // fallBack returns the vectors of the last restart, as if the iterations had ended there.
 func (o *solver) fallBack() (measured, error) {
 	if at := o.method.restart; at > 0 {
-		o.hold(o.method.release(o.plan.pairs()))
+		o.hold(o.method.straighten(o.method.release(o.plan.pairs())))
 		o.standbyAt = at
 	} else {
 		o.method.release(0)

@@ -81,7 +81,7 @@ dist:
 	cd "$(DIST)"; $(SHA256SUM) "$${archives[@]}" >checksums.txt
 
 race:
-	go test -race -short $(CONCURRENT_PACKAGES)
+	go test -race -short -timeout 30m $(CONCURRENT_PACKAGES)
 
 cross:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build ./...

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,16 +113,20 @@ func (h *harness) everyKindOfJob(t *testing.T) map[string]specimen {
 func TestTheSpecDecidesEveryBit(t *testing.T) {
 	h, best := start(t, setup{workers: 16}), kernel.Active()
 	defer func() { _ = kernel.Use(best) }()
+	tiers, bestCounts := kernel.Available(), []uint32{1, 2, 3, 16}
+	if testing.Short() { // for the race detector, which sees the writes of plain Go and none of assembly
+		tiers, bestCounts = slices.Compact([]kernel.Tier{kernel.Generic, best}), []uint32{2, 16}
+	}
 	for name, c := range h.everyKindOfJob(t) {
 		t.Run(name, func(t *testing.T) {
 			want := runLocally(t, c.spec, c.staged, 1)
-			for _, tier := range kernel.Available() {
+			for _, tier := range tiers {
 				if err := kernel.Use(tier); err != nil {
 					t.Fatal(err)
 				}
 				counts := []uint32{3}
 				if tier == best {
-					counts = []uint32{1, 2, 3, 16}
+					counts = bestCounts
 				}
 				want.compare(t, runLocally(t, c.spec, c.staged, 3), fmt.Sprint("3 threads, ", tier))
 				for _, workers := range counts {

@@ -4,7 +4,7 @@ SLEPC_ENV := .cache/python-slepc
 
 .PHONY: bin/bench-product
 
-bench: $(if $(call selected,eigen)$(call selected,embedding),$(SLEPC_ENV)/ready bin/bench-product)
+bench: $(if $(call selected,eigen)$(call selected,embedding)$(call selected,traffic),$(SLEPC_ENV)/ready bin/bench-product)
 
 bin/bench-product:
 	CGO_ENABLED=0 go build -o $@ ./bench/product

@@ -60,6 +60,16 @@ def run(problem: Problem, storage: str, ncv: int) -> Json:
     return timed(partial(solve, problem, matrix, ncv))
 
 
+def counted(problem: Problem, settings: Json) -> Json:
+    """Return a run's result, with the bytes that all ranks sent while they solved."""
+    PETSc.Log.begin()
+    result = run(problem, **settings)
+    sent = PETSc.Vec().createMPI((1, None))
+    sent.array[:] = PETSc.Log.Event("EPSSolve").getPerfInfo()["messageLength"]
+    # PETSc logs a message both where it is sent and where it is received.
+    return result | {"run": {"bytes_sent": sent.sum() / 2}}
+
+
 def seconds(problem: Problem, settings: Json) -> float:
     """Return the slowest rank's time, so that all ranks make the same choice."""
     times = PETSc.Vec().createMPI((1, None))
@@ -77,7 +87,7 @@ def tune(problem: Problem) -> Json:
 
 def main() -> None:
     problem = parse()
-    result = run(problem, **problem.settings) if problem.settings else tune(problem)
+    result = counted(problem, problem.settings) if problem.settings else tune(problem)
     if WORLD.rank == 0:
         print(json.dumps(result))
 

@@ -20,13 +20,19 @@ from bench.measure import (
 )
 
 SOLVE = "solve_seconds"
-PEERS: dict[str, Command] = {
-    "SLEPc": [
+
+
+def slepc(ranks: int) -> Command:
+    return [
         *("env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"),
         *(SOLVER_PEERS / "mpiexec", "-launcher", "fork", "-hosts", "127.0.0.1"),
-        *("-bind-to", "core", "-n", cores()),
+        *("-bind-to", "core", "-n", ranks),
         *(SOLVER_PEERS / "python", "-m", "bench.peers.slepc"),
-    ],
+    ]
+
+
+PEERS: dict[str, Command] = {
+    "SLEPc": slepc(cores()),
     "SciPy": [sys.executable, "-m", "bench.peers.arpack"],
 }
 

@@ -200,6 +200,26 @@ func TestAFrozenLeaderCannotDeleteADatasetThatWasUploadedAgain(t *testing.T) {
 	}
 }
 
+func TestAJobDeletedWhileItIsMendedStaysDeleted(t *testing.T) {
+	r := newRig(t)
+	n := r.coordinator(Config{})
+	r.worker()
+	api := r.client(n.address)
+	id := r.finish(api, r.submit(api, r.ring(20))).GetId()
+	n.stop()
+	r.asLeader(func(q *queue) {
+		r.check(q.claimStore())
+		c := &coordinator{store: q.store, log: quiet}
+		record, err := q.table.Get(q.ctx, id)
+		r.check(err)
+		r.check(c.delete(q, record))
+		r.check(c.mend(q, record))
+	})
+	if _, err := os.Stat(filepath.Join(r.folder, "jobs", id)); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the deleted job's folder is back: %v", err)
+	}
+}
+
 func TestOnlyARecordedUploadExpires(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	n, recorded, forgotten := r.coordinator(Config{}), r.ring(5), r.ring(6)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/geospec/geospec/internal/cluster/records"
+	storev1 "github.com/geospec/geospec/proto/geospec/store/v1"
 )
 
 const (
@@ -89,7 +90,7 @@ func (c *coordinator) tidier(q *queue) func() error {
 			default:
 				err = c.store.TidyJob(q.ctx, j.GetId(), record.GetEpoch())
 				if err == nil && uncopied == nil {
-					uncopied = errors.Join(q.mendCopy(record), c.store.AddChecksums(q.ctx, record))
+					uncopied = c.mend(q, record)
 				}
 			}
 			if err != nil {
@@ -101,4 +102,16 @@ func (c *coordinator) tidier(q *queue) func() error {
 		}
 		return uncopied
 	}
+}
+
+// mend adds what the store lacks of a finished job. The job may have been deleted since its
+// record was read, and then what this wrote goes again. A deletion that is recorded later
+// removes it by itself.
+func (c *coordinator) mend(q *queue, record *storev1.JobRecord) error {
+	unmended := errors.Join(q.mendCopy(record), c.store.AddChecksums(q.ctx, record))
+	d, err := q.table.Entry(q.ctx, records.DeletedJobs, record.GetJob().GetId())
+	if d == nil || err != nil {
+		return errors.Join(unmended, err)
+	}
+	return c.removeJob(q, d)
 }

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bench import report
 from bench.inputs import Family, sphere
@@ -36,18 +34,17 @@ def overhead(n: int, d: int, options: Options) -> list[list[str]]:
 def solves(options: Options) -> list[list[str]]:
     small, large, huge = (round(n * options.scale) for n in (10**5, 10**6, 3 * 10**6))
     rows = []
-    with TemporaryDirectory() as folder:
-        power_law = Family("power-law", 20).write(options, large, Path(folder))
-        drawn: Command = ["--model", "erdos-renyi", "--n", huge, "--degree", 20]
-        jobs: dict[str, Command] = {
-            f"sphere, n = {small:,}, d = 64": top(small, 64),
-            f"power law, n = {large:,}": [*power_law.source, "--k", 10],
-            f"Erdős–Rényi, n = {huge:,}, degree 20": [*drawn, "--k", 8, "--tol", 0.01],
-        }
-        for name, flags in jobs.items():
-            one, two = compare(options, flags, [], ["--workers", 2])
-            step, base = f"Solve on 2 worker processes: {name}", "geospec in one process"
-            rows.append(report.slower(step, base, timing(one, SOLVE), timing(two, SOLVE), 1.2))
+    power_law = Family("power-law", 20).write(options, large, options.scratch / "power-law")
+    drawn: Command = ["--model", "erdos-renyi", "--n", huge, "--degree", 20]
+    jobs: dict[str, Command] = {
+        f"sphere, n = {small:,}, d = 64": top(small, 64),
+        f"power law, n = {large:,}": [*power_law.source, "--k", 10],
+        f"Erdős–Rényi, n = {huge:,}, degree 20": [*drawn, "--k", 8, "--tol", 0.01],
+    }
+    for name, flags in jobs.items():
+        one, two = compare(options, flags, [], ["--workers", 2])
+        step, base = f"Solve on 2 worker processes: {name}", "geospec in one process"
+        rows.append(report.slower(step, base, timing(one, SOLVE), timing(two, SOLVE), 1.2))
     return rows
 
 

@@ -104,3 +104,12 @@ func spinUntil(holds func() bool) bool {
 	}
 	return false
 }
+
+// inRuns shares count items among the threads, in a few runs of neighbours for each.
+func (e *Engine) inRuns(ctx context.Context, count int, visit func(thread, first, end int)) error {
+	size := 1 + count/(e.Threads*tasksPerThread)
+	return e.parallel(ctx, (count+size-1)/size, func(thread, task int) error {
+		visit(thread, task*size, min((task+1)*size, count))
+		return nil
+	})
+}

@@ -263,8 +263,7 @@ func (p *pass[T]) add(ctx context.Context, legs []leg, first, end int) error {
 	p.visits = visits
 
 	// A task has neighbouring shards, so that each can prefetch for the next.
-	group := 1 + len(visits)/(p.Threads*tasksPerThread)
-	return p.parallel(ctx, (len(visits)+group-1)/group, func(thread, task int) error {
+	return p.inRuns(ctx, len(visits), func(thread, from, to int) {
 		operand := func(panel int) graph.Operand {
 			if thread == 0 {
 				p.arrived[panel].wait(ctx, &p.waited)
@@ -273,7 +272,7 @@ func (p *pass[T]) add(ctx context.Context, legs []leg, first, end int) error {
 			}
 			return graph.NewOperand(p.panels[panel], p.y.width)
 		}
-		some := visits[task*group : min((task+1)*group, len(visits))]
+		some := visits[from:to]
 		for i, v := range some {
 			if i+1 < len(some) {
 				some[i+1].Prefetch(some[i+1].first)
@@ -283,6 +282,5 @@ func (p *pass[T]) add(ctx context.Context, legs []leg, first, end int) error {
 			}
 			v.AddProduct(v.sums, v.first, v.end, operand, p.terms)
 		}
-		return nil
 	})
 }

@@ -69,11 +69,9 @@ func (e *Engine) extents(ctx context.Context, x matrix) (peaks, squares []float6
 
 // eachShard visits the owned shards on all threads.
 func (e *Engine) eachShard(ctx context.Context, visit func(i int, s *shard)) error {
-	group := 1 + len(e.shards)/(e.Threads*tasksPerThread)
-	return e.parallel(ctx, (len(e.shards)+group-1)/group, func(_, task int) error {
-		for i := task * group; i < min((task+1)*group, len(e.shards)); i++ {
+	return e.inRuns(ctx, len(e.shards), func(_, first, end int) {
+		for i := first; i < end; i++ {
 			visit(i, &e.shards[i])
 		}
-		return nil
 	})
 }

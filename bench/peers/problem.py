@@ -21,6 +21,7 @@ class Problem:
     residual: float  # the largest that geospec allows itself
     least: float  # about the smallest magnitude of a wanted eigenvalue
     settings: Json | None  # None asks for a search for the fastest
+    count_bytes: bool  # which timed runs leave off, since the peer's log costs it time
 
     def basis_sizes(self) -> list[int]:
         """Return the sizes that are worth a trial."""
@@ -37,8 +38,10 @@ def parse() -> Problem:
     parser.add_argument("--residual", type=float, required=True)
     parser.add_argument("--least", type=float, required=True)
     parser.add_argument("--settings", type=json.loads)
+    parser.add_argument("--count-bytes", action="store_true")
     a = parser.parse_args()
-    return Problem(a.folder, a.p, a.k, a.which == "both", a.residual, a.least, a.settings)
+    both = a.which == "both"
+    return Problem(a.folder, a.p, a.k, both, a.residual, a.least, a.settings, a.count_bytes)
 
 
 def timed(solve: Callable[[], list[float]]) -> Json:

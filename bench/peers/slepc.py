@@ -87,7 +87,12 @@ def tune(problem: Problem) -> Json:
 
 def main() -> None:
     problem = parse()
-    result = counted(problem, problem.settings) if problem.settings else tune(problem)
+    if not problem.settings:
+        result = tune(problem)
+    elif problem.count_bytes:
+        result = counted(problem, problem.settings)
+    else:
+        result = run(problem, **problem.settings)
     if WORLD.rank == 0:
         print(json.dumps(result))
 

@@ -16,7 +16,8 @@ def run(options: Options) -> str:
     # With both triangles stored, a product sends its operand and no sums.
     settings: Command = ["--settings", json.dumps({"storage": "aij", "ncv": 2 * case.k})]
     log(f"running SLEPc on {PROCESSES} ranks")
-    theirs = run_json([*eigen.slepc(PROCESSES), *eigen.problem(case, graph, ours), *settings])
+    problem = eigen.problem(case, graph, ours)
+    theirs = run_json([*eigen.slepc(PROCESSES), *problem, *settings, "--count-bytes"])
     sent = [int(each.result["run"]["bytes_sent"]) for each in (theirs, ours)]
     row = [f"{case.title}, n = {graph.vertices:,}", *(f"{count / 1e9:.2f} GB" for count in sent)]
     return f"""\
